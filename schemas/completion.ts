@@ -1,0 +1,132 @@
+// The shapes of the Toolpack API. Inside the runtime, a conversation is a list of entries.
+import type { AssistantEntry } from './entries.js';
+import type { JsonSchema } from './json-schema.js';
+import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './provider.js';
+
+type Detail = 'auto' | 'low' | 'high';
+
+export interface TextContentPart {
+  type: 'text';
+  text: string;
+}
+
+export interface ImageFilePart {
+  type: 'image_file';
+  image_file: { path: string; detail?: Detail };
+}
+
+export interface ImageDataPart {
+  type: 'image_data';
+  /** `data` is base64. */
+  image_data: { data: string; mimeType: string; detail?: Detail };
+}
+
+export interface ImageUrlPart {
+  type: 'image_url';
+  image_url: { url: string; detail?: Detail };
+}
+
+export type ContentPart = TextContentPart | ImageFilePart | ImageDataPart | ImageUrlPart;
+
+export interface Message {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string | ContentPart[] | null;
+  /** On a tool message, the name of the tool. */
+  name?: string;
+  tool_call_id?: string;
+  is_error?: boolean;
+  tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
+  /** The reply with its reasoning and signatures. Keep it with the message: some models refuse a history without. */
+  original?: AssistantEntry;
+}
+
+/** A tool that the caller runs itself. */
+export interface ToolCallRequest {
+  type: 'function';
+  function: { name: string; description?: string; parameters?: JsonSchema };
+}
+
+export interface ToolCallResult {
+  id: string;
+  name: string;
+  arguments: Record<string, unknown>;
+  /** Absent when the call was not run. */
+  result?: string;
+  isError?: boolean;
+  duration?: number;
+}
+
+export interface Usage {
+  prompt_tokens: number;
+  completion_tokens?: number;
+  total_tokens: number;
+  cached_tokens?: number;
+  cache_write_tokens?: number;
+  reasoning_tokens?: number;
+  /** In US dollars. Absent when a price is unknown. */
+  cost?: number;
+}
+
+export interface CompletionRequest {
+  messages: Message[];
+  model?: string;
+  temperature?: number;
+  top_p?: number;
+  max_tokens?: number;
+  response_format?: 'text' | 'json_object' | ResponseFormat;
+  /** Shown beside the runtime's own tools. A call to one of these ends the run and is returned. */
+  tools?: ToolCallRequest[];
+  tool_choice?: ToolChoice;
+  signal?: AbortSignal;
+  maxToolRounds?: number;
+  /** The mode of this request alone. `null` means none. */
+  mode?: string | null;
+  /** Set on the requests that a `ProviderAdapter` gets. */
+  stream?: boolean;
+}
+
+interface Ending {
+  /** Summed over every model call of the run. */
+  usage?: Usage;
+  finish_reason?: FinishReason;
+  /** The setting that cut the run short, such as `maxToolRounds`. */
+  limit_reached?: string;
+  /** The messages that the run added. Append them to the request's to go on with the conversation. */
+  messages?: Message[];
+}
+
+export interface CompletionResponse extends Ending {
+  content: string | null;
+  /** Every call made in the run, in order. */
+  tool_calls?: ToolCallResult[];
+  raw?: unknown;
+}
+
+/** The last chunk of a stream says how the run ended. */
+export interface CompletionChunk extends Ending {
+  delta: string;
+  /** A piece of the model's reasoning. */
+  reasoning?: string;
+  /** Each call comes once when the model makes it, and again with its result. */
+  tool_calls?: ToolCallResult[];
+}
+
+export interface EmbeddingRequest {
+  input: string | string[];
+  model?: string;
+  signal?: AbortSignal;
+}
+
+export interface EmbeddingResponse {
+  embeddings: number[][];
+  usage?: Usage;
+}
+
+export interface ProviderInfo {
+  name: string;
+  displayName: string;
+  type: 'built-in' | 'custom';
+  models: ProviderModelInfo[];
+  /** Why `models` is empty, when the provider could not be asked. */
+  error?: string;
+}

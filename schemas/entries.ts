@@ -1,0 +1,88 @@
+/**
+ * Data that only the model that made it understands, such as a signature or encrypted reasoning.
+ * It must be JSON, and a provider sends it back only to the `provider` and `model` of its entry.
+ */
+export type Opaque = Readonly<Record<string, unknown>>;
+
+export interface TextPart {
+  readonly type: 'text';
+  readonly text: string;
+  readonly opaque?: Opaque;
+}
+
+export interface ReasoningPart {
+  readonly type: 'reasoning';
+  readonly text: string;
+  readonly opaque?: Opaque;
+}
+
+export type ImageSource =
+  | { readonly type: 'data'; readonly data: string; readonly mimeType: string }
+  | { readonly type: 'url'; readonly url: string }
+  | { readonly type: 'file'; readonly path: string };
+
+export interface ImagePart {
+  readonly type: 'image';
+  readonly source: ImageSource;
+  readonly detail?: 'auto' | 'low' | 'high';
+}
+
+export interface ToolCall {
+  /** Never empty, and unique in its conversation. */
+  readonly id: string;
+  readonly name: string;
+  readonly arguments: Readonly<Record<string, unknown>>;
+  /** Why the model's arguments could not be read. Such a call has empty `arguments` and never runs. */
+  readonly malformed?: string;
+}
+
+export interface ToolCallPart extends ToolCall {
+  readonly type: 'tool_call';
+  readonly opaque?: Opaque;
+}
+
+export interface SystemEntry {
+  readonly role: 'system';
+  readonly content: string;
+}
+
+export interface UserEntry {
+  readonly role: 'user';
+  readonly content: readonly (TextPart | ImagePart)[];
+}
+
+export interface AssistantEntry {
+  readonly role: 'assistant';
+  readonly content: readonly (TextPart | ReasoningPart | ToolCallPart)[];
+  readonly provider?: string;
+  readonly model?: string;
+}
+
+export interface ToolEntry {
+  readonly role: 'tool';
+  readonly callId: string;
+  readonly name: string;
+  readonly content: string;
+  readonly images?: readonly ImagePart[];
+  readonly isError: boolean;
+}
+
+/**
+ * One message of a conversation, in the form that every provider and API is translated from.
+ * Entries are JSON and never change, which lets a provider serialise each one only once.
+ */
+export type Entry = SystemEntry | UserEntry | AssistantEntry | ToolEntry;
+
+export function userEntry(text: string): UserEntry {
+  return { role: 'user', content: [{ type: 'text', text }] };
+}
+
+/** The visible text of an entry. */
+export function textOf({ content }: Entry): string {
+  if (typeof content === 'string') return content;
+  return content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+export function callsOf(entry: Entry): ToolCallPart[] {
+  return entry.role === 'assistant' ? entry.content.filter((part) => part.type === 'tool_call') : [];
+}

@@ -1,0 +1,112 @@
+import type { Message } from './completion.js';
+
+const LINEAGE = Symbol.for('toolpack-runtime.error-lineage');
+
+/**
+ * The base of every error that the runtime throws. `instanceof` also works between two installed copies.
+ * @example
+ * if (error instanceof SDKError) console.error(error.code, error.message);
+ */
+export class SDKError extends Error {
+  /** Names the class even where a bundler has renamed it. */
+  static readonly id: string = 'SDKError';
+  /** When `generate` or `stream` fails: the messages that the run had added, every call with its result. */
+  declare readonly messages?: Message[];
+
+  constructor(
+    message: string,
+    readonly code: string,
+    readonly statusCode?: number,
+    cause?: unknown,
+  ) {
+    super(message, cause === undefined ? undefined : { cause });
+    const lineage: string[] = [];
+    for (let type = new.target; type.id; type = Object.getPrototypeOf(type)) lineage.push(type.id);
+    Object.defineProperties(this, {
+      [LINEAGE]: { value: lineage },
+      name: { value: new.target.id, writable: true, configurable: true },
+    });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (!Object.hasOwn(SDKError, 'id')) return Object.prototype.isPrototypeOf.call(SDKError.prototype, value as object);
+    return (value as { [LINEAGE]?: string[] } | undefined)?.[LINEAGE]?.includes(SDKError.id) ?? false;
+  }
+}
+
+/** The key is missing, or the provider refused it. */
+export class AuthenticationError extends SDKError {
+  static override readonly id: string = 'AuthenticationError';
+  constructor(message: string, cause?: unknown) {
+    super(message, 'AUTHENTICATION_ERROR', 401, cause);
+  }
+}
+
+/** The provider asks for fewer requests. `retryAfter` is its delay in seconds, when it gave one. */
+export class RateLimitError extends SDKError {
+  static override readonly id: string = 'RateLimitError';
+  constructor(
+    message: string,
+    readonly retryAfter?: number,
+    cause?: unknown,
+  ) {
+    super(message, 'RATE_LIMIT_ERROR', 429, cause);
+  }
+}
+
+/** The request is wrong as it stands, and sending it again will not help. */
+export class InvalidRequestError extends SDKError {
+  static override readonly id: string = 'InvalidRequestError';
+  constructor(message: string, cause?: unknown) {
+    super(message, 'INVALID_REQUEST_ERROR', 400, cause);
+  }
+}
+
+/** The conversation does not fit the model's context window. */
+export class ContextOverflowError extends InvalidRequestError {
+  static override readonly id: string = 'ContextOverflowError';
+  override readonly code: string = 'CONTEXT_OVERFLOW';
+}
+
+/** The provider failed in a way that has no class of its own. */
+export class ProviderError extends SDKError {
+  static override readonly id: string = 'ProviderError';
+  constructor(message: string, code: string = 'PROVIDER_ERROR', statusCode: number = 500, cause?: unknown) {
+    super(message, code, statusCode, cause);
+  }
+}
+
+/** The provider could not be reached, or its reply broke off. */
+export class ConnectionError extends SDKError {
+  static override readonly id: string = 'ConnectionError';
+  constructor(message: string, cause?: unknown) {
+    super(message, 'CONNECTION_ERROR', 503, cause);
+  }
+}
+
+/** The provider stayed silent for too long. */
+export class TimeoutError extends SDKError {
+  static override readonly id: string = 'TimeoutError';
+  constructor(message: string, cause?: unknown) {
+    super(message, 'TIMEOUT_ERROR', 504, cause);
+  }
+}
+
+/** The run was aborted. `cause` is the signal's reason. */
+export class AbortError extends SDKError {
+  static override readonly id: string = 'AbortError';
+  constructor(cause?: unknown) {
+    super('The run was aborted.', 'ABORTED', undefined, cause);
+  }
+}
+
+/** An error of the runtime itself. Every code is listed in docs/errors.md. */
+export function fault(code: string, message: string, cause?: unknown): SDKError {
+  return new SDKError(message, code, undefined, cause);
+}
+
+/** The message of anything that can be thrown. */
+export function messageOf(thrown: unknown): string {
+  const message = (thrown as { message?: unknown } | undefined)?.message;
+  return typeof message === 'string' && message ? message : String(thrown);
+}

@@ -1,0 +1,27 @@
+import type { AssistantEntry, ToolCall } from './entries.js';
+import type { FinishReason } from './provider.js';
+import type { RunEnd } from './run.js';
+import type { ToolResult } from './tools.js';
+import type { TokenUsage } from './usage.js';
+
+/** The fields of every event, by type. A plugin that emits events of its own augments it. */
+export interface RunEvents {
+  run_start: { parentId?: string };
+  model_start: { provider: string; model: string };
+  text_delta: { text: string };
+  reasoning_delta: { text: string };
+  tool_call_start: { id: string; name: string };
+  tool_call_delta: { id: string; json: string };
+  model_end: { entry: AssistantEntry; finishReason: FinishReason; usage: TokenUsage; duration: number };
+  /** One attempt failed. If it is tried again, another `model_start` follows. */
+  model_error: { code: string; message: string };
+  tool_start: { call: ToolCall };
+  tool_end: { result: ToolResult };
+  run_end: Pick<RunEnd, 'status' | 'usage' | 'outcome'> & { error?: { code: string; message: string } };
+}
+
+/** An event before its run has marked it. */
+export type EventBody = { [Type in keyof RunEvents]: { type: Type } & RunEvents[Type] }[keyof RunEvents];
+
+/** Something that happened in a run. Every API is a fold or a projection of these. */
+export type RunEvent = Readonly<EventBody & { runId: string }>;

@@ -1,0 +1,62 @@
+import type { AssistantEntry, Entry, ToolCall } from './entries.js';
+import type { SDKError } from './errors.js';
+import type { RunEvent } from './events.js';
+import type { FinishReason, ModelRequest } from './provider.js';
+import type { Run, RunEnd, RunOutcome, RunSettings } from './run.js';
+import type { GuardedCall, ToolDefinition, ToolResult } from './tools.js';
+import type { TokenUsage } from './usage.js';
+
+export interface ModelResponse {
+  readonly entry: AssistantEntry;
+  readonly finishReason: FinishReason;
+  readonly usage: TokenUsage;
+}
+
+export interface ModelFailure {
+  readonly error: SDKError;
+  readonly request: ModelRequest;
+  /** How many attempts at this reply have failed, on any model, this one included. */
+  readonly attempt: number;
+  /** Whether part of the reply was streamed already. Another attempt would repeat it. */
+  readonly outputShown: boolean;
+}
+
+/** Asks for another attempt, at once. A `provider` or `model` holds for the rest of the run. */
+export interface ModelRetry {
+  readonly retry: true;
+  readonly provider?: string;
+  readonly model?: string;
+}
+
+/** What a person can be asked about, by `kind`. A plugin with questions of its own augments it. */
+export interface ApprovalRequests {
+  tool: GuardedCall;
+}
+
+export type ApprovalRequest = {
+  [Kind in keyof ApprovalRequests]: { readonly kind: Kind; readonly question: string } & ApprovalRequests[Kind];
+}[keyof ApprovalRequests];
+
+export type ApprovalAnswer = boolean | { readonly approved: boolean; readonly reason?: string };
+
+declare module './plugin.js' {
+  interface Hooks {
+    event: Hook<'notify', RunEvent, never, Run>;
+    runPrepare: Hook<'waterfall', RunSettings, never, Run>;
+    runStrategy: Hook<'bail', RunSettings, RunOutcome, Run>;
+    toolsPermit: Hook<'waterfall', readonly ToolDefinition[], never, Run>;
+    history: Hook<'waterfall', readonly Entry[], never, Run>;
+    modelRequest: Hook<'waterfall', ModelRequest, never, Run>;
+    modelResponse: Hook<'waterfall', ModelResponse, never, Run>;
+    modelError: Hook<'bail', ModelFailure, ModelRetry, Run>;
+    toolInput: Hook<'waterfall', ToolCall, never, Run>;
+    toolGuard: Hook<'bail', GuardedCall, { readonly deny: string }, Run>;
+    approvalAsk: Hook<'bail', ApprovalRequest, ApprovalAnswer, Run>;
+    toolResult: Hook<'waterfall', ToolResult, never, Run>;
+    entryCommit: Hook<'series', Entry, never, Run>;
+    runEnd: Hook<'series', RunEnd, never, Run>;
+  }
+}
+
+/** Stages for taps that must come before or after those at the default stage, 0. */
+export const STAGE = { first: -1000, early: -100, late: 100, last: 1000 } as const;

@@ -1,0 +1,103 @@
+import type { SDKError } from './errors.js';
+import { either, flag, type InferInput, list, object, text, typed } from './json-schema.js';
+import type { HookName, Hooks, ResultOf, Scope, Services, SubjectOf } from './plugin.js';
+
+export const pluginEntrySchema = object(
+  {
+    use: typed<string | object>('A built-in name, an npm package, a path, a glob, or the plugin itself', {
+      type: ['string', 'object'],
+      minLength: 1,
+    }),
+  },
+  {
+    name: text('Loads the plugin under another name, so that it can be listed more than once', { minLength: 1 }),
+    config: typed<object>("Checked against the plugin's configSchema", { type: 'object' }),
+    enabled: flag('false leaves out a plugin that a weaker layer lists'),
+  },
+);
+
+export type PluginEntry = InferInput<typeof pluginEntrySchema>;
+
+/** An item of a plugin list: `{ use, config, enabled }`, or just what would go in `use`. */
+export type PluginSpec = string | PluginEntry | object;
+
+export const pluginListSchema = list(
+  'The plugins to load',
+  typed<PluginSpec>('', either(text('', { minLength: 1 }), { type: 'object' })),
+);
+
+export interface PluginInfo {
+  readonly name: string;
+  readonly version: string;
+  /** A `retiring` plugin was replaced or unloaded, and still serves runs that began before that. */
+  readonly state: 'active' | 'retiring';
+  readonly description?: string;
+  readonly kind?: string;
+  /** A file, a package name, `built-in` or `object`. */
+  readonly source: string;
+  /** Where it was asked for, such as `toolpack.config.json, plugins[2]`. */
+  readonly origin: string;
+  /** A local plugin's file, with every local file that it imports. */
+  readonly files: readonly string[];
+  readonly requires: Readonly<Record<string, string>>;
+  readonly taps: readonly { readonly hook: string; readonly stage: number }[];
+  readonly services: readonly string[];
+  /** The names of its items, by collection. */
+  readonly items: Readonly<Record<string, readonly string[]>>;
+}
+
+export type PluginChange =
+  | { readonly type: 'loaded' | 'reloaded' | 'unloaded'; readonly name: string }
+  | { readonly type: 'failed'; readonly name?: string; readonly error: SDKError };
+
+/** Changes the plugin set without pausing a run. A change that fails leaves everything as it was. */
+export interface PluginControl {
+  /** The active plugins in order, then the retiring ones. */
+  list(): PluginInfo[];
+  /** Loads a plugin, or all that a glob matches, in place of any earlier version. Resolves to what it loaded. */
+  load(spec: PluginSpec): Promise<PluginInfo[]>;
+  /** Reads a plugin's files again, sets it up anew, and restarts the plugins that require it. */
+  reload(name: string): Promise<PluginInfo>;
+  /** Refused while another plugin needs this one. */
+  unload(name: string): Promise<void>;
+}
+
+/** A hold on one snapshot. Its plugins stay alive until `release`, whatever is loaded meanwhile. */
+export interface Lease extends Scope {
+  /** `caller` becomes the taps' second argument. */
+  call<Name extends HookName>(hook: Name, subject: SubjectOf<Name>, caller?: Hooks[Name]['caller']): ResultOf<Name>;
+  /** Runs `work`. If that changes the plugin set, the next `refresh` moves to the newest snapshot. */
+  track<Value>(work: () => Promise<Value>): Promise<Value>;
+  /** Picks up the items that the held plugins have added or removed, and any change seen by `track`. */
+  refresh(): void;
+  /** Another hold on the same snapshot, with a service scope of its own. */
+  fork(services?: Partial<Services>): Lease;
+  release(): void;
+}
+
+/** What decides the plugin set, for a watcher. */
+export interface KernelSources {
+  /** Config files, with the files that they import and the places where one may appear. */
+  readonly configFiles: readonly string[];
+  /** The globs of the plugin lists, each relative to its `dir`. */
+  readonly globs: readonly { readonly dir: string; readonly pattern: string }[];
+  /** Every local file that a plugin was read from, in attempts that failed too, by the plugin's own file. */
+  readonly pluginFiles: ReadonlyMap<string, readonly string[]>;
+}
+
+/** As a `Scope`, the kernel always answers from the newest snapshot. */
+export interface Kernel extends Scope {
+  readonly plugins: PluginControl;
+  /** Aborts when the kernel begins to stop. Whoever holds a lease should then finish. */
+  readonly signal: AbortSignal;
+  /** Holds the newest snapshot. `services` are registered into the lease's own scope. */
+  lease(services?: Partial<Services>): Lease;
+  /**
+   * Reads the config again and applies what differs as one change.
+   * `keep` names plugins to hold on to although their file no longer matches a glob.
+   */
+  reconfigure(keep?: (plugin: PluginInfo) => boolean): Promise<void>;
+  sources(): KernelSources;
+  /** Disposes every plugin, last first. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,110 @@
+import type { Entry, Opaque } from './entries.js';
+import type { JsonSchema } from './json-schema.js';
+import type { Scope } from './plugin.js';
+import type { Awaitable } from './support/values.js';
+import type { ToolSpec } from './tools.js';
+import type { TokenUsage } from './usage.js';
+
+export type FinishReason = 'stop' | 'length' | 'tool_calls' | 'content_filter' | 'error';
+export type ToolChoice = 'auto' | 'none' | 'required';
+
+export type ResponseFormat =
+  | { readonly type: 'text' | 'json_object' }
+  | { readonly type: 'json_schema'; readonly schema: JsonSchema; readonly name?: string };
+
+export interface GenerationOptions {
+  readonly temperature?: number;
+  readonly topP?: number;
+  readonly maxTokens?: number;
+  readonly responseFormat?: ResponseFormat;
+}
+
+/** One call to a model. Tool names are the real ones: making them fit the wire is the provider's job. */
+export interface ModelRequest extends GenerationOptions {
+  readonly provider: string;
+  readonly model: string;
+  /** Empty when there is no system prompt. */
+  readonly system: string;
+  /** Every tool call in it is followed by its result. */
+  readonly entries: readonly Entry[];
+  /** The tools to show. The same tool is the same object from round to round. */
+  readonly tools: readonly ToolSpec[];
+  readonly toolChoice: ToolChoice;
+}
+
+/** Takes a reply as it streams in. Its methods are synchronous, so a delta costs no promise. */
+export interface ReplyWriter {
+  text(delta: string): void;
+  reasoning(delta: string): void;
+  /** Ends the open text or reasoning part, or an empty one, and attaches the provider's own data to it. */
+  seal(type: 'text' | 'reasoning', opaque: Opaque): void;
+  /** Begins a tool call. An empty, missing or repeated `id` is replaced. */
+  toolCall(name: string, id?: string | null): ToolCallWriter;
+}
+
+export interface ToolCallWriter {
+  /** Adds a piece of the arguments' JSON text. */
+  append(json: string): void;
+  attach(opaque: Opaque): void;
+}
+
+export interface ReplyEnd {
+  readonly finishReason: FinishReason;
+  readonly usage?: TokenUsage;
+}
+
+/** What a provider is given besides the request. Services come from the run's own snapshot. */
+export interface ProviderCall extends Pick<Scope, 'use'> {
+  readonly signal: AbortSignal;
+  /** `false` when nobody reads the deltas. */
+  readonly incremental?: boolean;
+}
+
+export interface ProviderModelInfo {
+  id: string;
+  displayName: string;
+  capabilities: {
+    chat: boolean;
+    streaming: boolean;
+    toolCalling: boolean;
+    embeddings: boolean;
+    vision: boolean;
+    reasoning?: boolean;
+  };
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  inputModalities?: string[];
+  outputModalities?: string[];
+  reasoningTier?: string | null;
+  costTier?: string;
+}
+
+export interface Embeddings {
+  /** One vector for each input, in order. */
+  readonly embeddings: number[][];
+  readonly usage?: TokenUsage;
+}
+
+/** Translates between the runtime and one API. A provider never runs a tool and never retries. */
+export interface Provider {
+  readonly name: string;
+  readonly displayName?: string;
+  readonly type?: 'built-in' | 'custom';
+  /** The most tools that one request may show. */
+  readonly maxTools?: number;
+  /** Writes the reply, and resolves once the API has marked its end. Rejects if the stream stops before that. */
+  stream(request: ModelRequest, reply: ReplyWriter, call: ProviderCall): Promise<ReplyEnd>;
+  /** The model of a request that names none. */
+  defaultModel?(signal: AbortSignal): Awaitable<string | undefined>;
+  /** How many tokens of input and output fit in one request, when that is known. */
+  contextWindow?(model: string, signal: AbortSignal): Awaitable<number | undefined>;
+  listModels?(): Promise<ProviderModelInfo[]>;
+  embed?(
+    request: { readonly model?: string; readonly input: readonly string[] },
+    call: ProviderCall,
+  ): Promise<Embeddings>;
+  /** Throws when no request can succeed, as with a missing key. Sends nothing. */
+  assertUsable?(): void;
+  /** Says what keeps these tools from being shown to this provider's models, a sentence for each problem. */
+  checkTools?(tools: readonly ToolSpec[]): string[];
+}

@@ -1,0 +1,104 @@
+import type { Entry } from './entries.js';
+import type { SDKError } from './errors.js';
+import type { EventBody, RunEvent } from './events.js';
+import type { ModeConfig } from './modes.js';
+import type { Scope } from './plugin.js';
+import type { FinishReason, GenerationOptions, ToolChoice } from './provider.js';
+import type { Awaitable } from './support/values.js';
+import type { ToolDefinition, ToolSpec } from './tools.js';
+import type { TokenUsage } from './usage.js';
+
+/** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
+export interface Session {
+  readonly id: string;
+  readonly workspaceRoot: string;
+  /** The application's own data, such as a user id. */
+  readonly context: Readonly<Record<string, unknown>>;
+  /** The session's value for `key`, made on first use. `dispose` runs when the session closes. */
+  state<Value>(key: string, create: () => Value, dispose?: (value: Value) => unknown): Value;
+  close(): Promise<void>;
+}
+
+/** How a run is to go. `runPrepare` taps may change it, and plugins augment it with settings of their own. */
+export interface RunSettings extends GenerationOptions {
+  readonly provider?: string;
+  readonly model?: string;
+  /** `null` means no mode, and leaving it out means the default mode. */
+  readonly mode?: string | null;
+  /** The definition of `mode` with its overrides, filled in at the end of `runPrepare`. */
+  readonly modeConfig?: ModeConfig;
+  /** The caller's own system prompt. It follows the base prompt and the mode's. */
+  readonly system?: string;
+  readonly maxToolRounds?: number;
+  readonly autoExecute?: boolean;
+  /** `required` holds for the first round only. */
+  readonly toolChoice?: ToolChoice;
+  /** Tools that the caller runs itself. A call to one of them ends the run. */
+  readonly callerTools?: readonly ToolSpec[];
+  /** `false` when nobody reads the deltas, so that a provider may deliver its reply in one piece. */
+  readonly incremental?: boolean;
+  /** Go straight to the tool loop, without planning. */
+  readonly direct?: boolean;
+}
+
+/** How a strategy ended its run. */
+export interface RunOutcome {
+  /** The final answer. */
+  readonly text: string;
+  readonly finishReason: FinishReason;
+  /** The setting that cut the run short, such as `maxToolRounds`. */
+  readonly limitReached?: string;
+}
+
+export interface RunResult extends RunOutcome {
+  /** The entries that the run added. */
+  readonly entries: readonly Entry[];
+  readonly usage: TokenUsage;
+}
+
+export interface RunEnd {
+  readonly status: 'completed' | 'failed' | 'aborted';
+  readonly usage: TokenUsage;
+  readonly outcome?: RunOutcome;
+  readonly error?: SDKError;
+}
+
+export interface RunOptions {
+  /** The conversation so far. Calls without a result get one, and results without a call are dropped. */
+  readonly entries: readonly Entry[];
+  readonly settings?: RunSettings;
+  readonly signal?: AbortSignal;
+  /** Gets the events of the run and of its children. */
+  readonly onEvent?: (event: RunEvent) => void;
+  /** Gets each entry that the run adds. The run waits for it. */
+  readonly onEntry?: (entry: Entry, run: Run) => Awaitable<void>;
+  /** Does the run's work in place of the `runStrategy` hook. */
+  readonly perform?: (run: Run) => Promise<RunOutcome>;
+}
+
+/** One request on its way to an answer. As a `Scope`, it answers from the snapshot that it holds. */
+export interface Run extends Scope {
+  readonly id: string;
+  readonly parent?: Run;
+  readonly session: Session;
+  readonly signal: AbortSignal;
+  readonly settings: RunSettings;
+  /** The whole conversation. The array never changes: a commit makes a new one. */
+  readonly entries: readonly Entry[];
+  /** The tools that the run may execute in this round. */
+  readonly tools: readonly ToolDefinition[];
+  /** Spent so far, by this run and its children. */
+  readonly usage: TokenUsage;
+  emit(event: EventBody): void;
+  /** Adds an entry. Tool results may come in any order, and enter the conversation in call order. */
+  commit(entry: Entry): Promise<void>;
+  spend(usage: TokenUsage): void;
+  /** Changes settings for the rest of the run. */
+  configure(settings: RunSettings): void;
+  /** Picks up changed tools and asks `toolsPermit` again. Strategies call it between rounds. */
+  nextRound(): Promise<void>;
+  /** Runs `work` as this run's own doing: if it changes the plugin set, the next round uses the new set. */
+  track<Value>(work: () => Promise<Value>): Promise<Value>;
+  /** Starts a child run, with this run's provider, model and mode, and never with more tools. */
+  spawn(options: RunOptions): Promise<RunResult>;
+}

@@ -1,0 +1,79 @@
+import type { ToolCall } from './entries.js';
+import type { ModelResponse } from './hooks.js';
+import type { ModeConfig } from './modes.js';
+import type { Scope } from './plugin.js';
+import type { ModelRequest, Provider } from './provider.js';
+import type { Run, RunOptions, RunResult, Session } from './run.js';
+import type { ToolDefinition, ToolResult } from './tools.js';
+
+/** The surroundings of this runtime. Plugins read these instead of `process`. */
+export interface Host {
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Runs {
+  start(session: Session, options: RunOptions): Promise<RunResult>;
+  /** Whoever opens a session closes it. */
+  openSession(options?: Partial<Pick<Session, 'id' | 'workspaceRoot' | 'context'>>): Session;
+}
+
+export interface Models {
+  /** The provider of that name in `scope`, or the default one. */
+  provider(scope: Scope, name?: string): Provider;
+  /** Like `provider`, but gives nothing when no provider is configured at all. */
+  defaultProvider(scope: Scope): Provider | undefined;
+  /** Makes one model call for the run, through all the model hooks. The reply is not committed. */
+  ask(run: Run, request: Pick<ModelRequest, 'system' | 'tools' | 'toolChoice'>): Promise<ModelResponse>;
+}
+
+export interface Executor {
+  /** Takes a call through every check and runs it. Never rejects: a failure is a result. */
+  execute(run: Run, call: ToolCall): Promise<ToolResult>;
+}
+
+export interface Modes {
+  /** The mode of that name in `scope` with its overrides. `undefined` asks for the default mode, if there is one. */
+  resolve(scope: Scope, name?: string | null): ModeConfig | undefined;
+}
+
+/** Keeps the runtime's own keys away from models, logs and child processes. */
+export interface Secrets {
+  /** Marks a value as secret for as long as the runtime lives. */
+  add(value: string | undefined): void;
+  redact(text: string): string;
+  /** A copy of `env` without the variables that hold a secret. */
+  scrub(env: Readonly<Record<string, string | undefined>>): Record<string, string>;
+}
+
+/** The files that a session's tools may touch. */
+export interface Workspace {
+  readonly root: string;
+  /**
+   * The absolute path, with symlinks resolved, of a path that need not exist yet.
+   * Throws unless that lies in the root or in `security.allowedPaths`.
+   * With `followLast: false` a final symlink stands for itself, as deleting or moving it needs.
+   */
+  resolve(path: string, options?: { readonly followLast?: boolean }): Promise<string>;
+}
+
+declare module './plugin.js' {
+  interface Services {
+    host: Host;
+    runs: Runs;
+    models: Models;
+    executor: Executor;
+    modes: Modes;
+    secrets: Secrets;
+    /** Only in a run. */
+    session: Session;
+    /** Only in a run. */
+    workspace: Workspace;
+  }
+
+  interface Collections {
+    tools: ToolDefinition;
+    providers: Provider;
+    modes: ModeConfig;
+  }
+}
