@@ -1,0 +1,91 @@
+import { stat } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import type { Loader, PublicExplorer } from 'cosmiconfig';
+import { fault, messageOf, SDKError } from '../schemas/errors.js';
+import { isRecord } from '../schemas/support/values.js';
+import { type HostedModules, LocalModule } from './loading/local-module.js';
+
+export interface ConfigFile {
+  readonly file: string;
+  readonly dir: string;
+  /** The file as errors name it. */
+  readonly label: string;
+  readonly config: Record<string, unknown>;
+}
+
+export interface ConfigReaderOptions {
+  /** Config files are called `NAME.config.*`. */
+  readonly name: string;
+  readonly cwd: string;
+  readonly hosted?: HostedModules;
+  /** Runs before a config file written as code does. It refuses by throwing. */
+  readonly beforeEvaluating?: (file: string) => Promise<void>;
+}
+
+const CODE = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts'];
+
+/** Finds and parses config files, and remembers which files that depended on. */
+export class ConfigReader {
+  readonly files = new Set<string>();
+
+  constructor(private readonly options: ConfigReaderOptions) {}
+
+  /** The first `NAME.config.*` in `dir`. */
+  async search(dir: string): Promise<ConfigFile | undefined> {
+    const places = ['.json', '.yaml', '.yml', ...CODE].map((extension) =>
+      join(dir, `${this.options.name}.config${extension}`),
+    );
+    for (const place of places) this.files.add(place);
+    // Looking first spares a program without a config file the import of the parser.
+    const found = await Promise.all(places.map((place) => stat(place).catch(() => undefined)));
+    const file = places.find((_, index) => found[index]);
+    return file === undefined ? undefined : this.load(file);
+  }
+
+  async load(file: string): Promise<ConfigFile> {
+    const inCwd = relative(this.options.cwd, file);
+    const label = inCwd.startsWith('..') ? file : inCwd;
+    this.files.add(file);
+    try {
+      const config: unknown = (await (await this.#explorer()).load(file))?.config ?? {};
+      if (!isRecord(config)) throw new Error('It must hold an object, or export one as its default.');
+      return { file, dir: dirname(file), label, config };
+    } catch (error) {
+      if (error instanceof SDKError) throw error;
+      throw fault('CONFIG_UNREADABLE', `${label} cannot be read. ${messageOf(error)}`, error);
+    }
+  }
+
+  async #explorer(): Promise<Pick<PublicExplorer, 'load'>> {
+    // `cosmiconfig()` would first run any .config/config.js of the process's folder, before anyone could refuse it.
+    const { Explorer } = (await import('cosmiconfig/dist/Explorer.js')).default as unknown as {
+      Explorer: new (options: object) => Pick<PublicExplorer, 'load'>;
+    };
+    const { loadJson, loadYaml } = (await import('cosmiconfig/dist/loaders.js')).default;
+    const loaders = {
+      '.json': this.#dataLoader(loadJson),
+      '.yaml': this.#dataLoader(loadYaml),
+      '.yml': this.#dataLoader(loadYaml),
+      ...Object.fromEntries(CODE.map((extension) => [extension, (file: string) => this.#evaluate(file)])),
+    };
+    return new Explorer({ loaders, searchPlaces: [], mergeImportArrays: true, transform: (result: unknown) => result });
+  }
+
+  #dataLoader(parse: Loader): Loader {
+    return (file, content) => {
+      this.files.add(file);
+      if (content.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
+      return parse(file, content.replace(/^\uFEFF/, ''));
+    };
+  }
+
+  async #evaluate(file: string): Promise<unknown> {
+    await this.options.beforeEvaluating?.(file);
+    const local = new LocalModule(file);
+    try {
+      return (await local.load(this.options.hosted ?? {})).default ?? false;
+    } finally {
+      for (const source of local.sources.keys()) this.files.add(source);
+    }
+  }
+}

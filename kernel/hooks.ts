@@ -1,0 +1,83 @@
+import tapable from 'tapable';
+import { fault, messageOf, SDKError } from '../schemas/errors.js';
+import type { HookKind, Logger } from '../schemas/plugin.js';
+import type { Candidate } from './candidate.js';
+
+export interface HookDeclaration {
+  readonly kind: HookKind;
+  /** Which results end a `bail` hook. By default, all but `undefined` and `null`. */
+  readonly isAnswer?: (result: unknown) => boolean;
+}
+
+export type HookFunction = (subject: unknown, caller: unknown) => unknown;
+
+export interface Tap {
+  readonly hook: string;
+  readonly stage: number;
+  readonly handler: HookFunction;
+  readonly owner: { readonly candidate: Candidate; readonly log: Logger };
+}
+
+type Arguments = [subject: unknown, caller: unknown];
+
+const ASYNC_HOOKS = {
+  series: tapable.AsyncSeriesHook<Arguments>,
+  waterfall: tapable.AsyncSeriesWaterfallHook<Arguments>,
+  bail: tapable.AsyncSeriesBailHook<Arguments, unknown>,
+};
+
+/** A fresh tapable hook over `taps`, which come in plugin order. */
+export function compileHook(declaration: HookDeclaration, taps: readonly Tap[]): HookFunction {
+  const optionsOf = ({ owner, stage }: Tap): { name: string; stage: number } => ({ name: owner.candidate.name, stage });
+
+  if (declaration.kind === 'notify') {
+    const hook = new tapable.SyncHook<Arguments>(['subject', 'caller']);
+    for (const tap of taps) hook.tap(optionsOf(tap), observing(tap));
+    return (subject, caller) => hook.call(subject, caller);
+  }
+  const hook = new ASYNC_HOOKS[declaration.kind](['subject', 'caller']) as tapable.AsyncSeriesBailHook<
+    Arguments,
+    unknown
+  >;
+  for (const tap of taps) hook.tapPromise(optionsOf(tap), awaited(tap, declaration));
+  return (subject, caller) => hook.promise(subject, caller);
+}
+
+function observing(tap: Tap): HookFunction {
+  const complain = (error: unknown): void => {
+    const { message } = failureOf(tap, error);
+    // Logging a failure to log would never end.
+    if (tap.hook === 'log') process.emitWarning(message);
+    else tap.owner.log.error(message);
+  };
+  return (subject, caller) => {
+    try {
+      (tap.handler(subject, caller) as Promise<unknown> | undefined)?.then?.(undefined, complain);
+    } catch (error) {
+      complain(error);
+    }
+  };
+}
+
+function awaited(tap: Tap, { kind, isAnswer }: HookDeclaration): (...args: Arguments) => Promise<unknown> {
+  return async (subject, caller) => {
+    try {
+      const result = (await tap.handler(subject, caller)) ?? undefined;
+      if (kind === 'waterfall' && result !== undefined && shapeOf(result) !== shapeOf(subject)) {
+        throw new Error(`It returned a value of type ${shapeOf(result)}. Return the changed subject, or nothing.`);
+      }
+      return isAnswer?.(result) === false ? undefined : result;
+    } catch (error) {
+      // A coded error already says what happened, and callers rely on its class.
+      throw error instanceof SDKError ? error : failureOf(tap, error);
+    }
+  };
+}
+
+const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'array' : typeof value);
+
+function failureOf({ owner: { candidate }, hook }: Tap, error: unknown): SDKError {
+  const place = candidate.module.local?.placeOfError(error);
+  const message = `"${candidate.name}" failed in the ${hook} hook: ${messageOf(error)}`;
+  return fault('HOOK_FAILED', place ? `${message}\n    at ${place}` : message, error);
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import type Module from 'node:module';
+import { messageOf } from '../../schemas/errors.js';
+import { bundle } from './bundle.js';
+import { type Exports, evaluate, importBeside } from './evaluate.js';
+
+/** Modules that local files can import without installing them, by specifier. */
+export type HostedModules = Readonly<Record<string, () => Promise<object>>>;
+
+/** A TypeScript, ESM or CommonJS file and the local files that it imports, read afresh. */
+export class LocalModule {
+  /** The text of each file, as far as the last `load` got. */
+  readonly sources = new Map<string, string>();
+  // Node drops the source map once this is collected.
+  #module?: Module;
+
+  constructor(readonly file: string) {}
+
+  async load(hosted: HostedModules): Promise<Exports> {
+    // Node keeps one source map for each file name, and two versions of a plugin can be alive at once.
+    const outfile = `${this.file}.${randomUUID()}.cjs`;
+    const isHosted = (specifier: string): boolean => Object.hasOwn(hosted, specifier);
+    const { code, imports } = await bundle(this.file, { outfile, isHosted, sources: this.sources });
+
+    const preloaded = new Map<string, unknown>();
+    for (const { id, specifier, importer } of imports) {
+      const exports = await (hosted[specifier]?.() ?? importBeside(importer, specifier));
+      // Node cannot always see the names that a CommonJS package exports. They are on its default export.
+      preloaded.set(id, { __esModule: true, ...Object((exports as Exports).default), ...exports });
+    }
+
+    process.setSourceMapsEnabled(true);
+    try {
+      this.#module = evaluate(code, outfile, preloaded);
+    } catch (error) {
+      throw new Error(`${this.placeOfError(error) ?? this.file}: ${messageOf(error)}`, { cause: error });
+    }
+    const { exports } = this.#module;
+    return exports?.__esModule ? exports : { ...exports, default: exports };
+  }
+
+  /** `file:line:column` of the innermost stack frame that lies in these files. */
+  placeOfError(error: unknown): string | undefined {
+    const frames = String((error as Error | undefined)?.stack).matchAll(
+      /^ +at (?:async )?(?:.*? \()?(.+?)(:\d+:\d+)\)?$/gm,
+    );
+    const frame = [...frames].find(([, file = '']) => this.sources.has(file));
+    return frame && `${frame[1]}${frame[2]}`;
+  }
+
+  /** `file:line` of the first line that contains one of `texts`. */
+  placeOfText(...texts: string[]): string {
+    for (const [file, source] of this.sources) {
+      const line = source.split('\n').findIndex((content) => texts.some((text) => content.includes(text)));
+      if (line >= 0) return `${file}:${line + 1}`;
+    }
+    return `${this.file}:1`;
+  }
+}

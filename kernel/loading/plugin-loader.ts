@@ -1,0 +1,124 @@
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, resolve } from 'node:path';
+import { fault, messageOf, SDKError } from '../../schemas/errors.js';
+import type { Plugin } from '../../schemas/plugin.js';
+import { didYouMean, quoted } from '../../schemas/support/suggest.js';
+import { type Awaitable, isRecord } from '../../schemas/support/values.js';
+import { type Exports, importFrom } from './evaluate.js';
+import { type HostedModules, LocalModule } from './local-module.js';
+import { installedVersion, packageOf } from './packages.js';
+
+export interface LoaderOptions {
+  /** Built-in plugins by name, each imported on first use. */
+  readonly catalogue?: Readonly<Record<string, () => Promise<object>>>;
+  /** Modules that a local plugin can import without installing them. */
+  readonly hosted?: HostedModules;
+  /** Turns a value of the host's own into a plugin, and returns nothing for other values. */
+  readonly adapt?: (value: object, exportName: string) => Awaitable<Plugin | undefined>;
+}
+
+/** A plugin, and where it came from. */
+export interface PluginModule {
+  readonly plugin: Plugin;
+  /** A file, a package name, `built-in` or `object`. */
+  readonly source: string;
+  /** Where the plugin's npm packages are looked for. */
+  readonly dir: string;
+  readonly local?: LocalModule;
+}
+
+const EXTENSIONS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs'];
+
+export const isPath = (use: string): boolean =>
+  use.startsWith('.') || isAbsolute(use) || (/\/.*\.[cm]?ts$/.test(use) && !use.startsWith('@'));
+
+/** Finds the plugin behind a list entry's `use`. */
+export class PluginLoader {
+  /** The local files of every plugin that was read, by the plugin's own file. */
+  readonly files = new Map<string, readonly string[]>();
+
+  constructor(private readonly options: LoaderOptions) {}
+
+  isBuiltIn(name: string): boolean {
+    return Object.hasOwn(this.options.catalogue ?? {}, name);
+  }
+
+  async load(use: string | object, dir: string, origin: string): Promise<PluginModule> {
+    try {
+      if (typeof use !== 'string') return { plugin: await this.#pick({ default: use }), source: 'object', dir };
+      if (isPath(use)) return await this.#loadFile(await entryFile(resolve(dir, use)));
+      if (this.isBuiltIn(use)) {
+        return {
+          plugin: await this.#pick((await this.options.catalogue?.[use]?.()) as Exports),
+          source: 'built-in',
+          dir,
+        };
+      }
+      return await this.#loadPackage(use, dir);
+    } catch (error) {
+      const code = error instanceof SDKError ? error.code : 'PLUGIN_LOAD_FAILED';
+      const subject = typeof use === 'string' ? `"${use}"` : 'The plugin';
+      throw fault(code, `${subject} (${origin}) cannot be loaded. ${messageOf(error)}`, error);
+    }
+  }
+
+  async #loadFile(file: string): Promise<PluginModule> {
+    const local = new LocalModule(file);
+    const before = this.files.get(file) ?? [file];
+    try {
+      const exports = await local.load(this.options.hosted ?? {});
+      const plugin = await this.#pick(exports, () => `${local.placeOfText('export')}: `);
+      this.files.set(file, [...local.sources.keys()]);
+      return { plugin, source: file, dir: resolve(file, '..'), local };
+    } catch (error) {
+      this.files.set(file, [...new Set([...before, ...local.sources.keys()])]);
+      throw error;
+    }
+  }
+
+  async #loadPackage(specifier: string, dir: string): Promise<PluginModule> {
+    if (await installedVersion(packageOf(specifier), dir)) {
+      return { plugin: await this.#pick(await importFrom(dir, specifier)), source: specifier, dir };
+    }
+    const hint = didYouMean(specifier, Object.keys(this.options.catalogue ?? {})) || ' A path starts with "./".';
+    throw fault('PLUGIN_NOT_FOUND', `It is neither a built-in plugin nor a package installed in ${dir}.${hint}`);
+  }
+
+  /** The default export if it is a plugin, or else the only named export that is one. */
+  async #pick(exports: Exports, place: () => string = () => ''): Promise<Plugin> {
+    // A package compiled to CommonJS has its default export one level further down.
+    const compiled = isRecord(exports.default) && exports.default.__esModule;
+    const { default: main, ...named } = compiled ? (exports.default as Exports) : exports;
+    const mainPlugin = await this.#toPlugin(main, 'default');
+    if (mainPlugin) return mainPlugin;
+
+    const found = new Map<string, Plugin>();
+    for (const [name, value] of Object.entries(named)) {
+      const plugin = await this.#toPlugin(value, name);
+      if (plugin) found.set(name, plugin);
+    }
+    const [only] = found.values();
+    if (only && found.size === 1) return only;
+    const problem = only
+      ? `It exports several plugins: ${quoted([...found.keys()])}. Make one the default export.`
+      : 'It is not a plugin and exports none. A plugin has a "manifest" and a "setup" function.';
+    throw fault('PLUGIN_EXPORT_INVALID', `${place()}${problem}`);
+  }
+
+  async #toPlugin(value: unknown, exportName: string): Promise<Plugin | undefined> {
+    if (isRecord(value) && 'manifest' in value && typeof value.setup === 'function') return value as unknown as Plugin;
+    return isRecord(value) || typeof value === 'function' ? this.options.adapt?.(value, exportName) : undefined;
+  }
+}
+
+/** The file that a path stands for: itself, itself with an extension, or a folder's `main` or index file. */
+async function entryFile(path: string): Promise<string> {
+  const manifest = await readFile(join(path, 'package.json'), 'utf8').catch(() => '{}');
+  const { main } = JSON.parse(manifest.trim());
+  for (const base of [path, ...(main ? [join(path, main)] : []), join(path, 'index'), join(path, 'src', 'index')]) {
+    for (const file of [base, ...EXTENSIONS.map((extension) => base + extension)]) {
+      if ((await stat(file).catch(() => undefined))?.isFile()) return realpath(file);
+    }
+  }
+  throw fault('PLUGIN_NOT_FOUND', `There is no such file, nor a folder with an index file, at ${path}.`);
+}

@@ -1,0 +1,166 @@
+import { resolve } from 'node:path';
+import { fault, type SDKError } from '../schemas/errors.js';
+import { type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
+import { compileSchema, describeProblems, type Validate } from '../schemas/support/validation.js';
+import { isPlain, isRecord } from '../schemas/support/values.js';
+import { Candidate, type Listing, manifestValidator } from './candidate.js';
+import { isPath, type PluginLoader, type PluginModule } from './loading/plugin-loader.js';
+
+/** A list entry with its place. Without `enabled`, it only configures a plugin that another entry enables. */
+export interface PlacedEntry extends PluginEntry {
+  readonly origin: string;
+  /** What a path in `use` is relative to. */
+  readonly dir: string;
+}
+
+/** Plugin lists, weakest first. A name may appear once in each. */
+export type PluginLists = readonly (readonly PlacedEntry[])[];
+
+export type Report = (problem: SDKError) => void;
+
+/** An entry and the later ones that have merged into it. */
+interface Slot extends Listing {
+  readonly enabled?: boolean;
+  /** The index of the list that last named it. */
+  readonly list: number;
+}
+
+export const isGlob = (use: unknown): use is string => typeof use === 'string' && /[*{]/.test(use);
+
+/** Checks a list as a person wrote it. `originOf` names the place of each item. */
+export async function placeEntries(
+  specs: unknown,
+  dir: string,
+  originOf: (index: number) => string,
+): Promise<PlacedEntry[]> {
+  if (!Array.isArray(specs)) throw fault('CONFIG_INVALID', `${originOf(0)}: "plugins" must be an array.`);
+  let validate: Validate | undefined;
+  const entries: PlacedEntry[] = [];
+  for (const [index, spec] of specs.entries()) {
+    const isEntry = isPlain(spec) && !('manifest' in spec) && ['use', 'config', 'enabled'].some((key) => key in spec);
+    const entry = (isEntry ? spec : { use: spec }) as PluginEntry;
+    if (isEntry || !(isRecord(spec) || (spec && typeof spec === 'string'))) {
+      validate ??= await compileSchema(pluginEntrySchema, { fillDefaults: false });
+      const problems = describeProblems(validate(entry));
+      if (problems) throw fault('CONFIG_INVALID', `${originOf(index)}: ${problems}`);
+    }
+    entries.push({ ...entry, enabled: entry.enabled ?? true, dir, origin: originOf(index) });
+  }
+  return entries;
+}
+
+/** Turns plugin lists into checked candidates, merging entries by name. */
+export class ListResolver {
+  #validateManifest?: Promise<Validate>;
+
+  constructor(private readonly loader: PluginLoader) {}
+
+  /** `known` holds modules that need not be read again, by `use`. A faulty entry is reported and left out. */
+  async resolve(lists: PluginLists, report: Report, known?: ReadonlyMap<unknown, PluginModule>): Promise<Candidate[]> {
+    const candidates: Candidate[] = [];
+    for (const { slot, module } of await this.read(lists, report, known)) {
+      await this.check(new Candidate(slot, module)).then((candidate) => candidates.push(candidate), report);
+    }
+    return candidates;
+  }
+
+  async check(candidate: Candidate): Promise<Candidate> {
+    this.#validateManifest ??= manifestValidator();
+    return candidate.check(await this.#validateManifest);
+  }
+
+  /** The enabled plugins of the lists, read but not checked. */
+  async read(
+    lists: PluginLists,
+    report: Report,
+    known?: ReadonlyMap<unknown, PluginModule>,
+  ): Promise<{ slot: Slot; module: PluginModule }[]> {
+    const load = async ({ use, dir, origin }: Slot): Promise<PluginModule> =>
+      known?.get(use) ?? this.loader.load(use, dir, origin);
+    const isBareName = ({ use }: Slot): boolean =>
+      typeof use === 'string' && !isPath(use) && !this.loader.isBuiltIn(use);
+
+    // A bare name may refer to a plugin that an earlier entry loads by its path, so it waits for its turn.
+    const slots = await mergeByUse(lists, report);
+    const reading = slots.map((slot) => (slot.enabled && !isBareName(slot) ? load(slot) : undefined));
+    await Promise.allSettled(reading);
+
+    const byName = new Map<string, { slot: Slot; module: PluginModule }>();
+    for (const [index, slot] of slots.entries()) {
+      const amended = typeof slot.use === 'string' && !slot.name && !reading[index] && byName.get(slot.use);
+      if (amended) amended.slot = overlay(amended.slot, { ...slot, use: amended.slot.use, dir: amended.slot.dir });
+      if (amended || !slot.enabled) continue;
+
+      const module = await (reading[index] ?? load(slot)).catch(report);
+      if (!module) continue;
+      const next = new Candidate(slot, module);
+      const earlier = byName.get(next.name);
+      const previous = earlier && new Candidate(earlier.slot, earlier.module);
+      if (previous && (earlier.slot.list === slot.list || !canReplace(next, previous)))
+        report(nameTaken(next, previous));
+      else byName.set(next.name, { slot: earlier ? overlay(earlier.slot, slot) : slot, module });
+    }
+    return [...byName.values()].filter(({ slot }) => slot.enabled);
+  }
+}
+
+/** Keeps a set of tools called "policy", say, from silently taking the place of the plugin of that name. */
+export function canReplace(next: Candidate, previous: Candidate): boolean {
+  return next.manifest?.kind === undefined || next.manifest.kind === previous.manifest?.kind;
+}
+
+export function nameTaken(next: Candidate, previous: Candidate): SDKError {
+  const problem = `has the same name as the plugin from ${previous.module.source} (${previous.listing.origin}). Rename one.`;
+  return next.fault('PLUGIN_DUPLICATE', problem, { about: next.name });
+}
+
+function overlay(weak: Slot, strong: Slot): Slot {
+  const named = strong.enabled === undefined ? weak : strong;
+  return { ...named, name: strong.name ?? weak.name, settings: [...weak.settings, ...strong.settings] };
+}
+
+async function mergeByUse(lists: PluginLists, report: Report): Promise<Slot[]> {
+  const slots = new Map<unknown, Slot>();
+  for (const [list, entries] of lists.entries()) {
+    const seen = new Map<unknown, string>();
+    for (const { config, ...entry } of entries) {
+      const settings = config ? [{ origin: entry.origin, config }] : [];
+      for (const use of await expand(entry)) {
+        const key = entry.name ?? use;
+        // A glob may overlap an entry that configures or disables one of its files.
+        if (!isGlob(entry.use) && entry.enabled !== undefined) {
+          const first = seen.get(key);
+          if (first)
+            report(
+              fault(
+                'PLUGIN_DUPLICATE',
+                `${entry.origin} lists the same plugin as ${first}. Remove one, or give it a "name".`,
+              ),
+            );
+          seen.set(key, entry.origin);
+        }
+        const earlier = slots.get(key);
+        const slot = {
+          ...entry,
+          use,
+          settings,
+          list,
+          ...(isGlob(entry.use) && seen.has(key) && { enabled: undefined }),
+        };
+        slots.set(key, earlier ? overlay(earlier, slot) : slot);
+      }
+    }
+  }
+  return [...slots.values()];
+}
+
+async function expand({ use, dir }: Pick<PlacedEntry, 'use' | 'dir'>): Promise<(string | object)[]> {
+  if (!isGlob(use)) return [typeof use === 'string' && isPath(use) ? resolve(dir, use) : use];
+  const { glob } = await import('tinyglobby');
+  const ignore = ['**/node_modules/**', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
+  const files = await glob(use, { cwd: dir, absolute: true, expandDirectories: false, ignore });
+  return files
+    .filter((file) => /\.[cm]?[jt]s$/.test(file))
+    .map((file) => resolve(file))
+    .sort();
+}

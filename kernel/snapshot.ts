@@ -1,0 +1,163 @@
+// The browser build is the same container without the file loader, whose glob library takes 40 ms to import.
+import { type AwilixContainer, asFunction, asValue, createContainer } from 'awilix/browser';
+import { fault, type SDKError } from '../schemas/errors.js';
+import type { Scope } from '../schemas/plugin.js';
+import { didYouMean } from '../schemas/support/suggest.js';
+import { compileHook, type HookDeclaration, type HookFunction, type Tap } from './hooks.js';
+import type { Contribution, Instance } from './instance.js';
+
+/** What the host declares for every snapshot. */
+export interface Declarations {
+  readonly hooks: Readonly<Record<string, HookDeclaration>>;
+  readonly collections: readonly string[];
+  readonly services: Readonly<Record<string, unknown>>;
+  /** Rises whenever a plugin adds or removes an item. */
+  readonly itemsRevision: () => number;
+}
+
+export type Items = ReadonlyMap<string, ReadonlyMap<string, unknown>>;
+
+/** One plugin set, with hooks and a container of its own. Its plugins live for as long as anyone holds it. */
+export class Snapshot {
+  readonly byName: ReadonlyMap<string, Instance>;
+  readonly #declared: Map<string, HookDeclaration>;
+  readonly #collections: Set<string>;
+  readonly #compiled = new Map<string, HookFunction>();
+  #container?: AwilixContainer;
+  #items?: { readonly revision: number; readonly items: Items };
+  #holds = 1;
+
+  constructor(
+    readonly instances: readonly Instance[],
+    private readonly host: Declarations,
+  ) {
+    this.byName = new Map(instances.map((instance) => [instance.name, instance]));
+    this.#declared = new Map(Object.entries(host.hooks));
+    this.#collections = new Set(host.collections);
+    for (const instance of instances) {
+      instance.hold();
+      const { hooks = {}, collections = [] } = instance.candidate.manifest;
+      for (const [name, kind] of Object.entries(hooks)) this.#declared.set(name, this.#declared.get(name) ?? { kind });
+      for (const name of collections) this.#collections.add(name);
+    }
+  }
+
+  hold(): this {
+    this.#holds++;
+    return this;
+  }
+
+  async release(): Promise<void> {
+    if (--this.#holds > 0) return;
+    for (const instance of this.instances.toReversed()) await instance.release();
+  }
+
+  hook(name: string): HookFunction {
+    let hook = this.#compiled.get(name);
+    if (!hook) {
+      hook = compileHook(this.declaration(name), this.tapsOf(name));
+      this.#compiled.set(name, hook);
+    }
+    return hook;
+  }
+
+  declaration(hook: string): HookDeclaration {
+    const declaration = this.#declared.get(hook);
+    if (declaration) return declaration;
+    throw fault('HOOK_UNKNOWN', `No plugin declares the hook "${hook}".${didYouMean(hook, this.#declared.keys())}`);
+  }
+
+  tapsOf(hook: string): Tap[] {
+    return this.instances.flatMap((instance) => instance.taps.filter((tap) => tap.hook === hook));
+  }
+
+  /** Every collection as it is now. The result never changes: a later change makes a new one. */
+  items(): Items {
+    const revision = this.host.itemsRevision();
+    if (this.#items?.revision !== revision) {
+      const items = new Map([...this.#collections].map((name) => [name, new Map<string, unknown>()]));
+      for (const { collection, item, replace } of this.#contributions()) {
+        const named = items.get(collection);
+        if (replace || !named?.has(item.name)) named?.set(item.name, item);
+      }
+      this.#items = { revision, items };
+    }
+    return this.#items.items;
+  }
+
+  container(): AwilixContainer {
+    if (!this.#container) {
+      const container = createContainer();
+      for (const [name, value] of Object.entries(this.host.services)) container.register(name, asValue(value));
+      for (const [name, service] of this.instances.flatMap((instance) => [...instance.services])) {
+        // Bound as values: a singleton would be built again for every snapshot.
+        if ('value' in service) container.register(name, asValue(service.value));
+        else
+          container.register(
+            name,
+            asFunction((cradle) => service.build(((key) => cradle[key]) as Scope['use'])).scoped(),
+          );
+      }
+      this.#container = container;
+    }
+    return this.#container;
+  }
+
+  /** Whatever keeps these plugins from working together. */
+  *problems(): Generator<SDKError> {
+    const providers = new Map(Object.keys(this.host.services).map((name) => [name, 'the host']));
+    for (const instance of this.instances) {
+      const { candidate } = instance;
+      for (const [hook, kind] of Object.entries(candidate.manifest.hooks ?? {})) {
+        const declared = this.declaration(hook).kind;
+        if (declared === kind) continue;
+        yield candidate.fault(
+          'HOOK_DUPLICATE',
+          `declares "${hook}" as a ${kind} hook, but it is a ${declared} hook already.`,
+          { about: hook },
+        );
+      }
+      for (const { hook } of instance.taps.filter((tap) => !this.#declared.has(tap.hook))) {
+        const problem = `taps "${hook}", but there is no such hook.${didYouMean(hook, this.#declared.keys())}`;
+        yield candidate.fault('HOOK_UNKNOWN', problem, { about: hook });
+      }
+      for (const name of instance.services.keys()) {
+        const other = providers.get(name);
+        if (other)
+          yield candidate.fault('SERVICE_DUPLICATE', `provides "${name}", and so does ${other}.`, { about: name });
+        providers.set(name, `"${instance.name}"`);
+      }
+    }
+    const owners = new Map<string, Contribution>();
+    for (const contribution of this.#contributions()) {
+      const key = `${contribution.collection}/${contribution.item.name}`;
+      const problem = this.#problemWith(contribution, owners.get(key));
+      if (problem) yield problem;
+      else if (!contribution.replace) owners.set(key, contribution);
+    }
+  }
+
+  /** What keeps one of these plugins from adding an item now. */
+  problemWithAdding(added: Contribution): SDKError | undefined {
+    const isRival = ({ collection, item, replace }: Contribution): boolean =>
+      !replace && collection === added.collection && item.name === added.item.name;
+    return this.#problemWith(added, this.#contributions().find(isRival));
+  }
+
+  #problemWith({ owner, collection, item, replace }: Contribution, rival?: Contribution): SDKError | undefined {
+    if (!this.#collections.has(collection)) {
+      const problem = `adds to "${collection}", but there is no such collection.${didYouMean(collection, this.#collections)}`;
+      return owner.candidate.fault('COLLECTION_UNKNOWN', problem, { about: collection });
+    }
+    if (!rival || replace) return undefined;
+    const clash = rival.owner === owner ? ' twice' : `, and so does "${rival.owner.name}"`;
+    // The newcomer is the one to blame, wherever it stands in the list.
+    const blamed = owner.state === 'ready' && rival.owner.state !== 'ready' ? rival.owner : owner;
+    const problem = `adds "${item.name}" to ${collection}${blamed === owner ? clash : `, and so does "${owner.name}"`}. Rename one.`;
+    return blamed.candidate.fault('ITEM_DUPLICATE', problem, { about: item.name });
+  }
+
+  #contributions(): Contribution[] {
+    return this.instances.flatMap((instance) => [...instance.contributions]);
+  }
+}
