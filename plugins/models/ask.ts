@@ -1,0 +1,84 @@
+import type { AssistantEntry } from '../../schemas/entries.js';
+import { fault, messageOf, ProviderError, SDKError } from '../../schemas/errors.js';
+import type { ModelResponse } from '../../schemas/hooks.js';
+import type { ModelRequest } from '../../schemas/provider.js';
+import type { Run } from '../../schemas/run.js';
+import type { Models } from '../../schemas/services.js';
+import { Reply } from './reply.js';
+
+type Question = Parameters<Models['ask']>[1];
+
+/** One model call through all its hooks, tried again for as long as a `modelError` tap asks. */
+export async function ask(models: Models, run: Run, question: Question): Promise<ModelResponse> {
+  for (let attempt = 1; ; attempt++) {
+    const request = await prepare(models, run, question);
+    const reply = new Reply(run);
+    const started = performance.now();
+    const outcome = await send(models, run, request, reply);
+
+    if (!(outcome instanceof SDKError)) {
+      run.spend(outcome.usage);
+      const response = await run.call('modelResponse', outcome);
+      run.emit({ type: 'model_end', ...response, duration: performance.now() - started });
+      return response;
+    }
+    run.emit({ type: 'model_error', code: outcome.code, message: outcome.message });
+    const retry = await run.call('modelError', { error: outcome, request, attempt, outputShown: !reply.isEmpty });
+    if (!retry) throw outcome;
+    if (retry.provider) run.configure({ provider: retry.provider, model: retry.model });
+    else if (retry.model) run.configure({ model: retry.model });
+  }
+}
+
+async function prepare(models: Models, run: Run, question: Question): Promise<ModelRequest> {
+  const provider = models.provider(run, run.settings.provider);
+  const model = run.settings.model || (await provider.defaultModel?.(run.signal));
+  if (!model) {
+    throw fault(
+      'MODEL_MISSING',
+      `"${provider.name}" has no default model. Pass "model", or set providers.${provider.name}.model.`,
+    );
+  }
+  // From here on, taps can tell which model the run is talking to.
+  if (run.settings.provider !== provider.name || run.settings.model !== model)
+    run.configure({ provider: provider.name, model });
+
+  const { temperature, topP, maxTokens, responseFormat } = run.settings;
+  const entries = await run.call('history', run.entries);
+  const request = {
+    provider: provider.name,
+    model,
+    entries,
+    temperature,
+    topP,
+    maxTokens,
+    responseFormat,
+    ...question,
+  };
+  return run.call('modelRequest', request);
+}
+
+async function send(models: Models, run: Run, request: ModelRequest, reply: Reply): Promise<ModelResponse | SDKError> {
+  const { provider, model } = request;
+  const { signal, use } = run;
+  signal.throwIfAborted();
+  run.emit({ type: 'model_start', provider, model });
+  try {
+    const end = await models
+      .provider(run, provider)
+      .stream(request, reply, { signal, use, incremental: run.settings.incremental });
+    signal.throwIfAborted();
+    const { finishReason, usage = { inputTokens: 0, outputTokens: 0 } } = end;
+    if (finishReason === 'error') throw new ProviderError(`"${provider}" ended its reply with an error.`);
+    const entry: AssistantEntry = { role: 'assistant', content: reply.content(finishReason), provider, model };
+    return { entry, finishReason, usage };
+  } catch (thrown) {
+    signal.throwIfAborted();
+    const error =
+      thrown instanceof SDKError
+        ? thrown
+        : new ProviderError(`"${provider}" failed: ${messageOf(thrown)}`, undefined, undefined, thrown);
+    // Some servers quote the key that they refuse.
+    return Object.assign(error, { message: use('secrets').redact(error.message) });
+  }
+}

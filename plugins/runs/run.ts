@@ -1,0 +1,183 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
+import type { Entry } from '../../schemas/entries.js';
+import { AbortError, fault, messageOf, SDKError } from '../../schemas/errors.js';
+import type { EventBody, RunEvent } from '../../schemas/events.js';
+import type { Lease } from '../../schemas/kernel.js';
+import type { Logger } from '../../schemas/plugin.js';
+import type { Run, RunEnd, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
+import { onAbort, untilAborted } from '../../schemas/support/waiting.js';
+import type { ToolDefinition } from '../../schemas/tools.js';
+import { addUsage, NO_USAGE, type TokenUsage } from '../../schemas/usage.js';
+import { Transcript } from './transcript.js';
+
+export interface RunSetup {
+  /** The run releases it when it ends. */
+  readonly lease: Lease;
+  readonly session: Session;
+  /** The run aborts with this signal too: the parent's, or the kernel's. */
+  readonly outerSignal: AbortSignal;
+  readonly log: Logger;
+  readonly parent?: ActiveRun;
+}
+
+/** Holds a run's state and its promises: it ends exactly once, promptly on abort, and with a valid history. */
+export class ActiveRun implements Run {
+  readonly id: string = `run_${randomUUID()}`;
+  readonly parent?: ActiveRun;
+  readonly session: Session;
+  readonly signal: AbortSignal;
+  settings: RunSettings;
+  tools: readonly ToolDefinition[] = [];
+  usage: TokenUsage = NO_USAGE;
+  readonly #lease: Lease;
+  readonly #transcript: Transcript;
+  readonly #abort = new AbortController();
+  #published: Promise<unknown> = Promise.resolve();
+  #ended = false;
+
+  constructor(
+    private readonly setup: RunSetup,
+    private readonly options: RunOptions,
+  ) {
+    this.parent = setup.parent;
+    this.session = setup.session;
+    this.signal = this.#abort.signal;
+    this.settings = options.settings ?? {};
+    this.#lease = setup.lease;
+    this.#transcript = new Transcript(options.entries);
+    setMaxListeners(0, this.signal, ...(options.signal ? [options.signal] : []));
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#transcript.entries;
+  }
+
+  readonly call: Run['call'] = (hook, subject) => this.#lease.call(hook, subject, this as never);
+  readonly use: Run['use'] = (service) => this.#lease.use(service);
+  readonly items: Run['items'] = (collection) => this.#lease.items(collection);
+  readonly track: Run['track'] = (work) => this.#lease.track(work);
+
+  emit(body: EventBody): void {
+    if (!this.#ended) this.#deliver(body);
+  }
+
+  async commit(entry: Entry): Promise<void> {
+    if (this.#ended) throw fault('RUN_ENDED', 'The run has ended, so nothing can be added to it.');
+    await this.#publish(this.#transcript.add(entry));
+  }
+
+  spend(usage: TokenUsage): void {
+    this.usage = addUsage(this.usage, usage);
+    this.parent?.spend(usage);
+  }
+
+  configure(settings: RunSettings): void {
+    this.settings = { ...this.settings, ...settings };
+  }
+
+  async nextRound(): Promise<void> {
+    this.signal.throwIfAborted();
+    this.#lease.refresh();
+    this.tools = await this.#permit([...this.items('tools').values()]);
+  }
+
+  spawn(options: RunOptions): Promise<RunResult> {
+    const { provider, model, mode, incremental } = this.settings;
+    // The parent's model may not exist at another provider.
+    const sameProvider = (options.settings?.provider ?? provider) === provider;
+    const inherited = { mode, incremental, ...(sameProvider && { provider, model }) };
+    return this.track(() => {
+      const setup = { ...this.setup, lease: this.#lease.fork(), outerSignal: this.signal, parent: this };
+      return new ActiveRun(setup, { ...options, settings: { ...inherited, ...options.settings } }).toEnd();
+    });
+  }
+
+  async toEnd(): Promise<RunResult> {
+    const start = this.entries.length;
+    const unlink = [this.setup.outerSignal, this.options.signal].map((outer) =>
+      onAbort(outer, () => this.#abort.abort(new AbortError(outer?.reason))),
+    );
+    this.emit({ type: 'run_start', parentId: this.parent?.id });
+    const ending = await untilAborted(this.#perform(), this.signal).then(
+      (outcome) => ({ status: 'completed', outcome }) as const,
+      (error: unknown) => this.#stopWork(error),
+    );
+    const end = await this.#close(ending);
+    for (const stopListening of unlink) stopListening();
+    this.#lease.release();
+    if (!end.outcome) throw end.error;
+    return { ...end.outcome, entries: this.entries.slice(start), usage: end.usage };
+  }
+
+  async #perform(): Promise<RunOutcome> {
+    this.signal.throwIfAborted();
+    this.settings = await this.call('runPrepare', this.settings);
+    await this.nextRound();
+    const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
+    if (outcome) return outcome;
+    throw fault('RUN_UNCLAIMED', 'No plugin claimed the run. Enable the "loop" plugin, or tap runStrategy.');
+  }
+
+  async #stopWork(thrown: unknown): Promise<Omit<RunEnd, 'usage'>> {
+    const aborted = this.signal.aborted;
+    const error: SDKError = aborted ? this.signal.reason : coded(thrown);
+    this.#abort.abort(new AbortError(error));
+    // One turn of the event loop lets calls and child runs that heed the signal report their own end.
+    await setImmediate();
+    return { status: aborted ? 'aborted' : 'failed', error };
+  }
+
+  async #close(ending: Omit<RunEnd, 'usage'>): Promise<RunEnd> {
+    this.#ended = true;
+    let end: RunEnd = { ...ending, usage: this.usage };
+    // A run that could not be stored or accounted for has not succeeded.
+    const fail = (error: unknown): void => {
+      if (end.error) this.setup.log.error(messageOf(error));
+      else end = { status: 'failed', error: coded(error), usage: this.usage };
+    };
+    // The calls of a completed run are open on purpose: they are the caller's to execute.
+    await this.#publish(end.error ? this.#transcript.interrupt() : []).catch(fail);
+    await this.call('runEnd', end).catch(fail);
+    const { error, ...rest } = end;
+    this.#deliver({ type: 'run_end', ...rest, error: error && { code: error.code, message: error.message } });
+    return end;
+  }
+
+  /** One at a time, so that a store sees entries in the order of the conversation. */
+  #publish(entries: readonly Entry[]): Promise<void> {
+    const published = this.#published.then(async () => {
+      for (const entry of entries) {
+        await this.call('entryCommit', entry);
+        await this.options.onEntry?.(entry, this);
+      }
+    });
+    this.#published = published.catch(() => undefined);
+    return published;
+  }
+
+  #deliver(body: EventBody): void {
+    const event = Object.assign(body, { runId: this.id }) as RunEvent;
+    this.call('event', event);
+    for (let run: ActiveRun | undefined = this; run; run = run.parent) {
+      try {
+        run.options.onEvent?.(event);
+      } catch (error) {
+        this.setup.log.error(`An event listener failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** A tap can only take tools away, and a child starts from what its parent would be left with. */
+  async #permit(all: readonly ToolDefinition[]): Promise<readonly ToolDefinition[]> {
+    const offered = this.parent ? await this.parent.#permit(all) : all;
+    const kept = await this.call('toolsPermit', offered);
+    if (kept === offered) return offered;
+    const names = new Set(kept.map((tool) => tool.name));
+    return offered.filter((tool) => names.has(tool.name));
+  }
+}
+
+const coded = (error: unknown): SDKError =>
+  error instanceof SDKError ? error : fault('RUN_FAILED', messageOf(error), error);

@@ -1,0 +1,29 @@
+import type { Session } from '../../schemas/run.js';
+
+export class OpenSession implements Session {
+  readonly #values = new Map<string, unknown>();
+  readonly #cleanups: (() => unknown)[] = [];
+
+  constructor(
+    readonly id: string,
+    readonly workspaceRoot: string,
+    readonly context: Session['context'],
+    private readonly onCleanupError: (error: unknown) => void,
+  ) {}
+
+  state<Value>(key: string, create: () => Value, dispose?: (value: Value) => unknown): Value {
+    if (!this.#values.has(key)) {
+      const value = create();
+      this.#values.set(key, value);
+      if (dispose) this.#cleanups.push(() => dispose(value));
+    }
+    return this.#values.get(key) as Value;
+  }
+
+  async close(): Promise<void> {
+    this.#values.clear();
+    await Promise.all(
+      this.#cleanups.splice(0).map((cleanup) => Promise.resolve().then(cleanup).catch(this.onCleanupError)),
+    );
+  }
+}

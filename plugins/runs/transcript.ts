@@ -1,0 +1,50 @@
+import { callsOf, type Entry, type ToolCall, type ToolEntry } from '../../schemas/entries.js';
+
+/** A conversation in which every call is followed by exactly one result, in call order, whatever is added to it. */
+export class Transcript {
+  entries: readonly Entry[];
+  #open: ToolCall[] = [];
+  readonly #early = new Map<string, ToolEntry>();
+
+  constructor(history: readonly Entry[]) {
+    this.entries = [...history.flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
+  }
+
+  /** Returns what became part of the conversation: nothing for a result that must wait for an earlier one. */
+  add(entry: Entry): Entry[] {
+    return this.#append(this.#accept(entry));
+  }
+
+  /** Reports every call that still has no result as interrupted. */
+  interrupt(): Entry[] {
+    return this.#append(this.#answerOpenCalls());
+  }
+
+  #append(added: Entry[]): Entry[] {
+    if (added.length > 0) this.entries = this.entries.concat(added);
+    return added;
+  }
+
+  #accept(entry: Entry): Entry[] {
+    if (entry.role !== 'tool') {
+      const added = [...this.#answerOpenCalls(), entry];
+      this.#open = callsOf(entry);
+      return added;
+    }
+    const isAwaited = this.#open.some(({ id }) => id === entry.callId) && !this.#early.has(entry.callId);
+    if (isAwaited) this.#early.set(entry.callId, entry);
+    const waiting = this.#open.findIndex(({ id }) => !this.#early.has(id));
+    return this.#answerOpenCalls(waiting < 0 ? this.#open.length : waiting);
+  }
+
+  #answerOpenCalls(count: number = this.#open.length): ToolEntry[] {
+    const results = this.#open.splice(0, count).map((call) => this.#early.get(call.id) ?? interrupted(call));
+    for (const { callId } of results) this.#early.delete(callId);
+    return results;
+  }
+}
+
+function interrupted({ id, name }: ToolCall): ToolEntry {
+  const content = 'This call was interrupted before it returned. It may or may not have taken effect.';
+  return { role: 'tool', callId: id, name, content, isError: true };
+}

@@ -1,0 +1,26 @@
+import { BUILT_IN, type Plugin } from '../../../schemas/plugin.js';
+import type { ToolDefinition } from '../../../schemas/tools.js';
+
+export { defineTool as tool } from '../../../schemas/tools.js';
+
+export interface Pack {
+  readonly name: string;
+  readonly description: string;
+  /** Of each tool that names none. */
+  readonly category: string;
+  readonly tools: readonly ToolDefinition[];
+}
+
+/** A plugin that only contributes tools. A pack with config or resources is a full plugin that calls `inCategory`. */
+export function pack({ name, description, category, tools }: Pack): Plugin {
+  return {
+    manifest: { ...BUILT_IN, name, description, kind: 'tools' },
+    setup(ctx) {
+      for (const definition of inCategory(category, tools)) ctx.add('tools', definition);
+    },
+  };
+}
+
+export function inCategory(category: string, tools: readonly ToolDefinition[]): ToolDefinition[] {
+  return tools.map((definition) => ({ category, displayName: definition.name, ...definition }));
+}

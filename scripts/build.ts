@@ -1,0 +1,38 @@
+// Builds dist/: bundled JavaScript, declarations (unless --no-types) and the config file's JSON Schema.
+import { execFileSync } from 'node:child_process';
+import { rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { build } from 'esbuild';
+import { glob } from 'tinyglobby';
+import { configSchema } from '../schemas/config/index.js';
+
+const entryPoints: Record<string, string> = {
+  index: 'sdk/index.ts',
+  kernel: 'kernel/index.ts',
+  testing: 'sdk/testing/index.ts',
+};
+// A worker is started by file name, so each is an entry of its own beside the chunks.
+for (const worker of await glob('plugins/**/*.worker.ts')) entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
+
+await rm('dist', { recursive: true, force: true });
+await build({
+  entryPoints,
+  outdir: 'dist',
+  chunkNames: '[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  logLevel: 'warning',
+});
+await writeFile(
+  'dist/config.schema.json',
+  `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema }, null, 2)}\n`,
+);
+
+if (!process.argv.includes('--no-types')) {
+  const tsc = createRequire(`${process.cwd()}/`).resolve('typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--stripInternal'], { stdio: 'inherit' });
+}

@@ -1,0 +1,68 @@
+import { resolve } from 'node:path';
+import {
+  effectSwitches,
+  executorSettings,
+  loggingSettings,
+  loopSettings,
+  modesSettings,
+} from '../../schemas/config/core.js';
+import type { ToolpackConfig } from '../../schemas/config/index.js';
+import { type Family, pick } from './family.js';
+
+const always = {
+  secrets: () => import('../../plugins/secrets/index.js'),
+  runs: () => import('../../plugins/runs/index.js'),
+  workspace: () => import('../../plugins/workspace/index.js'),
+  models: () => import('../../plugins/models/index.js'),
+  executor: () => import('../../plugins/executor/index.js'),
+  loop: () => import('../../plugins/loop/index.js'),
+  policy: () => import('../../plugins/policy/index.js'),
+  prompt: () => import('../../plugins/prompt/index.js'),
+  modes: () => import('../../plugins/modes/index.js'),
+  'agent-mode': () => import('../../plugins/modes/built-in.js').then(({ agentMode }) => ({ agentMode })),
+  'chat-mode': () => import('../../plugins/modes/built-in.js').then(({ chatMode }) => ({ chatMode })),
+};
+
+export const core: Family = {
+  catalogue: {
+    ...always,
+    approval: () => import('../../plugins/approval/index.js'),
+    logging: () => import('../../plugins/logging/index.js'),
+  },
+
+  defaults: () => Object.keys(always),
+
+  compile(config, dir) {
+    const { tools, security, policy, logging, approve, workspaceRoot, systemPrompt } = config;
+    const allowedPaths = security?.allowedPaths?.map((path) => resolve(dir, path));
+    const baseContext = config.disableBaseContext ? false : config.baseContext;
+    return [
+      {
+        section: 'workspaceRoot',
+        use: 'runs',
+        config: { workspaceRoot: workspaceRoot && resolve(dir, workspaceRoot) },
+      },
+      { section: 'security', use: 'workspace', config: { allowedPaths } },
+      { section: 'tools', use: 'executor', config: pick(tools, executorSettings) },
+      { section: 'tools', use: 'loop', config: pick(tools, loopSettings) },
+      { section: 'policy', use: 'policy', config: { ...policy, ...pick(security, effectSwitches) } },
+      { section: 'systemPrompt', use: 'prompt', config: { systemPrompt, baseContext } },
+      { section: 'modeOverrides', use: 'modes', config: pick(config, modesSettings) },
+      { section: 'approve', use: 'approval', config: { approve }, enabled: approve === undefined ? undefined : true },
+      { section: 'logging', use: 'logging', config: pick(logging, loggingSettings), enabled: logging?.enabled },
+    ];
+  },
+
+  fromEnv(env) {
+    const filePath = env.TOOLPACK_SDK_LOG_FILE || undefined;
+    const switched = env.TOOLPACK_SDK_LOG_ENABLED ? /^(true|1|yes|on)$/i.test(env.TOOLPACK_SDK_LOG_ENABLED) : undefined;
+    return {
+      logging: {
+        enabled: switched ?? (filePath ? true : undefined),
+        filePath,
+        level: env.TOOLPACK_SDK_LOG_LEVEL?.toLowerCase() || undefined,
+      },
+      tools: { toolChoicePolicy: env.TOOLPACK_SDK_TOOL_CHOICE_POLICY?.toLowerCase() || undefined },
+    } as ToolpackConfig;
+  },
+};

@@ -1,0 +1,48 @@
+import type { KernelOptions } from '../../kernel/kernel.js';
+import type { JsonSchema } from '../../schemas/json-schema.js';
+import { modeSchema } from '../../schemas/modes.js';
+import type { HookName, Hooks } from '../../schemas/plugin.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import { isRecord } from '../../schemas/support/values.js';
+import { toolSchema } from '../../schemas/tools.js';
+
+export const STANDARD_HOOKS = {
+  event: { kind: 'notify' },
+  runPrepare: { kind: 'waterfall' },
+  runStrategy: { kind: 'bail', isAnswer: isRecord },
+  toolsPermit: { kind: 'waterfall' },
+  history: { kind: 'waterfall' },
+  modelRequest: { kind: 'waterfall' },
+  modelResponse: { kind: 'waterfall' },
+  modelError: { kind: 'bail', isAnswer: (result: unknown) => isRecord(result) && result.retry === true },
+  toolInput: { kind: 'waterfall' },
+  // Only a denial ends it, so that no guard can wave a call past the others.
+  toolGuard: {
+    kind: 'bail',
+    isAnswer: (result: unknown) => isRecord(result) && ![undefined, null, false].includes(result.deny as never),
+  },
+  approvalAsk: { kind: 'bail' },
+  toolResult: { kind: 'waterfall' },
+  entryCommit: { kind: 'series' },
+  runEnd: { kind: 'series' },
+} satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown } };
+
+type Check = (item: unknown) => string | undefined;
+
+export async function standardCollections(): Promise<KernelOptions['collections']> {
+  const fitsTool = await fitting(toolSchema);
+  return {
+    tools: (item) => fitsTool(item) ?? hasFunction(item, 'execute'),
+    providers: (item) => hasFunction(item, 'stream'),
+    modes: await fitting(modeSchema),
+  };
+}
+
+async function fitting(schema: JsonSchema): Promise<Check> {
+  const validate = await compileSchema(schema, { fillDefaults: false });
+  return (item) => describeProblems(validate(item)) || undefined;
+}
+
+function hasFunction(item: unknown, name: string): string | undefined {
+  return isRecord(item) && typeof item[name] === 'function' ? undefined : `"${name}" must be a function.`;
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { ConfigReader } from '../../kernel/config-reader.js';
+import { createKernel, type KernelOptions } from '../../kernel/kernel.js';
+import { refuse } from '../../kernel/plugin-manager.js';
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import type { Kernel } from '../../schemas/kernel.js';
+import type { Run, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
+import type { Host } from '../../schemas/services.js';
+import type { ToolResult } from '../../schemas/tools.js';
+import { catalogue } from '../built-ins/index.js';
+import { STANDARD_HOOKS, standardCollections } from './declarations.js';
+import { hosted } from './hosted.js';
+import { checkLayers, compileLayers, environmentLayer, type Layer, readProjectFile } from './layers.js';
+import { toPlugin } from './shorthands.js';
+
+/** What a front door adds to the init options. */
+export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'onProblem'> {
+  /** The layers below the environment, weakest first, in place of the project's config file alone. */
+  readonly readLayers?: (reader: ConfigReader) => Promise<Layer[]>;
+  /** The front door's own plugins. They come after all others. */
+  readonly plugins?: readonly object[];
+  /** What errors call the init options. */
+  readonly label?: string;
+}
+
+/** The kernel with the agent plugins on it, and one session. Every front door drives one of these. */
+export class Engine {
+  /** Settings that every run starts from, such as the active mode. */
+  settings: RunSettings = {};
+  readonly session: Session;
+
+  private constructor(readonly kernel: Kernel) {
+    this.session = kernel.use('runs').openSession();
+  }
+
+  static async start(options: ToolpackInitConfig, setup: EngineSetup = {}): Promise<Engine> {
+    const host: Host = { cwd: resolve(options.cwd ?? '.'), env: options.env ?? process.env };
+    const { cwd } = host;
+    const { label = 'the init options', plugins = [], onProblem } = setup;
+
+    const lists: KernelOptions['lists'] = async (reader) => {
+      const files = await (setup.readLayers?.(reader) ?? readProjectFile(reader, cwd, options.configPath));
+      const layers = [...[files ?? []].flat(), environmentLayer(host), { label, dir: cwd, config: options }];
+      const own = plugins.map((use) => ({ use, enabled: true, dir: cwd, origin: 'default' }));
+      return [...(await compileLayers(await checkLayers(layers, onProblem ?? refuse), cwd)), own];
+    };
+    const kernel = await createKernel({
+      name: 'toolpack',
+      cwd,
+      lists,
+      catalogue,
+      hosted,
+      adapt: toPlugin,
+      hooks: STANDARD_HOOKS,
+      collections: await standardCollections(),
+      services: { host },
+      beforeEvaluating: setup.beforeEvaluating,
+      onProblem,
+    });
+    try {
+      return new Engine(kernel);
+    } catch (error) {
+      await kernel.stop();
+      throw error;
+    }
+  }
+
+  /** Throws if the default mode or the default provider cannot work. */
+  assertUsable(): void {
+    const { kernel } = this;
+    kernel.use('modes').resolve(kernel);
+    kernel.use('models').defaultProvider(kernel)?.assertUsable?.();
+  }
+
+  async run(options: RunOptions, session: Session = this.session): Promise<RunResult> {
+    const given = Object.entries(options.settings ?? {}).filter(([, value]) => value !== undefined);
+    const settings = { ...this.settings, ...Object.fromEntries(given) };
+    return this.kernel.use('runs').start(session, { ...options, settings });
+  }
+
+  /** A run without a model, so that the call meets the same mode, policy and hooks as a model's would. */
+  async callTool(
+    name: string,
+    args: object,
+    options: Pick<RunOptions, 'signal' | 'onEvent' | 'settings'> = {},
+  ): Promise<ToolResult> {
+    let result: ToolResult | undefined;
+    const perform = async (run: Run): Promise<RunOutcome> => {
+      const call = { id: `call_${randomUUID()}`, name, arguments: args as ToolResult['arguments'] };
+      result = await run.use('executor').execute(run, call);
+      return { text: result.content, finishReason: 'stop' };
+    };
+    await this.run({ ...options, entries: [], perform });
+    return result as ToolResult;
+  }
+
+  /** Aborts the runs in flight, disposes every plugin and ends what the session's tools have started. */
+  async close(): Promise<void> {
+    await this.kernel.stop();
+    await this.session.close();
+  }
+}

@@ -1,0 +1,11 @@
+import type { KernelOptions } from '../../kernel/kernel.js';
+
+const main = (): Promise<object> => import('../index.js');
+
+/** What a local plugin can import without installing it. Each is the running copy, so classes and brands match. */
+export const hosted: KernelOptions['hosted'] = {
+  'toolpack-runtime': main,
+  'toolpack-sdk': main,
+  'toolpack-runtime/kernel': () => import('../../kernel/index.js'),
+  'toolpack-runtime/testing': () => import('../testing/index.js'),
+};

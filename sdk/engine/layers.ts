@@ -1,0 +1,84 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { ConfigFile, ConfigReader } from '../../kernel/config-reader.js';
+import { type PlacedEntry, type PluginLists, placeEntries, type Report } from '../../kernel/plugin-list.js';
+import { initSchema, type ToolpackConfig } from '../../schemas/config/index.js';
+import { fault } from '../../schemas/errors.js';
+import type { Host } from '../../schemas/services.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import { merge } from '../../schemas/support/values.js';
+import { families } from '../built-ins/index.js';
+
+/** One source of settings: a file, the environment or the init options. */
+export interface Layer extends Pick<ConfigFile, 'label' | 'dir'> {
+  readonly config: ToolpackConfig;
+}
+
+/** The one file that the library reads: `configPath`, or else the first `toolpack.config.*` of the working directory. */
+export async function readProjectFile(
+  reader: ConfigReader,
+  cwd: string,
+  configPath?: string | false,
+): Promise<ConfigFile | undefined> {
+  if (configPath === false) return undefined;
+  const path = resolve(cwd, configPath ?? '.');
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
+  return isFolder || configPath === undefined ? reader.search(path) : reader.load(path);
+}
+
+export function environmentLayer({ env, cwd }: Host): Layer {
+  const config = families.reduce<ToolpackConfig>((all, family) => merge(all, family.fromEnv?.(env)), {});
+  return { label: 'the environment', dir: cwd, config };
+}
+
+/** The layers that fit the config schema. The others are reported. */
+export async function checkLayers(layers: readonly Layer[], report: Report): Promise<Layer[]> {
+  const validate = await compileSchema(initSchema, { fillDefaults: false });
+  return layers.filter(({ label, config }) => {
+    // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
+    const problems = describeProblems(
+      validate(Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined))),
+    );
+    if (problems) report(fault('CONFIG_INVALID', `${label}: ${problems}`));
+    return !problems;
+  });
+}
+
+/** What layers, weakest first, come to as plugin lists: the defaults, then each layer's sections and its own lists. */
+export async function compileLayers(layers: readonly Layer[], cwd: string): Promise<PluginLists> {
+  const lists: PlacedEntry[][] = [];
+  let merged: ToolpackConfig = {};
+  for (const { label, dir, config: written } of layers) {
+    const config = overWeaker(written, merged);
+    merged = merge(merged, { ...config, plugins: undefined, customTools: undefined, env: undefined });
+
+    const sections = families.flatMap((family) => family.compile?.(config, dir) ?? []);
+    lists.push(sections.map(({ section, ...entry }) => ({ ...entry, dir, origin: `${label}, ${section}` })));
+
+    const place = (field: string, specs: unknown = []): Promise<PlacedEntry[]> =>
+      placeEntries(specs, dir, (index) => `${label}, ${field}[${index}]`);
+    const { customProviders = [], knowledge } = config;
+    const named = Array.isArray(customProviders)
+      ? customProviders
+      : Object.entries(customProviders).map(([name, use]) => ({ name, use }));
+    lists.push([
+      ...(await place('customProviders', named)),
+      ...(await place('customTools', config.customTools)),
+      ...(await place('knowledge', knowledge && [knowledge.toTool()])),
+      ...(await place('customModes', config.customModes)),
+      ...(await place('plugins', config.plugins)),
+    ]);
+  }
+  const defaults = families.flatMap((family) => family.defaults(merged));
+  return [defaults.map((use) => ({ use, enabled: true, dir: cwd, origin: 'default' })), ...lists];
+}
+
+/** Two settings do not simply replace a weaker layer's: a `tools` switch keeps its section, and rules add up. */
+function overWeaker(config: ToolpackConfig, weaker: ToolpackConfig): ToolpackConfig {
+  const { tools, policy } = config;
+  return {
+    ...config,
+    tools: typeof tools === 'boolean' ? { enabled: tools } : tools,
+    policy: policy?.rules ? { ...policy, rules: [...(weaker.policy?.rules ?? []), ...policy.rules] } : policy,
+  };
+}

@@ -1,0 +1,82 @@
+import { fault } from '../../schemas/errors.js';
+import type { ModeConfig } from '../../schemas/modes.js';
+import type { Manifest, Plugin, PluginContext } from '../../schemas/plugin.js';
+import type { Provider } from '../../schemas/provider.js';
+import { portableName } from '../../schemas/support/text.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import { isRecord } from '../../schemas/support/values.js';
+import { type ToolDefinition, type ToolProject, toolProjectManifestSchema } from '../../schemas/tools.js';
+import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
+
+/** The plugin that a tool project, a mode, a provider or a single tool stands for. */
+export async function toPlugin(value: object, exportName: string): Promise<Plugin | undefined> {
+  const isDefault = exportName === 'default';
+  // A module often exports its project's tools, or an adapter's class, beside the project or the adapter itself.
+  if (typeof value === 'function') {
+    return isDefault && typeof value.prototype?.generate === 'function'
+      ? fromAdapter(Reflect.construct(value, []))
+      : undefined;
+  }
+  const fields = value as Record<string, unknown>;
+  if (isRecord(fields.manifest) && Array.isArray(fields.tools)) return fromProject(value as ToolProject);
+  if (typeof fields.generate === 'function') return fromAdapter(value as ProviderAdapter);
+  if (typeof fields.name !== 'string') return undefined;
+  if (typeof fields.stream === 'function') return fromProvider(value as Provider);
+  if ('systemPrompt' in fields) return fromMode(value as ModeConfig);
+  return isDefault && 'execute' in fields ? fromTool(value as ToolDefinition) : undefined;
+}
+
+function plugin(
+  kind: string,
+  manifest: Partial<Manifest> & { name: string },
+  setup: (ctx: PluginContext) => unknown,
+): Plugin {
+  return { manifest: { version: '1.0.0', apiVersion: 1, kind, ...manifest }, setup };
+}
+
+async function fromProject({ manifest, tools, dependencies = {} }: ToolProject): Promise<Plugin> {
+  const problems = describeProblems(
+    (await compileSchema(toolProjectManifestSchema, { fillDefaults: false }))(manifest),
+  );
+  if (problems) throw fault('PLUGIN_MANIFEST_INVALID', `The tool project has a bad manifest. ${problems}`);
+  const { key, version, description, category } = manifest;
+  return plugin('tools', { name: key, version, description, packages: dependencies }, (ctx) => {
+    for (const tool of tools) ctx.add('tools', !tool || tool.category ? tool : withFields(tool, { category }));
+  });
+}
+
+function fromTool(tool: ToolDefinition): Plugin {
+  return plugin('tools', { name: `${portableName(tool.name)}-tool` }, (ctx) => ctx.add('tools', tool));
+}
+
+function fromMode(mode: ModeConfig): Plugin {
+  return plugin('mode', { name: `${portableName(mode.name)}-mode`, description: mode.description }, (ctx) =>
+    ctx.add('modes', mode),
+  );
+}
+
+function fromProvider(provider: Provider): Plugin {
+  return plugin('provider', { name: provider.name }, (ctx) =>
+    ctx.add('providers', withFields(provider, { name: ctx.name })),
+  );
+}
+
+function fromAdapter(adapter: ProviderAdapter): Plugin {
+  return plugin('provider', { name: adapter.name || adapter.constructor.name }, (ctx) => {
+    ctx.add('providers', bridgeAdapter(ctx.name, adapter));
+    ctx.defer(() => adapter.disconnect?.());
+  });
+}
+
+/** The same object with some fields changed. A spread would lose the methods of a class instance. */
+function withFields<Value extends object>(original: Value, fields: Partial<Value>): Value {
+  return new Proxy(
+    { ...original, ...fields },
+    {
+      get(changed, key) {
+        const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
+        return typeof field === 'function' ? field.bind(original) : field;
+      },
+    },
+  );
+}

@@ -1,0 +1,53 @@
+import { EventEmitter } from 'node:events';
+import type {
+  CompletionChunk,
+  CompletionRequest,
+  CompletionResponse,
+  EmbeddingRequest,
+  EmbeddingResponse,
+} from '../../schemas/completion.js';
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import { Connection } from './connection.js';
+import { ToolRegistry } from './registry.js';
+import { Requests } from './requests.js';
+import { emitToolEvents, type ToolEvents } from './tool-events.js';
+
+/**
+ * Sends requests straight to the tool loop, without planning, and emits the `tool:*` events.
+ * `sdk.getClient()` gives the one that shares its plugins. One made with `new` starts on its first request.
+ * @example
+ * sdk.getClient().on('tool:log', ({ name, duration }) => console.log(name, duration));
+ */
+export class AIClient extends EventEmitter<ToolEvents> {
+  readonly #connection: Connection;
+  readonly #requests: Requests;
+
+  constructor(config?: ToolpackInitConfig);
+  /** @internal */
+  constructor(connection: Connection);
+  constructor(source: ToolpackInitConfig | Connection = {}) {
+    super();
+    this.#connection = source instanceof Connection ? source : new Connection(source);
+    this.#requests = new Requests(this.#connection, { direct: true }, (event) => emitToolEvents(this, event));
+  }
+
+  generate(request: CompletionRequest | string, provider?: string): Promise<CompletionResponse> {
+    return this.#requests.generate(request, provider);
+  }
+
+  stream(request: CompletionRequest | string, provider?: string): AsyncGenerator<CompletionChunk> {
+    return this.#requests.stream(request, provider);
+  }
+
+  embed(request: EmbeddingRequest, provider?: string): Promise<EmbeddingResponse> {
+    return this.#requests.embed(request, provider);
+  }
+
+  getToolRegistry(): ToolRegistry {
+    return new ToolRegistry(this.#connection);
+  }
+
+  disconnect(): Promise<void> {
+    return this.#connection.close();
+  }
+}

@@ -1,0 +1,68 @@
+import type { CompletionChunk, CompletionResponse, ToolCallResult } from '../../schemas/completion.js';
+import { callsOf, type Entry } from '../../schemas/entries.js';
+import type { RunEvent } from '../../schemas/events.js';
+import type { RunResult } from '../../schemas/run.js';
+import { toMessage, toUsage } from './messages.js';
+
+/** Reads one run's events as chunks, and folds them into its response. */
+export class Completion {
+  readonly entries: Entry[] = [];
+  readonly #calls = new Map<string, ToolCallResult>();
+  #rootId?: string;
+
+  /** The chunk that an event shows as, if any. The text of child runs is not part of the answer. */
+  take(event: RunEvent): CompletionChunk | undefined {
+    this.#rootId ??= event.runId;
+    switch (event.type) {
+      case 'text_delta':
+        return event.runId === this.#rootId ? { delta: event.text } : undefined;
+      case 'reasoning_delta':
+        return event.runId === this.#rootId ? { delta: '', reasoning: event.text } : undefined;
+      case 'model_end':
+        return this.#record(
+          event.runId,
+          callsOf(event.entry).map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
+        );
+      case 'tool_end': {
+        const { id, name, arguments: args, content: result, isError, duration } = event.result;
+        return this.#record(event.runId, [{ id, name, arguments: args, result, isError, duration }]);
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  response(result: RunResult): CompletionResponse {
+    return {
+      content: result.text || null,
+      ...endingOf(result),
+      ...(this.#calls.size > 0 && { tool_calls: [...this.#calls.values()] }),
+    };
+  }
+
+  lastChunk(result: RunResult): CompletionChunk {
+    return { delta: '', ...endingOf(result) };
+  }
+
+  /** Lets the caller go on from where the run stopped. Not enumerable, so that logging the error does not print them. */
+  withMessages(error: unknown): unknown {
+    return Object.defineProperty(error as object, 'messages', {
+      value: this.entries.map(toMessage),
+      configurable: true,
+    });
+  }
+
+  #record(runId: string, calls: ToolCallResult[]): CompletionChunk | undefined {
+    for (const call of calls) this.#calls.set(`${runId}/${call.id}`, call);
+    return calls.length > 0 ? { delta: '', tool_calls: calls } : undefined;
+  }
+}
+
+function endingOf({ finishReason, usage, limitReached, entries }: RunResult): Omit<CompletionResponse, 'content'> {
+  return {
+    finish_reason: finishReason,
+    usage: toUsage(usage),
+    messages: entries.map(toMessage),
+    ...(limitReached && { limit_reached: limitReached }),
+  };
+}

@@ -1,0 +1,39 @@
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import { fault } from '../../schemas/errors.js';
+import { Engine } from '../engine/engine.js';
+import { Registrations } from '../engine/registrations.js';
+
+/** The engine that a `Toolpack` and its `AIClient` share. It starts on first use, since a constructor cannot wait. */
+export class Connection {
+  readonly registrations = new Registrations();
+  #starting?: Promise<Engine>;
+  started?: Engine;
+
+  constructor(private readonly config: ToolpackInitConfig) {}
+
+  get engine(): Engine {
+    if (this.started) return this.started;
+    throw fault('RUNTIME_NOT_STARTED', 'The client has not started yet. Await a request first, or use Toolpack.init.');
+  }
+
+  open(): Promise<Engine> {
+    this.#starting ??= this.#start();
+    return this.#starting;
+  }
+
+  async close(): Promise<void> {
+    await (await this.#starting?.catch(() => undefined))?.close();
+  }
+
+  async #start(): Promise<Engine> {
+    const engine = await Engine.start(this.config, { plugins: [this.registrations] });
+    try {
+      engine.assertUsable();
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+    this.started = engine;
+    return engine;
+  }
+}

@@ -1,0 +1,44 @@
+import type { CompletionRequest } from '../../schemas/completion.js';
+import { textOf, userEntry } from '../../schemas/entries.js';
+import { InvalidRequestError } from '../../schemas/errors.js';
+import type { RunOptions } from '../../schemas/run.js';
+import { toEntries } from './messages.js';
+
+/** What a Toolpack request asks of a run. */
+export function toRunOptions(request: CompletionRequest | string): RunOptions {
+  if (typeof request === 'string') return { entries: [userEntry(request)] };
+  const { messages, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
+  if (!Array.isArray(messages) || messages.length === 0) {
+    throw new InvalidRequestError('A request is a string, or an object with at least one item in "messages".');
+  }
+  if (maxToolRounds !== undefined && !(typeof maxToolRounds === 'number' && maxToolRounds >= 0)) {
+    throw new InvalidRequestError(`"maxToolRounds" must be a number from 0 up, not ${maxToolRounds}.`);
+  }
+  if (toolChoice !== undefined && !['auto', 'none', 'required'].includes(toolChoice)) {
+    throw new InvalidRequestError('"tool_choice" must be "auto", "none" or "required".');
+  }
+
+  const entries = toEntries(messages);
+  const firstTurn = entries.findIndex(({ role }) => role !== 'system');
+  const preamble = entries.splice(0, firstTurn < 0 ? entries.length : firstTurn);
+  return {
+    entries,
+    signal: request.signal,
+    settings: {
+      model: request.model,
+      mode: request.mode,
+      system: preamble.map(textOf).join('\n\n'),
+      temperature: request.temperature,
+      topP: request.top_p,
+      maxTokens: request.max_tokens,
+      responseFormat: typeof format === 'string' ? { type: format } : format,
+      maxToolRounds,
+      toolChoice,
+      callerTools: request.tools?.map(({ function: { name, description = '', parameters = { type: 'object' } } }) => ({
+        name,
+        description,
+        parameters,
+      })),
+    },
+  };
+}

@@ -1,0 +1,176 @@
+import { EventEmitter } from 'node:events';
+import type {
+  CompletionChunk,
+  CompletionRequest,
+  CompletionResponse,
+  EmbeddingRequest,
+  EmbeddingResponse,
+  ProviderInfo,
+} from '../../schemas/completion.js';
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import { fault, messageOf } from '../../schemas/errors.js';
+import type { RunEvent } from '../../schemas/events.js';
+import type { Kernel, PluginControl } from '../../schemas/kernel.js';
+import type { ModeConfig } from '../../schemas/modes.js';
+import type { Provider, ProviderModelInfo } from '../../schemas/provider.js';
+import type { ToolProject, ToolResult } from '../../schemas/tools.js';
+import { AIClient } from './client.js';
+import { Connection } from './connection.js';
+import { Requests } from './requests.js';
+import { emitToolEvents } from './tool-events.js';
+
+export interface ToolpackEvents {
+  /** Every event of every run that this instance starts. */
+  event: [RunEvent];
+}
+
+/**
+ * A runtime with its plugins loaded.
+ * @example
+ * const sdk = await Toolpack.init({ provider: 'openai', tools: true });
+ * const { content } = await sdk.generate('Which test is the slowest?');
+ * await sdk.disconnect();
+ */
+export class Toolpack extends EventEmitter<ToolpackEvents> {
+  /** Loads, reloads and unloads plugins while runs go on. */
+  readonly plugins: PluginControl;
+  readonly #connection: Connection;
+  readonly #kernel: Kernel;
+  readonly #client: AIClient;
+  readonly #requests: Requests;
+
+  private constructor(connection: Connection) {
+    super();
+    this.#connection = connection;
+    this.#kernel = connection.engine.kernel;
+    this.#client = new AIClient(connection);
+    this.#requests = new Requests(connection, {}, (event) => this.#announce(event));
+    this.plugins = this.#kernel.plugins;
+  }
+
+  /** Reads `toolpack.config.*`, merges `config` over it, and loads the plugins that result. */
+  static async init(config: ToolpackInitConfig = {}): Promise<Toolpack> {
+    const connection = new Connection(config);
+    await connection.open();
+    return new Toolpack(connection);
+  }
+
+  /** Runs a request to its end, tool calls included. */
+  generate(request: CompletionRequest | string, provider?: string): Promise<CompletionResponse> {
+    return this.#requests.generate(request, provider);
+  }
+
+  /** The same run as `generate`, chunk by chunk. Leaving the loop aborts it. */
+  stream(request: CompletionRequest | string, provider?: string): AsyncGenerator<CompletionChunk> {
+    return this.#requests.stream(request, provider);
+  }
+
+  embed(request: EmbeddingRequest, provider?: string): Promise<EmbeddingResponse> {
+    return this.#requests.embed(request, provider);
+  }
+
+  /** Runs one tool without a model, under the active mode and the policy. Rejects only on abort. */
+  async callTool(
+    name: string,
+    args: object = {},
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<Pick<ToolResult, 'content' | 'isError' | 'images'>> {
+    const onEvent = (event: RunEvent): void => this.#announce(event);
+    const { content, isError, images } = await this.#connection.engine.callTool(name, args, { signal, onEvent });
+    return { content, isError, ...(images && { images }) };
+  }
+
+  /** Loads a project from an object, a file, a folder or an npm package, in place of any with the same key. */
+  async loadToolProject(project: ToolProject | string): Promise<void> {
+    await this.plugins.load(project);
+  }
+
+  async unloadToolProject(key: string): Promise<void> {
+    const plugin = this.plugins.list().find(({ name, state }) => name === key && state === 'active');
+    if (plugin && plugin.kind !== 'tools') {
+      throw fault('PLUGIN_NOT_FOUND', `"${key}" is not a tool project. To unload any plugin, call plugins.unload.`);
+    }
+    await this.plugins.unload(key);
+  }
+
+  /** The provider of that name, or the active one. */
+  getProvider(name: string | undefined = this.#connection.engine.settings.provider): Provider {
+    return this.#kernel.use('models').provider(this.#kernel, name);
+  }
+
+  setProvider(name: string): void {
+    const { engine } = this.#connection;
+    engine.settings = { ...engine.settings, provider: this.getProvider(name).name };
+  }
+
+  /** Every provider with its models. One that cannot be reached has none, and says why. */
+  listProviders(): Promise<ProviderInfo[]> {
+    return Promise.all([...this.#kernel.items('providers').values()].map(describeProvider));
+  }
+
+  async listModels(): Promise<(ProviderModelInfo & { provider: string })[]> {
+    return (await this.listProviders()).flatMap(({ name, models }) =>
+      models.map((model) => ({ ...model, provider: name })),
+    );
+  }
+
+  /** Sets the mode of later requests. Runs in flight keep theirs. */
+  setMode(name: string): ModeConfig {
+    const { engine } = this.#connection;
+    const mode = this.#resolveMode(name);
+    if (!mode) throw fault('MODE_NOT_FOUND', 'setMode needs the name of a mode.');
+    engine.settings = { ...engine.settings, mode: mode.name };
+    return mode;
+  }
+
+  getMode(): ModeConfig | null {
+    return this.#resolveMode(this.#connection.engine.settings.mode) ?? null;
+  }
+
+  getActiveModeName(): string | null {
+    return this.getMode()?.name ?? null;
+  }
+
+  getModes(): ModeConfig[] {
+    return [...this.#kernel.items('modes').keys()].flatMap((name) => this.#resolveMode(name) ?? []);
+  }
+
+  /** Moves to the next mode, or to the first when none is active. */
+  cycleMode(): ModeConfig {
+    const names = [...this.#kernel.items('modes').keys()];
+    const active = this.#connection.engine.settings.mode ?? this.getActiveModeName();
+    return this.setMode(names[(names.indexOf(active ?? '') + 1) % names.length] ?? '');
+  }
+
+  /** Adds a mode at once, in place of any other of that name. */
+  registerMode(mode: ModeConfig): void {
+    this.#connection.registrations.register('modes', mode);
+  }
+
+  getClient(): AIClient {
+    return this.#client;
+  }
+
+  /** Aborts the runs in flight and disposes every plugin, after which nothing keeps the process alive. */
+  disconnect(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  #resolveMode(name: string | null | undefined): ModeConfig | undefined {
+    return this.#kernel.use('modes').resolve(this.#kernel, name);
+  }
+
+  #announce(event: RunEvent): void {
+    emitToolEvents(this.#client, event);
+    this.emit('event', event);
+  }
+}
+
+async function describeProvider(provider: Provider): Promise<ProviderInfo> {
+  const { name, displayName = name, type = 'custom' } = provider;
+  try {
+    return { name, displayName, type, models: (await provider.listModels?.()) ?? [] };
+  } catch (error) {
+    return { name, displayName, type, models: [], error: messageOf(error) };
+  }
+}
