@@ -8,6 +8,7 @@ import { configSchema } from '../schemas/config/index.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
+  cli: 'cli/bin.ts',
   kernel: 'kernel/index.ts',
   testing: 'sdk/testing/index.ts',
 };

@@ -1,0 +1,36 @@
+import type { Approver } from '../schemas/config/core.js';
+import type { ApprovalRequest } from '../schemas/hooks.js';
+import { cutText } from '../schemas/support/text.js';
+import type { Terminal } from './terminal.js';
+
+const LONGEST_VALUE = 1500;
+
+/** Asks at the terminal. "Always" holds for that tool until the command ends. */
+export function terminalApprover(terminal: Terminal): Approver {
+  const always = new Set<string>();
+  return (request) => {
+    const subject = request.kind === 'tool' ? request.name : request.kind;
+    if (!terminal.canAsk) {
+      const reason = 'It needs approval, and there is no terminal to ask in. Pass --yes to approve every call.';
+      return { approved: false, reason };
+    }
+    return terminal.exclusively(async (ask) => {
+      if (always.has(subject)) return true;
+      const answer = await ask(`${request.question}\n${details(request)}[y]es, [a]lways, [N]o: `);
+      if (/^a(lways)?$/.test(answer)) always.add(subject);
+      return /^(y(es)?|a(lways)?)$/.test(answer);
+    });
+  };
+}
+
+function details(request: ApprovalRequest): string {
+  if (request.kind !== 'tool') return '';
+  // What a shell would run is never shortened: the dangerous part could be at the end.
+  const limit = request.tool.effects?.includes('shell') ? Number.POSITIVE_INFINITY : LONGEST_VALUE;
+  const lines = Object.entries(request.arguments).map(([name, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+    const shown = text.length > limit ? `${cutText(text, limit)}… (${text.length} characters in all)` : text;
+    return `  ${name}: ${shown.replaceAll('\n', '\n    ')}\n`;
+  });
+  return lines.join('');
+}

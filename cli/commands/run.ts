@@ -1,0 +1,53 @@
+import { text as readText } from 'node:stream/consumers';
+import { userEntry } from '../../schemas/entries.js';
+import { fault } from '../../schemas/errors.js';
+import type { RunEvent } from '../../schemas/events.js';
+import type { RunOutcome } from '../../schemas/run.js';
+import { untilAborted } from '../../schemas/support/waiting.js';
+import { EXIT } from '../exit-codes.js';
+import { Progress } from '../progress.js';
+import { requireProvider } from '../provider.js';
+import { type CommonFlags, withEngine } from '../runtime.js';
+import type { Terminal } from '../terminal.js';
+
+export interface RunFlags extends CommonFlags {
+  readonly provider?: string;
+  readonly model?: string;
+  readonly mode?: string;
+  readonly maxRounds?: number;
+  readonly json?: boolean;
+  readonly watch?: boolean;
+}
+
+export async function run(words: readonly string[], flags: RunFlags, terminal: Terminal): Promise<number> {
+  const { provider, model, mode, maxRounds: maxToolRounds, json, watch } = flags;
+  const { signal } = terminal;
+  const task =
+    words.length > 0 || process.stdin.isTTY ? words.join(' ') : await untilAborted(readText(process.stdin), signal);
+  if (!task.trim()) throw fault('USAGE', 'Give a task, as in: toolpack run "Summarise README.md"');
+
+  return withEngine(flags, terminal, { provider, watch }, async (engine) => {
+    await requireProvider(engine);
+    const progress = json ? undefined : new Progress(terminal);
+    const onEvent = (event: RunEvent): void =>
+      progress ? progress.show(event) : void process.stdout.write(`${JSON.stringify(event)}\n`);
+    const settings = { model, mode, maxToolRounds };
+    const result = await engine.run({ entries: [userEntry(task)], settings, signal, onEvent });
+    progress?.finish(result);
+
+    const shortfall = shortfallOf(result);
+    if (shortfall) terminal.say(`The task may be unfinished: ${shortfall}.`, 'yellow');
+    return shortfall ? EXIT.incomplete : EXIT.ok;
+  });
+}
+
+function shortfallOf({ limitReached, finishReason }: RunOutcome): string | undefined {
+  if (limitReached) return `the run stopped at its ${limitReached} limit`;
+  if (finishReason === 'stop') return undefined;
+  return {
+    length: "the reply was cut off at the model's output limit",
+    content_filter: 'the provider withheld the reply',
+    tool_calls: 'tools.autoExecute is false, so the calls were not run',
+    error: 'a step failed',
+  }[finishReason];
+}

@@ -1,0 +1,60 @@
+import { createRequire } from 'node:module';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import type { Terminal } from './terminal.js';
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+/** The subcommands and their flags. Each is imported only when it runs, and hands its exit code to `finish`. */
+export function createProgram(terminal: Terminal, finish: (code: number) => void): Command {
+  const { version } = createRequire(import.meta.url)('../package.json');
+  const program = new Command('toolpack')
+    .description('Run agents whose every part is a plugin')
+    .version(version)
+    .exitOverride();
+  const subcommand = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option('--trust', "trust this folder's config without asking")
+      .option('-y, --yes', 'trust the config and approve every call');
+  const loading = (usage: string, description: string): Command =>
+    subcommand(usage, description)
+      .option('-c, --config <path>', 'the project config file, or its folder')
+      .option('-p, --plugin <spec>', 'also load this plugin (repeatable)', (spec, all: string[] = []) => [
+        ...all,
+        spec,
+      ]);
+
+  loading('run [task...]', 'Do a task. With none given, read it from stdin')
+    .option('--provider <name>', 'the provider to use')
+    .option('--model <id>', 'the model to use')
+    .option('--mode <name>', 'the mode to run in, such as agent or chat')
+    .option('--max-rounds <n>', 'the most rounds of tool calls (default 50)', wholeNumber)
+    .option('--json', 'print every event as a line of JSON')
+    .option('--watch', 'reload plugins and config when their files change')
+    .action(async (words, flags) => finish(await (await import('./commands/run.js')).run(words, flags, terminal)));
+
+  loading('call <tool> [json]', 'Call one tool, without a model')
+    .option('--mode <name>', 'the mode whose limits apply')
+    .action(async (name, json, flags) =>
+      finish(await (await import('./commands/call.js')).call(name, json ?? '', flags, terminal)),
+    );
+
+  loading('plugins', 'List the plugins in order, with their sources, contributions and taps')
+    .option('--json', 'print the list as JSON')
+    .action(async (flags) => finish(await (await import('./commands/plugins.js')).plugins(flags, terminal)));
+
+  loading('check', 'Report every problem in the config and the plugins').action(async (flags) =>
+    finish(await (await import('./commands/check.js')).check(flags, terminal)),
+  );
+
+  subcommand('new', 'Write a new plugin, with its test, into a folder')
+    .addArgument(new Argument('<kind>').choices(['plugin', 'tools', 'provider']))
+    .argument('<name>')
+    .action(async (kind, name) => finish(await (await import('./commands/new.js')).scaffold(kind, name)));
+
+  return program;
+}

@@ -1,0 +1,51 @@
+import { callsOf, textOf } from '../schemas/entries.js';
+import type { RunEvent } from '../schemas/events.js';
+import type { RunResult } from '../schemas/run.js';
+import type { TokenUsage } from '../schemas/usage.js';
+import { harmless, oneLine, type Terminal } from './terminal.js';
+
+/**
+ * Shows a run to a person. On a terminal all text streams as it comes. In a pipe only the final answer
+ * goes to stdout, and whether a reply is final is known only at its end.
+ */
+export class Progress {
+  readonly #live = Boolean(process.stdout.isTTY);
+  #rootId?: string;
+  #midLine = false;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  show(event: RunEvent): void {
+    this.#rootId ??= event.runId;
+    if (event.type === 'text_delta' && this.#live && event.runId === this.#rootId) {
+      process.stdout.write(harmless(event.text));
+      this.#midLine = !event.text.endsWith('\n');
+    } else if (!event.type.endsWith('_delta')) {
+      if (this.#midLine) process.stdout.write('\n');
+      this.#midLine = false;
+      this.#report(event);
+    }
+  }
+
+  finish({ text, usage }: RunResult): void {
+    if (!this.#live && text) process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+    this.terminal.say(describeUsage(usage), 'dim');
+  }
+
+  #report(event: RunEvent): void {
+    const { terminal } = this;
+    if (event.type === 'model_end' && !this.#live && callsOf(event.entry).length > 0 && textOf(event.entry).trim()) {
+      terminal.say(textOf(event.entry).trim());
+    } else if (event.type === 'tool_start') {
+      terminal.say(`→ ${event.call.name} ${oneLine(JSON.stringify(event.call.arguments), 100)}`, 'cyan');
+    } else if (event.type === 'tool_end') {
+      const { name, isError, content, duration } = event.result;
+      if (isError) terminal.say(`✗ ${name}: ${oneLine(content, 300)}`, 'red');
+      else terminal.say(`✓ ${name} (${Math.round(duration)} ms)`, 'dim');
+    }
+  }
+}
+
+export function describeUsage({ inputTokens, outputTokens, cost }: TokenUsage): string {
+  return `${inputTokens} tokens in, ${outputTokens} out${cost ? `, $${cost.toFixed(4)}` : ''}`;
+}

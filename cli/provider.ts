@@ -1,0 +1,20 @@
+import { fault } from '../schemas/errors.js';
+import { detectProvider } from '../sdk/built-ins/providers.js';
+import type { Engine } from '../sdk/engine/engine.js';
+
+export const HOW_TO_CONNECT =
+  'To use a real model, set a key such as OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY, start Ollama, ' +
+  'or list a server under "providers" in toolpack.config.json.';
+
+/** Whether there is a provider, after loading one that the machine offers if the config lists none. */
+export async function findProvider({ kernel }: Engine): Promise<boolean> {
+  if (kernel.items('providers').size > 0) return true;
+  const detected = await detectProvider(kernel.use('host').env);
+  if (detected) await kernel.plugins.load(detected);
+  return detected !== undefined;
+}
+
+export async function requireProvider(engine: Engine): Promise<void> {
+  if (!(await findProvider(engine))) throw fault('PROVIDER_NOT_FOUND', `No model is connected. ${HOW_TO_CONNECT}`);
+  engine.assertUsable();
+}

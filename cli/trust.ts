@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fault } from '../schemas/errors.js';
+import { isRecord } from '../schemas/support/values.js';
+import { catalogue } from '../sdk/built-ins/index.js';
+import { oneLine, type Terminal } from './terminal.js';
+
+type IsHarmless = (value: unknown) => boolean;
+
+const always: IsHarmless = () => true;
+const isBuiltIn: IsHarmless = (name) => typeof name === 'string' && Object.hasOwn(catalogue, name);
+const each =
+  (isHarmless: IsHarmless): IsHarmless =>
+  (value) =>
+    Array.isArray(value) && value.every(isHarmless);
+const fields =
+  (isHarmless: (key: string, value: unknown) => boolean): IsHarmless =>
+  (value) =>
+    isRecord(value) && Object.entries(value).every(([key, field]) => isHarmless(key, field));
+const denies = each((rule) => isRecord(rule) && rule.action === 'deny');
+
+/** A setting that is not listed here needs trust, so a new one is guarded from the start. */
+const HARMLESS: Readonly<Record<string, IsHarmless>> = {
+  $schema: always,
+  watch: always,
+  provider: always,
+  defaultProvider: always,
+  model: always,
+  defaultMode: always,
+  modeOverrides: always,
+  systemPrompt: always,
+  baseContext: always,
+  disableBaseContext: always,
+  plugins: each(isBuiltIn),
+  customModes: each((mode) => isRecord(mode) && !('use' in mode)),
+  providers: fields(
+    (name, settings) => (isBuiltIn(name) || /^ollama-/.test(name)) && fields((key) => key === 'model')(settings),
+  ),
+  tools: (tools) => !isRecord(tools) || tools.additionalConfigurations === undefined,
+  security: fields((_name, value) => value === false),
+  policy: fields((key, value) =>
+    key === 'rules' ? denies(value) : fields((_effect, action) => action === 'deny')(value),
+  ),
+  logging: fields((key) => key !== 'filePath'),
+};
+
+/** Asks once before a workspace's config may run code, start servers, redirect a provider or loosen security. */
+export class Trust {
+  constructor(
+    /** Holds one empty file for each thing that was trusted, named by its SHA-256. */
+    private readonly folder: string,
+    private readonly terminal: Terminal,
+  ) {}
+
+  allowCode(file: string): Promise<void> {
+    return this.#confirm(file, 'code', ['It is code, and would run with your permissions.']);
+  }
+
+  async allowSettings(file: string, config: object): Promise<void> {
+    const risky = Object.entries(config).filter(
+      ([key, value]) => !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)),
+    );
+    const masked = (key: string, value: unknown): unknown =>
+      /key|token|password|secret|authorization/i.test(key) ? '***' : value;
+    const reasons = risky.map(
+      ([key, value]) => `${key}: ${oneLine(JSON.stringify(masked(key, value), masked) ?? '', 2000)}`,
+    );
+    if (risky.length > 0) await this.#confirm(file, risky, reasons);
+  }
+
+  async #confirm(file: string, what: unknown, reasons: readonly string[]): Promise<void> {
+    const mark = join(
+      this.folder,
+      createHash('sha256')
+        .update(JSON.stringify([file, what]))
+        .digest('hex'),
+    );
+    if ((await readFile(mark).catch(() => undefined)) !== undefined) return;
+
+    const warning = [`${file} can run code, redirect a provider or loosen security.`, ...reasons].join('\n  ');
+    const answer = this.terminal.canAsk
+      ? await this.terminal.exclusively((ask) => ask(`${warning}\nTrust it? [y/N] `))
+      : undefined;
+    if (answer === undefined)
+      throw fault('CONFIG_UNTRUSTED', `${warning}\nThere is no terminal to ask in. If you trust it, pass --trust.`);
+    if (!/^y(es)?$/.test(answer)) throw fault('CONFIG_UNTRUSTED', `${file} was not trusted, so nothing was run.`);
+    await mkdir(this.folder, { recursive: true });
+    await writeFile(mark, '');
+  }
+}
