@@ -1,11 +1,13 @@
+import type { LookupFunction } from 'node:net';
+
 export interface FetchOptions {
   readonly method?: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string | Uint8Array;
   readonly signal?: AbortSignal;
-  /** Counted after decompression. */
+  /** Counted after decompression. The default is 20 MiB. */
   readonly maxBytes?: number;
-  /** For the whole exchange, redirects and body included. */
+  /** For the whole exchange, redirects and body included. The default is 30 seconds. */
   readonly timeoutMs?: number;
 }
 
@@ -22,7 +24,13 @@ export interface Fetched {
 
 /** Fetches URLs that a model or a user chose, within the address policy and within limits of size and time. */
 export interface Network {
+  /** Resolves whatever the status is. */
   fetch(url: string, options?: FetchOptions): Promise<Fetched>;
+  /**
+   * For other protocols: rejects unless the policy lets this host be reached, and gives the `lookup` option for
+   * `net.connect` that leads to the checked addresses only. Resolving the name again could give others.
+   */
+  admit(host: string, port: number): Promise<LookupFunction>;
 }
 
 declare module './plugin.js' {

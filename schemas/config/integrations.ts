@@ -1,7 +1,10 @@
 import { list, text } from '../json-schema.js';
 
 export const networkSettings = {
-  allowedHosts: list('Hosts that network tools may reach although they are local or private', text('')),
+  allowedHosts: list(
+    'Hosts that tools may reach although they are local or private: host, host:port, *.domain or address/prefix',
+    text(''),
+  ),
 };
 
 export const integrationSections = {};
