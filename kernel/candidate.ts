@@ -1,20 +1,20 @@
 import { fault, messageOf, type SDKError } from '../schemas/errors.js';
 import { type Manifest, manifestSchema } from '../schemas/plugin.js';
-import { compileSchema, describeProblems, type Validate } from '../schemas/support/validation.js';
+import { compileSchema, describeProblems } from '../schemas/support/validation.js';
 import { merge } from '../schemas/support/values.js';
 import { installedVersion } from './loading/packages.js';
-import type { PluginModule } from './loading/plugin-loader.js';
+import type { PluginModule, PluginReference } from './loading/plugin-loader.js';
 import { isRange, isVersion, satisfies } from './versions.js';
 
 /** What the plugin lists ask for, once they are merged. */
-export interface Listing {
-  readonly use: string | object;
-  readonly dir: string;
-  readonly origin: string;
+export interface Listing extends PluginReference {
   readonly name?: string;
   /** Each layer's part of the plugin's config, weakest first. */
   readonly settings: readonly { readonly origin: string; readonly config: object }[];
 }
+
+/** A new copy of the merged config, without defaults. */
+export const configOf = ({ settings }: Listing): object => settings.reduce((all, { config }) => merge(all, config), {});
 
 /** A plugin that is read and checked, ready to be set up any number of times. */
 export class Candidate {
@@ -29,7 +29,7 @@ export class Candidate {
   ) {
     this.manifest = module.plugin.manifest;
     this.name = listing.name ?? this.manifest?.name ?? module.source;
-    this.config = listing.settings.reduce((merged, { config }) => merge(merged, config), {});
+    this.config = configOf(listing);
   }
 
   /** An error that names this plugin and where it is listed. `about` is a name to look for in its source. */
@@ -40,7 +40,8 @@ export class Candidate {
     return fault(code, `"${this.name}" (${this.listing.origin}) ${problem}${place ? `\n    at ${place}` : ''}`, cause);
   }
 
-  async check(validateManifest: Validate): Promise<this> {
+  async check(): Promise<this> {
+    const validateManifest = await compileSchema(manifestSchema, { fillDefaults: false });
     const problems = describeProblems(validateManifest(this.manifest)) || this.#versionProblem();
     if (problems) throw this.fault('PLUGIN_MANIFEST_INVALID', `has a bad manifest. ${problems}`, { about: this.name });
     await this.#checkPackages();
@@ -82,5 +83,3 @@ export class Candidate {
     throw fault('PLUGIN_CONFIG_INVALID', `"${this.name}" (${origin}) has a bad config. ${describeProblems(problems)}`);
   }
 }
-
-export const manifestValidator = (): Promise<Validate> => compileSchema(manifestSchema, { fillDefaults: false });

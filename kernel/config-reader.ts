@@ -1,8 +1,9 @@
-import { stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { Loader, PublicExplorer } from 'cosmiconfig';
 import { fault, messageOf, SDKError } from '../schemas/errors.js';
+import { readText } from '../schemas/support/files.js';
 import { isRecord } from '../schemas/support/values.js';
+import { CODE_EXTENSIONS } from './loading/bundle.js';
 import { type HostedModules, LocalModule } from './loading/local-module.js';
 
 export interface ConfigFile {
@@ -22,30 +23,28 @@ export interface ConfigReaderOptions {
   readonly beforeEvaluating?: (file: string) => Promise<void>;
 }
 
-const CODE = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts'];
-
 /** Finds and parses config files, and remembers which files that depended on. */
 export class ConfigReader {
-  readonly files = new Set<string>();
+  readonly files = new Map<string, string | undefined>();
 
   constructor(private readonly options: ConfigReaderOptions) {}
 
   /** The first `NAME.config.*` in `dir`. */
   async search(dir: string): Promise<ConfigFile | undefined> {
-    const places = ['.json', '.yaml', '.yml', ...CODE].map((extension) =>
+    const places = ['.json', '.yaml', '.yml', ...CODE_EXTENSIONS].map((extension) =>
       join(dir, `${this.options.name}.config${extension}`),
     );
-    for (const place of places) this.files.add(place);
     // Looking first spares a program without a config file the import of the parser.
-    const found = await Promise.all(places.map((place) => stat(place).catch(() => undefined)));
-    const file = places.find((_, index) => found[index]);
+    const texts = await Promise.all(places.map(readText));
+    for (const [index, place] of places.entries()) this.files.set(place, texts[index]);
+    const file = places.find((place) => this.files.get(place) !== undefined);
     return file === undefined ? undefined : this.load(file);
   }
 
   async load(file: string): Promise<ConfigFile> {
     const inCwd = relative(this.options.cwd, file);
     const label = inCwd.startsWith('..') ? file : inCwd;
-    this.files.add(file);
+    this.files.set(file, await readText(file));
     try {
       const config: unknown = (await (await this.#explorer()).load(file))?.config ?? {};
       if (!isRecord(config)) throw new Error('It must hold an object, or export one as its default.');
@@ -66,16 +65,17 @@ export class ConfigReader {
       '.json': this.#dataLoader(loadJson),
       '.yaml': this.#dataLoader(loadYaml),
       '.yml': this.#dataLoader(loadYaml),
-      ...Object.fromEntries(CODE.map((extension) => [extension, (file: string) => this.#evaluate(file)])),
+      ...Object.fromEntries(CODE_EXTENSIONS.map((extension) => [extension, (file: string) => this.#evaluate(file)])),
     };
     return new Explorer({ loaders, searchPlaces: [], mergeImportArrays: true, transform: (result: unknown) => result });
   }
 
   #dataLoader(parse: Loader): Loader {
     return (file, content) => {
-      this.files.add(file);
+      const text = content.replace(/^\uFEFF/, '');
+      this.files.set(file, text);
       if (content.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
-      return parse(file, content.replace(/^\uFEFF/, ''));
+      return parse(file, text);
     };
   }
 
@@ -85,7 +85,7 @@ export class ConfigReader {
     try {
       return (await local.load(this.options.hosted ?? {})).default ?? false;
     } finally {
-      for (const source of local.sources.keys()) this.files.add(source);
+      for (const [source, text] of local.sources) this.files.set(source, text);
     }
   }
 }

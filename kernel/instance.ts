@@ -46,6 +46,8 @@ export class Instance {
   readonly contributions = new Set<Contribution>();
   readonly services = new Map<string, Service>();
   state: 'setting-up' | 'set-up' | 'ready' | 'disposed' = 'setting-up';
+  /** False while it is only part of a draft. */
+  wasLive = false;
   readonly #cleanups: (() => unknown)[] = [];
   readonly #lifetime = new AbortController();
   #holds = 1;

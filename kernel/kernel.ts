@@ -9,8 +9,8 @@ import type { HookDeclaration } from './hooks.js';
 import type { Contribution } from './instance.js';
 import { collectionOf, SnapshotLease, serviceOf } from './lease.js';
 import type { LoaderOptions } from './loading/plugin-loader.js';
-import { type PluginLists, placeEntries } from './plugin-list.js';
-import { PluginManager, refuse } from './plugin-manager.js';
+import { type PluginLists, placeEntries, type Report, refuse } from './plugin-list.js';
+import { PluginManager } from './plugin-manager.js';
 import { PluginSet } from './plugin-set.js';
 
 export interface KernelOptions extends LoaderOptions, Pick<ConfigReaderOptions, 'beforeEvaluating'> {
@@ -21,7 +21,7 @@ export interface KernelOptions extends LoaderOptions, Pick<ConfigReaderOptions, 
   /** A list that merges over the config file's. */
   readonly plugins?: readonly PluginSpec[];
   /** For a host with layers of its own: gives all the lists, weakest first, in place of those two. */
-  readonly lists?: (reader: ConfigReader) => Promise<PluginLists>;
+  readonly lists?: (reader: ConfigReader, report: Report) => Promise<PluginLists>;
   readonly hooks?: Readonly<Record<string, HookDeclaration>>;
   /** Each collection, with a function that says what is wrong with an item, if anything is. */
   readonly collections?: Readonly<Record<string, (item: unknown) => string | undefined>>;
@@ -86,7 +86,7 @@ class PluginKernel implements Kernel {
     this.plugins = new PluginManager(this.#set, {
       ...options,
       cwd,
-      lists: options.lists ?? ((reader) => fileAndOptions(reader, cwd, options.plugins)),
+      lists: options.lists ?? ((reader, report) => fileAndOptions(reader, report, cwd, options.plugins)),
       announce: (change) => this.#announce(change),
     });
   }
@@ -118,6 +118,7 @@ class PluginKernel implements Kernel {
   readonly use: Kernel['use'] = (service) => serviceOf(this.#running().container(), service);
   readonly items: Kernel['items'] = (collection) => collectionOf(this.#set.current.items(), collection);
   readonly reconfigure: Kernel['reconfigure'] = (keep) => this.plugins.reconfigure(keep);
+  readonly reloadTogether: Kernel['reloadTogether'] = async (names) => void (await this.plugins.reloadTogether(names));
   readonly sources: Kernel['sources'] = () => this.plugins.sources();
 
   lease(services: Partial<Services> = {}): Lease {
@@ -180,12 +181,13 @@ class PluginKernel implements Kernel {
 
 async function fileAndOptions(
   reader: ConfigReader,
+  report: Report,
   cwd: string,
   plugins: readonly PluginSpec[] = [],
 ): Promise<PluginLists> {
   const file = await reader.search(cwd);
   return [
-    file ? await placeEntries(file.config.plugins ?? [], file.dir, (index) => `${file.label}, plugins[${index}]`) : [],
-    await placeEntries(plugins, cwd, (index) => `options, plugins[${index}]`),
+    file ? await placeEntries(file.config.plugins ?? [], file.dir, `${file.label}, plugins`, report) : [],
+    await placeEntries(plugins, cwd, 'the options, plugins', report),
   ];
 }

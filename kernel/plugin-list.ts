@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { fault, type SDKError } from '../schemas/errors.js';
 import { type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
-import { compileSchema, describeProblems, type Validate } from '../schemas/support/validation.js';
-import { isPlain, isRecord } from '../schemas/support/values.js';
-import { Candidate, type Listing, manifestValidator } from './candidate.js';
+import { compileSchema, describeProblems } from '../schemas/support/validation.js';
+import { isPlain } from '../schemas/support/values.js';
+import { Candidate, type Listing } from './candidate.js';
 import { isPath, type PluginLoader, type PluginModule } from './loading/plugin-loader.js';
 
 /** A list entry with its place. Without `enabled`, it only configures a plugin that another entry enables. */
@@ -25,83 +25,68 @@ interface Slot extends Listing {
   readonly list: number;
 }
 
-export const isGlob = (use: unknown): use is string => typeof use === 'string' && /[*{]/.test(use);
+const isGlob = (use: unknown): use is string => typeof use === 'string' && /[*{]/.test(use);
 
-/** Checks a list as a person wrote it. `originOf` names the place of each item. */
+export const refuse: Report = (problem) => {
+  throw problem;
+};
+
+/** Checks a list as a person wrote it. `origin` names the list, such as `toolpack.config.json, plugins`. */
 export async function placeEntries(
   specs: unknown,
   dir: string,
-  originOf: (index: number) => string,
+  origin: string,
+  report: Report,
 ): Promise<PlacedEntry[]> {
-  if (!Array.isArray(specs)) throw fault('CONFIG_INVALID', `${originOf(0)}: "plugins" must be an array.`);
-  let validate: Validate | undefined;
-  const entries: PlacedEntry[] = [];
-  for (const [index, spec] of specs.entries()) {
+  if (!Array.isArray(specs)) throw fault('CONFIG_INVALID', `${origin} must be an array.`);
+  const validate = await compileSchema(pluginEntrySchema, { fillDefaults: false });
+  return specs.flatMap((spec, index) => {
     const isEntry = isPlain(spec) && !('manifest' in spec) && ['use', 'config', 'enabled'].some((key) => key in spec);
     const entry = (isEntry ? spec : { use: spec }) as PluginEntry;
-    if (isEntry || !(isRecord(spec) || (spec && typeof spec === 'string'))) {
-      validate ??= await compileSchema(pluginEntrySchema, { fillDefaults: false });
-      const problems = describeProblems(validate(entry));
-      if (problems) throw fault('CONFIG_INVALID', `${originOf(index)}: ${problems}`);
-    }
-    entries.push({ ...entry, enabled: entry.enabled ?? true, dir, origin: originOf(index) });
-  }
-  return entries;
+    const problems = describeProblems(validate(entry));
+    if (problems) report(fault('CONFIG_INVALID', `${origin}[${index}]: ${problems}`));
+    return problems ? [] : { ...entry, enabled: entry.enabled ?? true, dir, origin: `${origin}[${index}]` };
+  });
 }
 
-/** Turns plugin lists into checked candidates, merging entries by name. */
-export class ListResolver {
-  #validateManifest?: Promise<Validate>;
+/** The enabled plugins of the lists, merged by name and read, but not checked. A faulty entry is reported and left out. */
+export async function readLists(
+  lists: PluginLists,
+  loader: Pick<PluginLoader, 'load' | 'isBuiltIn'>,
+  report: Report,
+): Promise<Candidate[]> {
+  const isBareName = ({ use }: Slot): boolean => typeof use === 'string' && !isPath(use) && !loader.isBuiltIn(use);
+  const slots = await mergeByUse(lists, report);
+  // A bare name may refer to a plugin that an earlier entry loads by its path, so it waits for its turn.
+  const reading = slots.map((slot) => (slot.enabled && !isBareName(slot) ? loader.load(slot) : undefined));
+  await Promise.allSettled(reading);
 
-  constructor(private readonly loader: PluginLoader) {}
+  const byName = new Map<string, { slot: Slot; module: PluginModule }>();
+  for (const [index, slot] of slots.entries()) {
+    const amended = typeof slot.use === 'string' && !slot.name && !reading[index] && byName.get(slot.use);
+    if (amended) amended.slot = overlay(amended.slot, { ...slot, use: amended.slot.use, dir: amended.slot.dir });
+    if (amended || !slot.enabled) continue;
 
-  /** `known` holds modules that need not be read again, by `use`. A faulty entry is reported and left out. */
-  async resolve(lists: PluginLists, report: Report, known?: ReadonlyMap<unknown, PluginModule>): Promise<Candidate[]> {
-    const candidates: Candidate[] = [];
-    for (const { slot, module } of await this.read(lists, report, known)) {
-      await this.check(new Candidate(slot, module)).then((candidate) => candidates.push(candidate), report);
-    }
-    return candidates;
+    const module = await (reading[index] ?? loader.load(slot)).catch(report);
+    if (!module) continue;
+    const next = new Candidate(slot, module);
+    const earlier = byName.get(next.name);
+    const previous = earlier && new Candidate(earlier.slot, earlier.module);
+    if (previous && (earlier.slot.list === slot.list || !canReplace(next, previous))) report(nameTaken(next, previous));
+    else byName.set(next.name, { slot: earlier ? overlay(earlier.slot, slot) : slot, module });
   }
+  return [...byName.values()].filter(({ slot }) => slot.enabled).map(({ slot, module }) => new Candidate(slot, module));
+}
 
-  async check(candidate: Candidate): Promise<Candidate> {
-    this.#validateManifest ??= manifestValidator();
-    return candidate.check(await this.#validateManifest);
-  }
-
-  /** The enabled plugins of the lists, read but not checked. */
-  async read(
-    lists: PluginLists,
-    report: Report,
-    known?: ReadonlyMap<unknown, PluginModule>,
-  ): Promise<{ slot: Slot; module: PluginModule }[]> {
-    const load = async ({ use, dir, origin }: Slot): Promise<PluginModule> =>
-      known?.get(use) ?? this.loader.load(use, dir, origin);
-    const isBareName = ({ use }: Slot): boolean =>
-      typeof use === 'string' && !isPath(use) && !this.loader.isBuiltIn(use);
-
-    // A bare name may refer to a plugin that an earlier entry loads by its path, so it waits for its turn.
-    const slots = await mergeByUse(lists, report);
-    const reading = slots.map((slot) => (slot.enabled && !isBareName(slot) ? load(slot) : undefined));
-    await Promise.allSettled(reading);
-
-    const byName = new Map<string, { slot: Slot; module: PluginModule }>();
-    for (const [index, slot] of slots.entries()) {
-      const amended = typeof slot.use === 'string' && !slot.name && !reading[index] && byName.get(slot.use);
-      if (amended) amended.slot = overlay(amended.slot, { ...slot, use: amended.slot.use, dir: amended.slot.dir });
-      if (amended || !slot.enabled) continue;
-
-      const module = await (reading[index] ?? load(slot)).catch(report);
-      if (!module) continue;
-      const next = new Candidate(slot, module);
-      const earlier = byName.get(next.name);
-      const previous = earlier && new Candidate(earlier.slot, earlier.module);
-      if (previous && (earlier.slot.list === slot.list || !canReplace(next, previous)))
-        report(nameTaken(next, previous));
-      else byName.set(next.name, { slot: earlier ? overlay(earlier.slot, slot) : slot, module });
-    }
-    return [...byName.values()].filter(({ slot }) => slot.enabled);
-  }
+/** The files that the globs of the lists match now. */
+export async function matchGlobs(lists: PluginLists): Promise<string[]> {
+  const matches = await Promise.all(
+    lists
+      .flat()
+      .filter(({ use }) => isGlob(use))
+      .map(expand),
+  );
+  return matches.flat() as string[];
 }
 
 /** Keeps a set of tools called "policy", say, from silently taking the place of the plugin of that name. */

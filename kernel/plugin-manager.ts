@@ -2,138 +2,157 @@ import { isDeepStrictEqual } from 'node:util';
 import { fault, messageOf, SDKError } from '../schemas/errors.js';
 import type { KernelSources, PluginChange, PluginControl, PluginInfo, PluginSpec } from '../schemas/kernel.js';
 import { didYouMean } from '../schemas/support/suggest.js';
-import { Candidate } from './candidate.js';
+import { Candidate, configOf } from './candidate.js';
 import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
 import type { Instance } from './instance.js';
 import { type LoaderOptions, PluginLoader } from './loading/plugin-loader.js';
 import {
   canReplace,
-  isGlob,
-  ListResolver,
+  matchGlobs,
   nameTaken,
   type PluginLists,
   placeEntries,
   type Report,
+  readLists,
+  refuse,
 } from './plugin-list.js';
 import type { Change, PluginSet } from './plugin-set.js';
 
 export interface ManagerOptions extends LoaderOptions, ConfigReaderOptions {
-  readonly lists: (reader: ConfigReader) => Promise<PluginLists>;
+  readonly lists: (reader: ConfigReader, report: Report) => Promise<PluginLists>;
   readonly announce: (change: PluginChange) => void;
 }
 
-export const refuse: Report = (problem) => {
-  throw problem;
-};
+type Plugins = Map<string, Candidate | undefined>;
 
 /** Turns what people ask for, in config or by call, into changes of the plugin set. */
 export class PluginManager implements PluginControl {
   readonly #loader: PluginLoader;
-  readonly #resolver: ListResolver;
   /** What the config asked for when it was last applied. Calls may have changed the live set since. */
   #listed = new Map<string, Candidate>();
-  #config: Omit<KernelSources, 'pluginFiles'> = { configFiles: [], globs: [] };
+  #read: Omit<KernelSources, 'plugins'> = { config: new Map(), matched: [], match: async () => [] };
 
   constructor(
     private readonly set: PluginSet,
     private readonly options: ManagerOptions,
   ) {
     this.#loader = new PluginLoader(options);
-    this.#resolver = new ListResolver(this.#loader);
   }
 
   async start(report: Report): Promise<void> {
-    this.#listed = await this.#readConfig(report);
+    for (const candidate of await readLists(await this.#readConfig(report), this.#loader, report)) {
+      await candidate.check().then(() => this.#listed.set(candidate.name, candidate), report);
+    }
     await this.set.start({ ticket: this.set.nextTicket(), plugins: this.#listed }, report);
   }
 
   list(): PluginInfo[] {
     const { instances, byName } = this.set.current;
-    const retiring = [...this.set.alive].filter((other) => other.state === 'ready' && byName.get(other.name) !== other);
+    const retiring = [...this.set.alive].filter((other) => other.wasLive && byName.get(other.name) !== other);
     return [...instances.map((live) => live.describe('active')), ...retiring.map((old) => old.describe('retiring'))];
   }
 
-  async load(spec: PluginSpec): Promise<PluginInfo[]> {
-    const { plugins } = await this.#change(undefined, async () => {
-      const entries = await placeEntries([spec], this.options.cwd, () => 'plugins.load');
-      const plugins = new Map<string, Candidate>();
-      for (const { slot, module } of await this.#resolver.read([entries], refuse)) {
-        let next = new Candidate(slot, module);
-        const live = this.set.current.byName.get(next.name)?.candidate;
-        if (live && !succeeds(next, live)) throw nameTaken(next, live);
-        if (live) next = new Candidate({ ...slot, settings: [...live.listing.settings, ...slot.settings] }, module);
-        plugins.set(next.name, await this.#resolver.check(next));
+  load(spec: PluginSpec): Promise<PluginInfo[]> {
+    return this.#change(undefined, async (plugins) => {
+      const entries = await placeEntries([spec], this.options.cwd, 'plugins.load', refuse);
+      for (const read of await readLists(
+        [entries.map((entry) => ({ ...entry, origin: 'plugins.load' }))],
+        this.#loader,
+        refuse,
+      )) {
+        const live = this.set.current.byName.get(read.name)?.candidate;
+        if (live && !succeeds(read, live)) throw nameTaken(read, live);
+        // Like a stronger layer of config, it keeps the settings that it does not change.
+        const settings = [
+          { origin: read.listing.origin, config: live ? configOf(live.listing) : {} },
+          ...read.listing.settings,
+        ];
+        plugins.set(read.name, await new Candidate({ ...read.listing, settings }, read.module).check());
       }
-      return { plugins };
     });
-    return this.#describe(plugins.keys());
   }
 
   async reload(name: string): Promise<PluginInfo> {
-    const { plugins } = await this.#change(name, async () => {
-      const { listing } = this.#live(name).candidate;
-      const next = new Candidate(listing, await this.#loader.load(listing.use, listing.dir, listing.origin));
-      const other = next.name === name ? undefined : this.set.current.byName.get(next.name);
-      if (other) throw nameTaken(next, other.candidate);
-      await this.#resolver.check(next);
-      // An edit may have renamed the plugin, and then the old name goes.
-      return { plugins: new Map<string, Candidate | undefined>([[name, undefined]]).set(next.name, next) };
+    // There is nothing to describe only if a later call has unloaded it meanwhile.
+    return (await this.reloadTogether([name]))[0] ?? this.#live(name).describe('active');
+  }
+
+  reloadTogether(names: readonly string[]): Promise<PluginInfo[]> {
+    return this.#change(names.length === 1 ? names[0] : undefined, async (plugins) => {
+      for (const name of names) {
+        const next = await this.#reread(this.#live(name).candidate);
+        const other = next.name === name ? undefined : this.set.current.byName.get(next.name);
+        if (other) throw nameTaken(next, other.candidate);
+        // An edit may have renamed the plugin, and then the old name goes.
+        plugins.set(name, undefined).set(next.name, await next.check());
+      }
     });
-    return this.#describe(plugins.keys()).at(-1) ?? this.#live(name).describe('active');
   }
 
   async unload(name: string): Promise<void> {
-    await this.#change(name, async () => ({ plugins: new Map([[this.#live(name).name, undefined]]) }));
+    await this.#change(name, async (plugins) => void plugins.set(this.#live(name).name, undefined));
   }
 
   /** Applies how the config differs from last time, so that what was loaded or unloaded by call stays so. */
   async reconfigure(keep?: (plugin: PluginInfo) => boolean): Promise<void> {
-    let listed = this.#listed;
-    await this.#change(undefined, async () => {
-      const before = this.#listed;
-      listed = await this.#readConfig(refuse);
-      const plugins = new Map<string, Candidate | undefined>();
-      for (const [name, old] of before) {
-        const live = this.set.current.byName.get(name);
-        if (listed.has(name) || !live) continue;
-        if (keep?.(live.describe('active'))) listed.set(name, old);
-        else plugins.set(name, undefined);
+    const listed = new Map<string, Candidate>();
+    await this.#change(undefined, async (plugins) => {
+      const loaded = [...this.#listed.values(), ...this.set.current.instances.map(({ candidate }) => candidate)];
+      const known = new Map(loaded.map(({ listing, module }) => [listing.use, module]));
+      const before = new Map([...this.#listed.values()].map((old) => [identityOf(old), old]));
+      const loader: Parameters<typeof readLists>[1] = {
+        load: async (reference) => known.get(reference.use) ?? this.#loader.load(reference),
+        isBuiltIn: (name) => this.#loader.isBuiltIn(name),
+      };
+
+      for (const next of await readLists(await this.#readConfig(refuse), loader, refuse)) {
+        const old = before.get(identityOf(next));
+        listed.set(next.name, next);
+        if (old?.listing.use === next.listing.use && isDeepStrictEqual(configOf(old.listing), configOf(next.listing)))
+          continue;
+        // New settings may have been saved together with the code that understands them.
+        const current = next.module.local && known.has(next.listing.use) ? await this.#reread(next) : next;
+        plugins.set(current.name, await current.check());
       }
-      for (const [name, next] of listed) {
-        const old = before.get(name);
-        if (old?.listing.use !== next.listing.use || !isDeepStrictEqual(settingsOf(old), settingsOf(next)))
-          plugins.set(name, next);
+      const isDropped = (live: Instance): boolean => before.has(identityOf(live.candidate)) && !listed.has(live.name);
+      for (const live of this.set.current.instances.filter(isDropped)) {
+        if (keep?.(live.describe('active'))) listed.set(live.name, live.candidate);
+        else plugins.set(live.name, undefined);
       }
-      return { plugins, order: [...listed.keys()] };
+      return [...listed.keys()];
     });
     this.#listed = listed;
   }
 
   sources(): KernelSources {
-    return { ...this.#config, pluginFiles: this.#loader.files };
+    return { ...this.#read, plugins: this.#loader.files };
   }
 
-  async #readConfig(report: Report): Promise<Map<string, Candidate>> {
+  async #readConfig(report: Report): Promise<PluginLists> {
     const reader = new ConfigReader(this.options);
-    const lists = await this.options.lists(reader).finally(() => {
-      this.#config = { ...this.#config, configFiles: [...reader.files] };
+    const lists = await this.options.lists(reader, report).finally(() => {
+      this.#read = { ...this.#read, config: reader.files };
     });
-    const globs = lists.flat().flatMap(({ use, dir }) => (isGlob(use) ? [{ dir, pattern: use }] : []));
-    this.#config = { ...this.#config, globs };
-
-    const loaded = [...this.#listed.values(), ...this.set.current.instances.map(({ candidate }) => candidate)];
-    const known = new Map(loaded.map(({ listing, module }) => [listing.use, module]));
-    return new Map(
-      (await this.#resolver.resolve(lists, report, known)).map((candidate) => [candidate.name, candidate]),
-    );
+    this.#read = { config: reader.files, matched: await matchGlobs(lists), match: () => matchGlobs(lists) };
+    return lists;
   }
 
-  async #change(name: string | undefined, prepare: () => Promise<Omit<Change, 'ticket'>>): Promise<Change> {
+  async #reread({ listing }: Candidate): Promise<Candidate> {
+    return new Candidate(listing, await this.#loader.load(listing));
+  }
+
+  /** `prepare` fills in what is to change, and may return a new order. Resolves to the plugins that it put in. */
+  async #change(
+    name: string | undefined,
+    prepare: (plugins: Plugins) => Promise<Change['order'] | void>,
+  ): Promise<PluginInfo[]> {
     const ticket = this.set.nextTicket();
+    const plugins: Plugins = new Map();
     try {
-      const change = { ticket, ...(await prepare()) };
-      for (const event of await this.set.apply(change, refuse)) this.options.announce(event);
-      return change;
+      const order = (await prepare(plugins)) ?? undefined;
+      const { changes, instances } = await this.set.apply({ ticket, plugins, order }, refuse);
+      for (const change of changes) this.options.announce(change);
+      return instances.filter((instance) => plugins.get(instance.name)).map((instance) => instance.describe('active'));
     } catch (cause) {
       const error = cause instanceof SDKError ? cause : fault('PLUGIN_LOAD_FAILED', messageOf(cause), cause);
       this.options.announce({ type: 'failed', name, error });
@@ -147,13 +166,11 @@ export class PluginManager implements PluginControl {
     if (instance) return instance;
     throw fault('PLUGIN_NOT_FOUND', `No plugin called "${name}" is loaded.${didYouMean(name, byName.keys())}`);
   }
-
-  #describe(names: Iterable<string>): PluginInfo[] {
-    return [...names].flatMap((name) => this.set.current.byName.get(name)?.describe('active') ?? []);
-  }
 }
 
-const settingsOf = ({ listing }: Candidate): object[] => listing.settings.map(({ config }) => config);
+/** A file stays the same list item even when an edit renames the plugin in it. */
+const identityOf = ({ listing, module, name }: Candidate): string =>
+  module.local ? `${module.source}#${listing.name}` : name;
 
 /** Whether `next` is a new version of `live`. Two files that merely share a plugin name are not. */
 function succeeds(next: Candidate, live: Candidate): boolean {

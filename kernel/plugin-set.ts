@@ -17,6 +17,11 @@ export interface Change {
   readonly order?: readonly string[];
 }
 
+export interface Swap {
+  readonly changes: readonly PluginChange[];
+  readonly instances: readonly Instance[];
+}
+
 /**
  * The live snapshot, and the only way to change it: set up what is new in a draft, then swap one pointer.
  * Changes do not queue, so a stuck set-up holds up no other. One that finds another has landed meanwhile
@@ -45,10 +50,10 @@ export class PluginSet {
   }
 
   /** Resolves at the swap, not at disposal: a tool that unloads its own pack would otherwise wait for itself. */
-  async apply(change: Change, report: Report, { readyFirst = true } = {}): Promise<PluginChange[]> {
+  async apply(change: Change, report: Report, { readyFirst = true } = {}): Promise<Swap> {
     const drafted: Instance[] = [];
     const held: Snapshot[] = [];
-    let swapped: PluginChange[] | undefined;
+    let swapped: Swap | undefined;
     try {
       while (!swapped) {
         const base = this.#live().hold();
@@ -120,7 +125,7 @@ export class PluginSet {
     return [...plugins].filter(([name]) => (this.#lastTickets.get(name) ?? 0) < ticket);
   }
 
-  #swap(draft: Snapshot, change: Change): PluginChange[] {
+  #swap(draft: Snapshot, change: Change): Swap {
     const previous = this.current;
     for (const [name] of this.#unsuperseded(change)) this.#lastTickets.set(name, change.ticket);
     this.current = draft.hold();
@@ -128,10 +133,12 @@ export class PluginSet {
 
     const fresh = draft.instances.filter((instance) => previous.byName.get(instance.name) !== instance);
     const gone = previous.instances.filter(({ name }) => !draft.byName.has(name));
-    return [
+    for (const instance of fresh) instance.wasLive = true;
+    const changes = [
       ...gone.map(({ name }) => ({ type: 'unloaded', name }) as const),
       ...fresh.map(({ name }) => ({ type: previous.byName.has(name) ? 'reloaded' : 'loaded', name }) as const),
     ];
+    return { changes, instances: draft.instances };
   }
 }
 

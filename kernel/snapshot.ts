@@ -152,7 +152,7 @@ export class Snapshot {
     if (!rival || replace) return undefined;
     const clash = rival.owner === owner ? ' twice' : `, and so does "${rival.owner.name}"`;
     // The newcomer is the one to blame, wherever it stands in the list.
-    const blamed = owner.state === 'ready' && rival.owner.state !== 'ready' ? rival.owner : owner;
+    const blamed = owner.wasLive && !rival.owner.wasLive ? rival.owner : owner;
     const problem = `adds "${item.name}" to ${collection}${blamed === owner ? clash : `, and so does "${owner.name}"`}. Rename one.`;
     return blamed.candidate.fault('ITEM_DUPLICATE', problem, { about: item.name });
   }

@@ -75,14 +75,18 @@ export interface Lease extends Scope {
   release(): void;
 }
 
-/** What decides the plugin set, for a watcher. */
+/** The text that each file had when it was read, or `undefined` for one that was looked for in vain. */
+export type FileTexts = ReadonlyMap<string, string | undefined>;
+
+/** What the plugin set was read from, in attempts that failed too. A watcher compares it with the disk. */
 export interface KernelSources {
-  /** Config files, with the files that they import and the places where one may appear. */
-  readonly configFiles: readonly string[];
-  /** The globs of the plugin lists, each relative to its `dir`. */
-  readonly globs: readonly { readonly dir: string; readonly pattern: string }[];
-  /** Every local file that a plugin was read from, in attempts that failed too, by the plugin's own file. */
-  readonly pluginFiles: ReadonlyMap<string, readonly string[]>;
+  readonly config: FileTexts;
+  /** By the plugin's own file. */
+  readonly plugins: ReadonlyMap<string, FileTexts>;
+  /** The files that the lists' globs matched. */
+  readonly matched: readonly string[];
+  /** The files that they match now. */
+  match(): Promise<string[]>;
 }
 
 /** As a `Scope`, the kernel always answers from the newest snapshot. */
@@ -97,6 +101,8 @@ export interface Kernel extends Scope {
    * `keep` names plugins to hold on to although their file no longer matches a glob.
    */
   reconfigure(keep?: (plugin: PluginInfo) => boolean): Promise<void>;
+  /** Reloads several plugins as one change. */
+  reloadTogether(names: readonly string[]): Promise<void>;
   sources(): KernelSources;
   /** Disposes every plugin, last first. */
   stop(): Promise<void>;

@@ -1,8 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, Loader, Message, PluginBuild } from 'esbuild';
+import { readText } from '../../schemas/support/files.js';
 import { installedVersion, packageOf } from './packages.js';
 
 /** A package that the bundle expects `require(id)` to return, already imported. */
@@ -23,8 +23,10 @@ export interface BundleOptions {
   /** Whether the host supplies this specifier itself. */
   readonly isHosted: (specifier: string) => boolean;
   /** Filled with the text of each local file as it is read, so that a failed build reports its files too. */
-  readonly sources: Map<string, string>;
+  readonly sources: Map<string, string | undefined>;
 }
+
+export const CODE_EXTENSIONS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs'];
 
 const PRELOADED = 'preloaded:';
 const META = '__fileMeta';
@@ -54,6 +56,8 @@ export async function bundle(entry: string, { outfile, isHosted, sources }: Bund
     plugins: [{ name: 'local-module', setup }],
   }).catch((failure: Partial<BuildFailure>) => {
     if (!failure.errors?.length) throw failure;
+    for (const file of failure.errors.flatMap((error) => filesMissedBy(error, dirname(entry))))
+      sources.set(file, sources.get(file));
     throw new Error(failure.errors.map((error) => explain(error, dirname(entry))).join('\n'));
   });
   return { code: outputFiles[0]?.text ?? '', imports };
@@ -78,16 +82,26 @@ function keepPackagesOut(builder: PluginBuild, isHosted: BundleOptions['isHosted
   }));
 }
 
-function readLocalFiles(builder: PluginBuild, sources: Map<string, string>): void {
+function readLocalFiles(builder: PluginBuild, sources: BundleOptions['sources']): void {
   builder.onLoad({ filter: /./, namespace: 'file' }, async ({ path }) => {
-    const source = new TextDecoder().decode(await readFile(path));
+    const source = await readText(path);
     sources.set(path, source);
+    if (source === undefined) return undefined;
     const loader = /\.[cm]?([jt]sx?)$/.exec(path)?.[1] as Loader | undefined;
     if (!loader || !/import\.meta|__dirname|__filename/.test(source)) return { contents: source, loader: 'default' };
     // Each file keeps its own place in the bundle. The declaration shares line 1, so that no line moves.
     const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
     return { contents: `const ${META} = ${JSON.stringify(meta)};${source.replace(/^#!.*/, '')}`, loader };
   });
+}
+
+/** The files whose appearance would mend a failed import. */
+function filesMissedBy({ text, location }: Message, dir: string): string[] {
+  const specifier = /^Could not resolve "(\..*)"/.exec(text)?.[1];
+  if (!specifier || !location) return [];
+  const path = resolve(dir, dirname(location.file), specifier);
+  const bases = [path.replace(/\.[cm]?js$/, ''), resolve(path, 'index')];
+  return [path, ...bases.flatMap((base) => CODE_EXTENSIONS.map((extension) => base + extension))];
 }
 
 function explain({ text, location }: Message, dir: string): string {

@@ -10,11 +10,13 @@ export type HostedModules = Readonly<Record<string, () => Promise<object>>>;
 /** A TypeScript, ESM or CommonJS file and the local files that it imports, read afresh. */
 export class LocalModule {
   /** The text of each file, as far as the last `load` got. */
-  readonly sources = new Map<string, string>();
+  readonly sources = new Map<string, string | undefined>();
   // Node drops the source map once this is collected.
   #module?: Module;
 
-  constructor(readonly file: string) {}
+  constructor(readonly file: string) {
+    this.sources.set(file, undefined);
+  }
 
   async load(hosted: HostedModules): Promise<Exports> {
     // Node keeps one source map for each file name, and two versions of a plugin can be alive at once.
@@ -50,7 +52,7 @@ export class LocalModule {
 
   /** `file:line` of the first line that contains one of `texts`. */
   placeOfText(...texts: string[]): string {
-    for (const [file, source] of this.sources) {
+    for (const [file, source = ''] of this.sources) {
       const line = source.split('\n').findIndex((content) => texts.some((text) => content.includes(text)));
       if (line >= 0) return `${file}:${line + 1}`;
     }

@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { readText } from '../../schemas/support/files.js';
 
 /** The package that a bare specifier belongs to: `@scope/name/file.js` gives `@scope/name`. */
 export function packageOf(specifier: string): string {
@@ -11,7 +11,7 @@ export function packageOf(specifier: string): string {
 export async function installedVersion(name: string, dir: string): Promise<string | undefined> {
   // Read directly, because `exports` may hide package.json from the resolver.
   for (const folder of createRequire(join(dir, 'index.js')).resolve.paths(name) ?? []) {
-    const manifest = await readFile(join(folder, name, 'package.json'), 'utf8').catch(() => undefined);
+    const manifest = await readText(join(folder, name, 'package.json'));
     if (manifest !== undefined) return JSON.parse(manifest).version ?? '0.0.0';
   }
   return undefined;

@@ -1,9 +1,12 @@
-import { readFile, realpath, stat } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
 import { fault, messageOf, SDKError } from '../../schemas/errors.js';
+import type { FileTexts } from '../../schemas/kernel.js';
 import type { Plugin } from '../../schemas/plugin.js';
+import { readText } from '../../schemas/support/files.js';
 import { didYouMean, quoted } from '../../schemas/support/suggest.js';
 import { type Awaitable, isRecord } from '../../schemas/support/values.js';
+import { CODE_EXTENSIONS } from './bundle.js';
 import { type Exports, importFrom } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';
 import { installedVersion, packageOf } from './packages.js';
@@ -17,6 +20,14 @@ export interface LoaderOptions {
   readonly adapt?: (value: object, exportName: string) => Awaitable<Plugin | undefined>;
 }
 
+export interface PluginReference {
+  readonly use: string | object;
+  /** What a path in `use` is relative to. */
+  readonly dir: string;
+  /** Where it was asked for. */
+  readonly origin: string;
+}
+
 /** A plugin, and where it came from. */
 export interface PluginModule {
   readonly plugin: Plugin;
@@ -27,15 +38,13 @@ export interface PluginModule {
   readonly local?: LocalModule;
 }
 
-const EXTENSIONS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs'];
-
 export const isPath = (use: string): boolean =>
   use.startsWith('.') || isAbsolute(use) || (/\/.*\.[cm]?ts$/.test(use) && !use.startsWith('@'));
 
 /** Finds the plugin behind a list entry's `use`. */
 export class PluginLoader {
   /** The local files of every plugin that was read, by the plugin's own file. */
-  readonly files = new Map<string, readonly string[]>();
+  readonly files = new Map<string, FileTexts>();
 
   constructor(private readonly options: LoaderOptions) {}
 
@@ -43,7 +52,7 @@ export class PluginLoader {
     return Object.hasOwn(this.options.catalogue ?? {}, name);
   }
 
-  async load(use: string | object, dir: string, origin: string): Promise<PluginModule> {
+  async load({ use, dir, origin }: PluginReference): Promise<PluginModule> {
     try {
       if (typeof use !== 'string') return { plugin: await this.#pick({ default: use }), source: 'object', dir };
       if (isPath(use)) return await this.#loadFile(await entryFile(resolve(dir, use)));
@@ -64,15 +73,12 @@ export class PluginLoader {
 
   async #loadFile(file: string): Promise<PluginModule> {
     const local = new LocalModule(file);
-    const before = this.files.get(file) ?? [file];
     try {
       const exports = await local.load(this.options.hosted ?? {});
       const plugin = await this.#pick(exports, () => `${local.placeOfText('export')}: `);
-      this.files.set(file, [...local.sources.keys()]);
       return { plugin, source: file, dir: resolve(file, '..'), local };
-    } catch (error) {
-      this.files.set(file, [...new Set([...before, ...local.sources.keys()])]);
-      throw error;
+    } finally {
+      this.files.set(file, local.sources);
     }
   }
 
@@ -113,10 +119,9 @@ export class PluginLoader {
 
 /** The file that a path stands for: itself, itself with an extension, or a folder's `main` or index file. */
 async function entryFile(path: string): Promise<string> {
-  const manifest = await readFile(join(path, 'package.json'), 'utf8').catch(() => '{}');
-  const { main } = JSON.parse(manifest.trim());
+  const { main } = JSON.parse((await readText(join(path, 'package.json'))) ?? '{}');
   for (const base of [path, ...(main ? [join(path, main)] : []), join(path, 'index'), join(path, 'src', 'index')]) {
-    for (const file of [base, ...EXTENSIONS.map((extension) => base + extension)]) {
+    for (const file of [base, ...CODE_EXTENSIONS.map((extension) => base + extension)]) {
       if ((await stat(file).catch(() => undefined))?.isFile()) return realpath(file);
     }
   }

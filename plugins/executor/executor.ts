@@ -9,7 +9,7 @@ import { didYouMean } from '../../schemas/support/suggest.js';
 import { portableName } from '../../schemas/support/text.js';
 import { onAbort, untilAborted } from '../../schemas/support/waiting.js';
 import type { GuardedCall, ToolContext, ToolDefinition, ToolResult } from '../../schemas/tools.js';
-import { argumentChecker } from './arguments.js';
+import { checkArguments } from './arguments.js';
 import { limitContent, type Outcome, outcomeOf } from './output.js';
 import { Refusal } from './refusal.js';
 
@@ -17,8 +17,6 @@ type Config = Infer<{ properties: typeof executorSettings }>;
 
 /** The one path of every tool call: resolve, `toolInput`, permit, validate, `toolGuard`, execute, `toolResult`. */
 export class ToolExecutor implements Executor {
-  readonly #checkArguments = argumentChecker();
-
   constructor(
     private readonly config: Config,
     private readonly log: Logger,
@@ -60,7 +58,7 @@ export class ToolExecutor implements Executor {
   async #admit(run: Run, call: ToolCall): Promise<GuardedCall> {
     const tool = run.tools.find(({ name }) => name === call.name);
     if (!tool) throw this.#unavailable(run, call.name);
-    const guarded = { ...call, tool, arguments: await this.#checkArguments(tool, call.arguments) };
+    const guarded = { ...call, tool, arguments: await checkArguments(tool, call.arguments) };
     const denial = await run.call('toolGuard', guarded).catch((error: unknown) => ({ deny: messageOf(error) }));
     if (denial) throw new Refusal('denied', `"${tool.name}" was denied. ${denial.deny}`);
     return guarded;

@@ -1,7 +1,7 @@
 import type { ErrorObject, Options, ValidateFunction } from 'ajv';
 import type { JsonSchema } from '../json-schema.js';
 import { didYouMean, suggestOneOf } from './suggest.js';
-import { isRecord } from './values.js';
+import { isRecord, oncePer } from './values.js';
 
 /** One way in which a value misses its schema. */
 export interface Problem {
@@ -31,9 +31,16 @@ export const AJV_OPTIONS: Options = {
   code: { optimize: false },
 };
 
-export async function compileSchema(schema: JsonSchema, { fillDefaults }: ValidationOptions): Promise<Validate> {
-  const check = await compileWithAjv(schema, fillDefaults);
-  return (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
+const compiler = (fillDefaults: boolean): ((schema: JsonSchema) => Promise<Validate>) =>
+  oncePer(async (schema: JsonSchema): Promise<Validate> => {
+    const check = await compileWithAjv(schema, fillDefaults);
+    return (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
+  });
+const [filling, plain] = [compiler(true), compiler(false)];
+
+/** Compiles each schema object once, so a schema must not change after its first use. */
+export function compileSchema(schema: JsonSchema, { fillDefaults }: ValidationOptions): Promise<Validate> {
+  return fillDefaults ? filling(schema) : plain(schema);
 }
 
 async function compileWithAjv(schema: JsonSchema, useDefaults: boolean): Promise<ValidateFunction> {

@@ -27,6 +27,8 @@ export const core: Family = {
   catalogue: {
     ...always,
     approval: () => import('../../plugins/approval/index.js'),
+    watch: () => import('../../plugins/watch/index.js'),
+    'plugin-tools': () => import('../../plugins/tools/plugins/index.js'),
     logging: () => import('../../plugins/logging/index.js'),
   },
 
@@ -49,6 +51,7 @@ export const core: Family = {
       { section: 'systemPrompt', use: 'prompt', config: { systemPrompt, baseContext } },
       { section: 'modeOverrides', use: 'modes', config: pick(config, modesSettings) },
       { section: 'approve', use: 'approval', config: { approve }, enabled: approve === undefined ? undefined : true },
+      { section: 'watch', use: 'watch', enabled: config.watch },
       { section: 'logging', use: 'logging', config: pick(logging, loggingSettings), enabled: logging?.enabled },
     ];
   },

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { ConfigReader } from '../../kernel/config-reader.js';
 import { createKernel, type KernelOptions } from '../../kernel/kernel.js';
-import { refuse } from '../../kernel/plugin-manager.js';
 import type { ToolpackInitConfig } from '../../schemas/config/index.js';
 import type { Kernel } from '../../schemas/kernel.js';
 import type { Run, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
@@ -35,15 +34,16 @@ export class Engine {
   }
 
   static async start(options: ToolpackInitConfig, setup: EngineSetup = {}): Promise<Engine> {
-    const host: Host = { cwd: resolve(options.cwd ?? '.'), env: options.env ?? process.env };
-    const { cwd } = host;
+    const { cwd: folder = '.', env = process.env, configPath, ...config } = options;
+    const cwd = resolve(folder);
+    const host: Host = { cwd, env };
     const { label = 'the init options', plugins = [], onProblem } = setup;
 
-    const lists: KernelOptions['lists'] = async (reader) => {
-      const files = await (setup.readLayers?.(reader) ?? readProjectFile(reader, cwd, options.configPath));
-      const layers = [...[files ?? []].flat(), environmentLayer(host), { label, dir: cwd, config: options }];
+    const lists: KernelOptions['lists'] = async (reader, report) => {
+      const files = await (setup.readLayers?.(reader) ?? readProjectFile(reader, cwd, configPath));
+      const layers = [...[files ?? []].flat(), environmentLayer(host), { label, dir: cwd, config }];
       const own = plugins.map((use) => ({ use, enabled: true, dir: cwd, origin: 'default' }));
-      return [...(await compileLayers(await checkLayers(layers, onProblem ?? refuse), cwd)), own];
+      return [...(await compileLayers(await checkLayers(layers, report), cwd, report)), own];
     };
     const kernel = await createKernel({
       name: 'toolpack',

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { ConfigFile, ConfigReader } from '../../kernel/config-reader.js';
 import { type PlacedEntry, type PluginLists, placeEntries, type Report } from '../../kernel/plugin-list.js';
-import { initSchema, type ToolpackConfig } from '../../schemas/config/index.js';
+import { configSchema, type ToolpackConfig } from '../../schemas/config/index.js';
 import { fault } from '../../schemas/errors.js';
 import type { Host } from '../../schemas/services.js';
 import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
@@ -31,32 +31,32 @@ export function environmentLayer({ env, cwd }: Host): Layer {
   return { label: 'the environment', dir: cwd, config };
 }
 
-/** The layers that fit the config schema. The others are reported. */
+/** Reports the fields that do not fit the config schema, and returns the layers without them. */
 export async function checkLayers(layers: readonly Layer[], report: Report): Promise<Layer[]> {
-  const validate = await compileSchema(initSchema, { fillDefaults: false });
-  return layers.filter(({ label, config }) => {
+  const validate = await compileSchema(configSchema, { fillDefaults: false });
+  return layers.map((layer) => {
     // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
-    const problems = describeProblems(
-      validate(Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined))),
-    );
-    if (problems) report(fault('CONFIG_INVALID', `${label}: ${problems}`));
-    return !problems;
+    const fields = Object.entries(layer.config).filter(([, value]) => value !== undefined);
+    const problems = validate(Object.fromEntries(fields));
+    if (problems.length > 0) report(fault('CONFIG_INVALID', `${layer.label}: ${describeProblems(problems)}`));
+    const sound = fields.filter(([key, value]) => problems.length === 0 || validate({ [key]: value }).length === 0);
+    return { ...layer, config: Object.fromEntries(sound) };
   });
 }
 
 /** What layers, weakest first, come to as plugin lists: the defaults, then each layer's sections and its own lists. */
-export async function compileLayers(layers: readonly Layer[], cwd: string): Promise<PluginLists> {
+export async function compileLayers(layers: readonly Layer[], cwd: string, report: Report): Promise<PluginLists> {
   const lists: PlacedEntry[][] = [];
   let merged: ToolpackConfig = {};
   for (const { label, dir, config: written } of layers) {
     const config = overWeaker(written, merged);
-    merged = merge(merged, { ...config, plugins: undefined, customTools: undefined, env: undefined });
+    merged = merge(merged, { ...config, plugins: undefined, customTools: undefined });
 
     const sections = families.flatMap((family) => family.compile?.(config, dir) ?? []);
     lists.push(sections.map(({ section, ...entry }) => ({ ...entry, dir, origin: `${label}, ${section}` })));
 
     const place = (field: string, specs: unknown = []): Promise<PlacedEntry[]> =>
-      placeEntries(specs, dir, (index) => `${label}, ${field}[${index}]`);
+      placeEntries(specs, dir, `${label}, ${field}`, report);
     const { customProviders = [], knowledge } = config;
     const named = Array.isArray(customProviders)
       ? customProviders
