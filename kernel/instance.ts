@@ -81,10 +81,9 @@ export class Instance {
     this.#holds++;
   }
 
-  async release(): Promise<void> {
-    if (--this.#holds > 0) return;
-    await this.dispose();
-    for (const dependency of this.dependencies.toReversed()) await dependency.release();
+  /** Returns the disposal, if this was the last hold. */
+  release(): Promise<void> | undefined {
+    return --this.#holds > 0 ? undefined : this.dispose().then(() => releaseInReverse(this.dependencies));
   }
 
   /** Never rejects: a clean-up that fails or hangs is logged, and the others still run. */
@@ -189,5 +188,13 @@ export class Instance {
   async #inTime(phase: 'set-up' | 'clean-up', work: () => unknown): Promise<unknown> {
     const ms = phase === 'set-up' ? this.host.setupTimeoutMs : this.host.cleanupTimeoutMs;
     return within(ms, work(), () => this.candidate.fault('PLUGIN_TIMEOUT', `did not finish its ${phase} in ${ms} ms.`));
+  }
+}
+
+/** Waits for each disposal before the next release, and for nothing else. */
+export async function releaseInReverse(holds: readonly { release(): Promise<void> | undefined }[]): Promise<void> {
+  for (const hold of holds.toReversed()) {
+    const disposal = hold.release();
+    if (disposal) await disposal;
   }
 }

@@ -142,7 +142,7 @@ async function mergeByUse(lists: PluginLists, report: Report): Promise<Slot[]> {
 async function expand({ use, dir }: Pick<PlacedEntry, 'use' | 'dir'>): Promise<(string | object)[]> {
   if (!isGlob(use)) return [typeof use === 'string' && isPath(use) ? resolve(dir, use) : use];
   const { glob } = await import('tinyglobby');
-  const ignore = ['**/node_modules/**', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
+  const ignore = ['**/node_modules/**', '**/_*', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
   const files = await glob(use, { cwd: dir, absolute: true, expandDirectories: false, ignore });
   return files
     .filter((file) => /\.[cm]?[jt]s$/.test(file))

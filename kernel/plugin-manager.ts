@@ -48,7 +48,9 @@ export class PluginManager implements PluginControl {
 
   list(): PluginInfo[] {
     const { instances, byName } = this.set.current;
-    const retiring = [...this.set.alive].filter((other) => other.wasLive && byName.get(other.name) !== other);
+    const retiring = [...this.set.alive].filter(
+      (other) => other.wasLive && other.state !== 'disposed' && byName.get(other.name) !== other,
+    );
     return [...instances.map((live) => live.describe('active')), ...retiring.map((old) => old.describe('retiring'))];
   }
 

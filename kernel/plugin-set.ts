@@ -4,7 +4,7 @@ import { quoted } from '../schemas/support/suggest.js';
 import type { Candidate } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { compileHook } from './hooks.js';
-import { Instance, type InstanceHost } from './instance.js';
+import { Instance, type InstanceHost, releaseInReverse } from './instance.js';
 import type { Report } from './plugin-list.js';
 import { type Declarations, Snapshot } from './snapshot.js';
 
@@ -66,7 +66,7 @@ export class PluginSet {
       }
       return swapped;
     } finally {
-      const letGo = releaseAll([...held, ...drafted]);
+      const letGo = releaseInReverse([...held, ...drafted]);
       if (!swapped) await letGo;
     }
   }
@@ -147,10 +147,6 @@ async function makeReady(snapshot: Snapshot): Promise<void> {
   for (const instance of fresh as Set<Instance>) instance.state = 'ready';
   const taps = snapshot.tapsOf('ready').filter((tap) => fresh.has(tap.owner));
   if (taps.length > 0) await compileHook({ kind: 'series' }, taps)(undefined, undefined);
-}
-
-async function releaseAll(holds: readonly { release(): Promise<void> }[]): Promise<void> {
-  for (const hold of holds.toReversed()) await hold.release();
 }
 
 function assertUnneeded({ name, candidate: { manifest } }: Instance, others: readonly Instance[]): void {

@@ -4,7 +4,7 @@ import { fault, type SDKError } from '../schemas/errors.js';
 import type { Scope } from '../schemas/plugin.js';
 import { didYouMean } from '../schemas/support/suggest.js';
 import { compileHook, type HookDeclaration, type HookFunction, type Tap } from './hooks.js';
-import type { Contribution, Instance } from './instance.js';
+import { type Contribution, type Instance, releaseInReverse } from './instance.js';
 
 /** What the host declares for every snapshot. */
 export interface Declarations {
@@ -47,9 +47,8 @@ export class Snapshot {
     return this;
   }
 
-  async release(): Promise<void> {
-    if (--this.#holds > 0) return;
-    for (const instance of this.instances.toReversed()) await instance.release();
+  release(): Promise<void> | undefined {
+    return --this.#holds > 0 ? undefined : releaseInReverse(this.instances);
   }
 
   hook(name: string): HookFunction {

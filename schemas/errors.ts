@@ -28,10 +28,12 @@ export class SDKError extends Error {
     });
   }
 
+  // biome-ignore-start lint/complexity/noThisInStatic: `this` is the class on the right of `instanceof`
   static override [Symbol.hasInstance](value: unknown): boolean {
-    if (!Object.hasOwn(SDKError, 'id')) return Object.prototype.isPrototypeOf.call(SDKError.prototype, value as object);
-    return (value as { [LINEAGE]?: string[] } | undefined)?.[LINEAGE]?.includes(SDKError.id) ?? false;
+    if (!Object.hasOwn(this, 'id')) return Object.prototype.isPrototypeOf.call(this.prototype, value as object);
+    return (value as { [LINEAGE]?: string[] } | undefined)?.[LINEAGE]?.includes(this.id) ?? false;
   }
+  // biome-ignore-end lint/complexity/noThisInStatic: see above
 }
 
 /** The key is missing, or the provider refused it. */

@@ -35,5 +35,5 @@ await writeFile(
 
 if (!process.argv.includes('--no-types')) {
   const tsc = createRequire(`${process.cwd()}/`).resolve('typescript/bin/tsc');
-  execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--stripInternal'], { stdio: 'inherit' });
+  execFileSync(process.execPath, [tsc, '--project', 'tsconfig.build.json'], { stdio: 'inherit' });
 }

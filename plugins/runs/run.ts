@@ -137,8 +137,7 @@ export class ActiveRun implements Run {
       if (end.error) this.setup.log.error(messageOf(error));
       else end = { status: 'failed', error: coded(error), usage: this.usage };
     };
-    // The calls of a completed run are open on purpose: they are the caller's to execute.
-    await this.#publish(end.error ? this.#transcript.interrupt() : []).catch(fail);
+    await this.#publish(end.error ? this.#transcript.interrupt() : this.#transcript.handOver()).catch(fail);
     await this.call('runEnd', end).catch(fail);
     const { error, ...rest } = end;
     this.#deliver({ type: 'run_end', ...rest, error: error && { code: error.code, message: error.message } });

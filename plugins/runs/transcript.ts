@@ -7,7 +7,7 @@ export class Transcript {
   readonly #early = new Map<string, ToolEntry>();
 
   constructor(history: readonly Entry[]) {
-    this.entries = [...history.flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
+    this.entries = [...withUniqueIds(history).flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
   }
 
   /** Returns what became part of the conversation: nothing for a result that must wait for an earlier one. */
@@ -18,6 +18,12 @@ export class Transcript {
   /** Reports every call that still has no result as interrupted. */
   interrupt(): Entry[] {
     return this.#append(this.#answerOpenCalls());
+  }
+
+  /** Stops waiting for the calls without a result, which are the caller's to answer, and adds the results behind them. */
+  handOver(): Entry[] {
+    this.#open = this.#open.filter(({ id }) => this.#early.has(id));
+    return this.interrupt();
   }
 
   #append(added: Entry[]): Entry[] {
@@ -42,6 +48,30 @@ export class Transcript {
     for (const { callId } of results) this.#early.delete(callId);
     return results;
   }
+}
+
+/** Some servers call every call "call_0", or nothing, and others refuse a history like that. */
+function withUniqueIds(history: readonly Entry[]): Entry[] {
+  const used = new Set<string>();
+  let unanswered: { given: string; id: string }[] = [];
+  return history.map((entry, position): Entry => {
+    if (entry.role === 'tool') {
+      const index = unanswered.findIndex(({ given }) => given === entry.callId);
+      const id = index < 0 ? entry.callId : unanswered.splice(index, 1)[0]?.id;
+      return id === entry.callId ? entry : { ...entry, callId: id ?? '' };
+    }
+    if (entry.role !== 'assistant') return entry;
+    unanswered = [];
+    const content = entry.content.map((part, index) => {
+      if (part.type !== 'tool_call') return part;
+      // Made from the position, so that the same history always gives the same request.
+      const id = part.id && !used.has(part.id) ? part.id : `call_${position}_${index}_renamed`;
+      used.add(id);
+      unanswered.push({ given: part.id, id });
+      return id === part.id ? part : { ...part, id };
+    });
+    return unanswered.every(({ given, id }) => given === id) ? entry : { ...entry, content };
+  });
 }
 
 function interrupted({ id, name }: ToolCall): ToolEntry {
