@@ -108,3 +108,10 @@ export interface Provider {
   /** Says what keeps these tools from being shown to this provider's models, a sentence for each problem. */
   checkTools?(tools: readonly ToolSpec[]): string[];
 }
+
+/** What a provider's error may say about trying again. Without it, the error's status decides. */
+export interface RetryAdvice {
+  readonly retryable?: boolean;
+  /** The server's own delay, in seconds. */
+  readonly retryAfter?: number;
+}

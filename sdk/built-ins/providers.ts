@@ -1,22 +1,40 @@
+import { firstSet, keyVariablesOf, ollamaUrl, VENDORS, type VendorName } from '../../providers/shared/vendors.js';
 import type { Host } from '../../schemas/services.js';
 import { merge } from '../../schemas/support/values.js';
 import type { Family, SectionEntry } from './family.js';
 
-const catalogue: Family['catalogue'] = {};
+const compatible = (vendor: 'openai' | 'xai' | 'deepseek' | 'mistral' | 'openrouter') => async (): Promise<object> => ({
+  default: (await import('../../providers/openai/index.js')).openAiPlugin(vendor),
+});
+
+const vendorPlugins: Family['catalogue'] = {
+  openai: compatible('openai'),
+  xai: compatible('xai'),
+  deepseek: compatible('deepseek'),
+  mistral: compatible('mistral'),
+  openrouter: compatible('openrouter'),
+  ollama: () => import('../../providers/ollama/index.js'),
+};
+
+/** The plugin that a provider's name stands for. `ollama-llama3` is Ollama with that model. */
+function typeOf(name: string): string {
+  return name.startsWith('ollama-') ? 'ollama' : name;
+}
 
 export const providers: Family = {
-  catalogue,
+  catalogue: { ...vendorPlugins, retry: () => import('../../plugins/retry/index.js') },
 
-  defaults: () => [],
+  defaults: () => ['retry'],
 
-  compile({ providers: listed = {}, provider, apiKey, baseUrl, model, defaultProvider = provider }) {
+  compile({ providers: listed = {}, provider, apiKey, baseUrl, model, retry, defaultProvider = provider }) {
     const wanted = new Map(Object.entries(listed));
     // A model given together with a built-in provider stays with it when a stronger layer picks another provider.
-    const isShorthand = provider !== undefined && (wanted.has(provider) || Object.hasOwn(catalogue, provider));
+    const isShorthand =
+      provider !== undefined && (wanted.has(provider) || Object.hasOwn(vendorPlugins, typeOf(provider)));
     if (isShorthand) wanted.set(provider, merge(wanted.get(provider) ?? {}, { apiKey, baseUrl, model }));
 
     const entries = [...wanted].map(
-      ([name, { type = name, ...config }]): SectionEntry => ({
+      ([name, { type = typeOf(name), ...config }]): SectionEntry => ({
         section: `providers.${name}`,
         use: type,
         name,
@@ -27,11 +45,24 @@ export const providers: Family = {
     return [
       ...entries,
       { section: 'provider', use: 'models', config: { defaultProvider, model: isShorthand && model ? '' : model } },
+      { section: 'retry', use: 'retry', config: { ...retry } },
     ];
   },
 };
 
+const OLLAMA_PROBE_MS = 1500;
+
 /** The provider to use when none is configured: one whose key is in the environment, or else a running Ollama. */
-export async function detectProvider(_env: Host['env']): Promise<string | undefined> {
-  return undefined;
+export async function detectProvider(env: Host['env']): Promise<string | undefined> {
+  const hosted = (Object.keys(VENDORS) as VendorName[]).filter((vendor) => vendor !== 'ollama');
+  const withKey = hosted.find((vendor) => firstSet(env, keyVariablesOf(vendor)));
+  if (withKey) return withKey;
+  const server = ollamaUrl(firstSet(env, ['OLLAMA_HOST']) ?? VENDORS.ollama.baseUrl).replace(/\/+$/, '');
+  try {
+    const response = await fetch(`${server}/api/tags`, { signal: AbortSignal.timeout(OLLAMA_PROBE_MS) });
+    // An Ollama without models can answer nothing.
+    return ((await response.json()) as { models: unknown[] }).models.length > 0 ? 'ollama' : undefined;
+  } catch {
+    return undefined;
+  }
 }

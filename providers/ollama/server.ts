@@ -1,0 +1,55 @@
+import type { ProviderModelInfo } from '../../schemas/provider.js';
+import type { Endpoint } from '../shared/endpoint.js';
+import { toJson } from '../shared/json.js';
+import { describeModel } from '../shared/models.js';
+import type { HttpResponse } from '../shared/transport.js';
+
+interface Shown {
+  capabilities?: string[];
+  parameters?: string;
+  model_info?: Record<string, unknown>;
+}
+
+/** Ollama sets aside memory for the whole context, so a model's full length is used only when asked for. */
+const LARGEST_DEFAULT_CONTEXT = 32_768;
+
+/** An Ollama server, and what it says of its models. */
+export class OllamaServer {
+  readonly #described = new Map<string, ProviderModelInfo>();
+
+  constructor(private readonly endpoint: Endpoint) {}
+
+  send(path: string, signal: AbortSignal, body?: Buffer): Promise<HttpResponse> {
+    const { http, baseUrl, apiKey } = this.endpoint;
+    const headers = { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+    return http.send(`${baseUrl}/api/${path}`, { method: body ? 'POST' : 'GET', headers, body, signal });
+  }
+
+  async ask<Answer>(path: string, signal: AbortSignal, question?: object): Promise<Answer> {
+    return this.endpoint.http.json(await this.send(path, signal, question && toJson(question)));
+  }
+
+  async list(signal: AbortSignal): Promise<ProviderModelInfo[]> {
+    const { models } = await this.ask<{ models?: { name: string }[] }>('tags', signal);
+    return Promise.all((models ?? []).map(({ name }) => this.describe(name, signal)));
+  }
+
+  async describe(model: string, signal: AbortSignal): Promise<ProviderModelInfo> {
+    const known = this.#described.get(model);
+    if (known) return known;
+    const shown = await this.ask<Shown>('show', signal, { model });
+    // A server too old to list capabilities is left to refuse what it cannot do.
+    const can = (capability: string): boolean => shown.capabilities?.includes(capability) ?? capability !== 'embedding';
+    const context = this.endpoint.settings.contextWindow ?? contextOf(shown);
+    const facts = { context, embeds: can('embedding'), blind: !can('vision'), reasons: can('thinking') };
+    const info = describeModel(model, facts, can('tools'));
+    this.#described.set(model, info);
+    return info;
+  }
+}
+
+function contextOf({ parameters = '', model_info: info = {} }: Shown): number {
+  const inModelfile = /^num_ctx\s+(\d+)/m.exec(parameters)?.[1];
+  const trained = Number(info[`${info['general.architecture']}.context_length`]) || Infinity;
+  return Math.min(trained, Number(inModelfile ?? LARGEST_DEFAULT_CONTEXT));
+}

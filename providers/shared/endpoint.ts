@@ -1,0 +1,60 @@
+import type { ProviderSettings } from '../../schemas/config/providers.js';
+import { AuthenticationError, fault } from '../../schemas/errors.js';
+import type { PluginContext } from '../../schemas/plugin.js';
+import { Http } from './http.js';
+import { openTransport, proxyFor } from './transport.js';
+import { firstSet, keyVariablesOf, ollamaUrl, ownKeyVariable, VENDORS, type VendorName } from './vendors.js';
+
+/** Where one configured provider sends its requests, and with which key. */
+export interface Endpoint {
+  readonly name: string;
+  readonly vendor: VendorName;
+  readonly settings: ProviderSettings;
+  readonly apiKey?: string;
+  /** Without a final slash. */
+  readonly baseUrl: string;
+  readonly isVendorHost: boolean;
+  /** Neither a proxy nor the user's own fetch stands in between. */
+  readonly isDirect: boolean;
+  readonly http: Http;
+  assertUsable(): void;
+}
+
+export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: ProviderSettings): Endpoint {
+  const { name } = ctx;
+  const { env } = ctx.use('host');
+  const { baseUrl: vendorUrl, baseUrlVariable = '' } = VENDORS[vendor];
+  const given = settings.baseUrl?.trim() || firstSet(env, [baseUrlVariable]) || vendorUrl;
+  const baseUrl = (vendor === 'ollama' ? ollamaUrl(given) : given).replace(/\/+$/, '');
+  if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
+    const source = settings.baseUrl ? `providers.${name}.baseUrl` : baseUrlVariable;
+    throw fault('CONFIG_INVALID', `${source} must be a URL that starts with http:// or https://, not "${given}".`);
+  }
+  const server = new URL(baseUrl);
+  const isVendorHost = server.host === new URL(vendorUrl).host;
+
+  // A second server that only speaks the vendor's protocol is not given the vendor's key.
+  const getsVendorKey = name === vendor || isVendorHost || !settings.baseUrl;
+  const variables = [ownKeyVariable(name), ...(getsVendorKey ? keyVariablesOf(vendor) : [])];
+  const apiKey = settings.apiKey?.trim() || firstSet(env, variables);
+  const secrets = ctx.use('secrets');
+  secrets.add(apiKey);
+
+  const headers = Object.entries(settings.headers ?? {}).map(
+    ([header, value]) => [header.toLowerCase(), value] as const,
+  );
+  const credentials = headers.filter(([header]) => /authorization|key|token/.test(header));
+  for (const [, value] of credentials) secrets.add(value.replace(/^Bearer /i, ''));
+  const open = (): ReturnType<typeof openTransport> => openTransport(server, env, settings.fetch);
+  const http = new Http(name, open, Object.fromEntries(headers), settings.idleTimeoutMs);
+  ctx.defer(() => http.close());
+
+  const lacksKey = !apiKey && isVendorHost && vendor !== 'ollama' && credentials.length === 0;
+  const assertUsable = (): void => {
+    if (!lacksKey) return;
+    const advice = `Set ${VENDORS[vendor].keyVariables[0]}, or providers.${name}.apiKey.`;
+    throw new AuthenticationError(`"${name}" has no API key. ${advice}`);
+  };
+  const isDirect = !settings.fetch && !proxyFor(server, env);
+  return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, assertUsable };
+}

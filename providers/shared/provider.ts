@@ -1,0 +1,45 @@
+import { BUILT_IN, type Manifest } from '../../schemas/plugin.js';
+import type { Provider } from '../../schemas/provider.js';
+import type { Endpoint } from './endpoint.js';
+import { DEFAULT_MODELS } from './model-data.js';
+import { factsOf, knownModels, priced } from './models.js';
+import { checkTools, type ToolLimits } from './tool-check.js';
+import { VENDORS, type VendorName } from './vendors.js';
+
+/** The part of a provider that is particular to its API. */
+export type Api = Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow'> &
+  Pick<ToolLimits, 'parameterName'>;
+
+export function manifestOf(vendor: VendorName): Omit<Manifest, 'configSchema'> {
+  const description = `Models of ${VENDORS[vendor].displayName}`;
+  return { ...BUILT_IN, name: vendor, kind: 'provider', description, requires: { secrets: '*' } };
+}
+
+/** Completes an API with what all vendors share: defaults, model facts, prices and the check for a key. */
+export function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api: Api): Provider {
+  const { embed, parameterName } = api;
+  const maxTools = settings.maxTools ?? VENDORS[vendor].maxTools;
+  return {
+    name,
+    displayName: name === vendor ? VENDORS[vendor].displayName : name,
+    type: 'built-in',
+    maxTools,
+    assertUsable,
+    async stream(request, reply, call) {
+      assertUsable();
+      const end = await api.stream({ ...request, maxTokens: request.maxTokens ?? settings.maxTokens }, reply, call);
+      return { ...end, usage: priced(end.usage, factsOf(vendor, request.model)) };
+    },
+    embed:
+      embed &&
+      (async (request, call) => {
+        assertUsable();
+        return embed(request, call);
+      }),
+    defaultModel: (signal) => settings.model || DEFAULT_MODELS[vendor].chat || api.defaultModel?.(signal),
+    contextWindow: (model, signal) =>
+      settings.contextWindow ?? api.contextWindow?.(model, signal) ?? factsOf(vendor, model).context,
+    listModels: api.listModels ?? (async () => knownModels(vendor)),
+    checkTools: (tools) => checkTools(name, tools, { maxTools, parameterName }),
+  };
+}

@@ -1,0 +1,35 @@
+import type { ToolSpec } from '../../schemas/tools.js';
+import { lookUp, portableSchema, rewrite } from './tool-schema.js';
+
+export interface ToolLimits {
+  readonly maxTools?: number;
+  readonly parameterName?: RegExp;
+}
+
+/** What no rewriting of names or schemas can make fit, a sentence for each problem. */
+export function checkTools(provider: string, tools: readonly ToolSpec[], limits: ToolLimits): string[] {
+  const problems = tools.flatMap((tool) =>
+    problemsOf(tool, limits).map((problem) => `"${provider}" cannot be given ${tool.name}: ${problem}.`),
+  );
+  if (tools.length <= (limits.maxTools ?? Infinity)) return problems;
+  const advice = 'Turn on tools.toolSearch, or enable fewer tools.';
+  return [
+    `"${provider}" takes ${limits.maxTools} tools at a time, and there are ${tools.length}. ${advice}`,
+    ...problems,
+  ];
+}
+
+function problemsOf({ parameters }: ToolSpec, { parameterName }: ToolLimits): string[] {
+  const problems: string[] = [];
+  if (![parameters.type ?? 'object'].flat().includes('object')) problems.push('its parameters must be an object');
+  const schema = portableSchema(parameters);
+  for (const name of Object.keys(schema.properties as object)) {
+    if (parameterName?.test(name) === false) problems.push(`the parameter name "${name}" must match ${parameterName}`);
+  }
+  rewrite(schema, (node) => {
+    const { $ref } = node;
+    if (typeof $ref === 'string' && !lookUp(schema, $ref)) problems.push(`"${$ref}" is not part of its schema`);
+    return node;
+  });
+  return problems;
+}

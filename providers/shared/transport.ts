@@ -1,0 +1,88 @@
+import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
+import { pipeline, Readable } from 'node:stream';
+import type { ProviderSettings } from '../../schemas/config/providers.js';
+import type { Host } from '../../schemas/services.js';
+import { firstSet } from './vendors.js';
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: Buffer | string;
+  readonly signal: AbortSignal;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  /** Decompressed. */
+  readonly body: Readable;
+}
+
+export interface Transport {
+  send(url: string, request: HttpRequest): Promise<HttpResponse>;
+  close(): unknown;
+}
+
+type Fetch = NonNullable<ProviderSettings['fetch']>;
+
+/** The proxy that the environment names for this server. One on this machine is always reached directly. */
+export function proxyFor({ hostname, protocol }: URL, env: Host['env']): string | undefined {
+  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return undefined;
+  const plain = ['http_proxy', 'HTTP_PROXY'];
+  return firstSet(env, protocol === 'https:' ? ['https_proxy', 'HTTPS_PROXY', ...plain] : plain);
+}
+
+/** node:http unless something asks for more: fetch and its Web Streams cost several times the CPU. */
+export async function openTransport(server: URL, env: Host['env'], ownFetch?: Fetch): Promise<Transport> {
+  if (ownFetch) return overFetch(ownFetch);
+  const proxy = proxyFor(server, env);
+  if (proxy) return overProxy(proxy, firstSet(env, ['no_proxy', 'NO_PROXY']) ?? '');
+  const { Agent, request } = await (server.protocol === 'https:' ? import('node:https') : import('node:http'));
+  return overAgent(request, new Agent({ keepAlive: true, timeout: 30_000, maxFreeSockets: 1024 }));
+}
+
+function overAgent(request: typeof httpRequest, agent: Agent): Transport {
+  return {
+    async send(url, { method, headers, body, signal }) {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const options = { agent, method, signal, headers: { 'accept-encoding': 'gzip, br', ...headers } };
+        request(url, options, resolve).on('error', reject).end(body);
+      });
+      const received = response.headers as HttpResponse['headers'];
+      return { status: response.statusCode ?? 0, headers: received, body: await decompressed(response) };
+    },
+    close: () => agent.destroy(),
+  };
+}
+
+async function decompressed(response: IncomingMessage): Promise<Readable> {
+  const encoding = response.headers['content-encoding'];
+  if (!encoding || encoding === 'identity') return response;
+  const { createBrotliDecompress, createUnzip } = await import('node:zlib');
+  // A failure reaches the reader through the last stream.
+  return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {});
+}
+
+async function overProxy(proxy: string, noProxy: string): Promise<Transport> {
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const url = proxy.includes('://') ? proxy : `http://${proxy}`;
+  const noLimits = { headersTimeout: 0, bodyTimeout: 0 };
+  const dispatcher = new EnvHttpProxyAgent({ httpProxy: url, httpsProxy: url, noProxy, ...noLimits });
+  const proxied = (target: string, init: object): unknown => fetch(target, { ...init, dispatcher });
+  return { ...overFetch(proxied as Fetch), close: () => dispatcher.destroy() };
+}
+
+function overFetch(fetch: Fetch): Transport {
+  return {
+    async send(url, request) {
+      const { status, headers, body } = await fetch(url, {
+        ...request,
+        body: request.body?.toString(),
+        redirect: 'manual',
+      });
+      const stream = Readable.from(body ?? [], { objectMode: false });
+      return { status, headers: Object.fromEntries(headers), body: stream };
+    },
+    close() {},
+  };
+}
