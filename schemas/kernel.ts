@@ -23,7 +23,7 @@ export type PluginSpec = string | PluginEntry | object;
 
 export const pluginListSchema = list(
   'The plugins to load',
-  typed<PluginSpec>('', either(text('', { minLength: 1 }), { type: 'object' })),
+  typed<PluginSpec>('', either(text('', { minLength: 1 }), pluginEntrySchema, { type: 'object' })),
 );
 
 export interface PluginInfo {

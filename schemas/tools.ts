@@ -46,6 +46,8 @@ export interface ToolContext {
   readonly log: (message: string) => void;
   /** Aborts with the run, and at the tool's time limit. */
   readonly signal: AbortSignal;
+  /** The `tools.resultMaxChars` setting, for a tool that pages its own output. */
+  readonly maxChars: number;
   readonly callId: string;
   readonly run: Run;
   readonly session: Session;

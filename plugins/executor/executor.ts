@@ -96,6 +96,7 @@ export class ToolExecutor implements Executor {
       config: this.config.additionalConfigurations ?? {},
       log: (message) => this.log(`${tool.name}: ${message}`),
       signal: stop.signal,
+      maxChars: this.config.resultMaxChars,
       callId: id,
       run,
       session: run.session,

@@ -1,7 +1,7 @@
 import type { ErrorObject, Options, ValidateFunction } from 'ajv';
 import type { JsonSchema } from '../json-schema.js';
 import { didYouMean, suggestOneOf } from './suggest.js';
-import { isRecord, oncePer } from './values.js';
+import { isRecord, once, oncePer } from './values.js';
 
 /** One way in which a value misses its schema. */
 export interface Problem {
@@ -43,9 +43,13 @@ export function compileSchema(schema: JsonSchema, { fillDefaults }: ValidationOp
   return fillDefaults ? filling(schema) : plain(schema);
 }
 
+// Even a repeated `import()` can take a turn of the event loop, which would hold up a tool's first call.
+const ajvDraft7 = once(async () => (await import('ajv')).default.Ajv);
+const ajv2020 = once(async () => (await import('ajv/dist/2020.js')).default.Ajv2020);
+
 async function compileWithAjv(schema: JsonSchema, useDefaults: boolean): Promise<ValidateFunction> {
   const modern = /20(19|20)-/.test(String(schema.$schema));
-  const Ajv = modern ? (await import('ajv/dist/2020.js')).default.Ajv2020 : (await import('ajv')).default.Ajv;
+  const Ajv = await (modern ? ajv2020() : ajvDraft7());
   // An instance for each schema: a shared one refuses a repeated `$id`, and keeps every reloaded schema alive.
   return new Ajv({ ...AJV_OPTIONS, useDefaults }).compile({ ...schema, $async: false });
 }

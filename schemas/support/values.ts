@@ -38,3 +38,12 @@ export function oncePer<Key extends object, Value>(compute: (key: Key) => Value)
     return known.get(key) as Value;
   };
 }
+
+/** Wraps `compute` so that it runs on the first call only. */
+export function once<Value>(compute: () => Value): () => Value {
+  let known: { value: Value } | undefined;
+  return () => {
+    known ??= { value: compute() };
+    return known.value;
+  };
+}

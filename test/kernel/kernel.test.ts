@@ -219,7 +219,7 @@ describe('time limits', () => {
     await kernel.plugins.load(plugin('p', () => {}, { version: '3.0.0' }));
     resume.open();
     await slow;
-    expect(kernel.plugins.list()).toMatchObject([{ version: '3.0.0', state: 'active' }]);
+    await eventually(() => expect(kernel.plugins.list()).toMatchObject([{ version: '3.0.0', state: 'active' }]));
   });
 
   it('reports a clean-up that hangs, runs the others, and keeps serving', async () => {

@@ -67,6 +67,18 @@ describe('the loop', () => {
     expect(most).toBe(2);
   });
 
+  it('lets a write keep its place among the calls of its round', async () => {
+    const log = [];
+    const logging = (name, effects) =>
+      tool(name, async () => (log.push(`+${name}`), await new Promise(setImmediate), log.push(`-${name}`)), {
+        effects,
+      });
+    const customTools = [logging('read', ['read']), logging('write', ['write']), logging('run', ['shell'])];
+    const calls = ['read', 'write', 'run', 'read'].map((name) => ({ name }));
+    await (await startScripted([{ calls }, 'ok'], { customTools })).sdk.generate('Go');
+    expect(log.join(' ')).toBe('+read -read +write -write +run +read -run -read');
+  });
+
   it('asks once more without tools at the round limit, and says so', async () => {
     let runs = 0;
     const { sdk, model } = await startScripted(() => ({ text: 'More', ...calling('t') }), {
