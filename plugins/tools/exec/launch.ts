@@ -1,0 +1,20 @@
+import { access } from 'node:fs/promises';
+import { text } from '../../../schemas/json-schema.js';
+import type { Launch } from '../shared/command.js';
+import { isWindows } from '../shared/process-tree.js';
+
+export const commandParameter = text('The command line', { minLength: 1 });
+export const cwdParameter = text('The folder to run in. Default: the workspace');
+
+export function inSystemShell(command: string, cwd: string): Launch {
+  return { file: command, shell: true, cwd };
+}
+
+/** Bash, or PowerShell on Windows, or the system's shell where there is neither. */
+export async function inFullShell(command: string, cwd: string): Promise<Launch> {
+  if (isWindows) return { file: 'powershell.exe', args: ['-NoProfile', '-NonInteractive', '-Command', command], cwd };
+  return access('/bin/bash').then(
+    () => ({ file: '/bin/bash', args: ['-c', '--', command], cwd }),
+    () => inSystemShell(command, cwd),
+  );
+}

@@ -1,0 +1,83 @@
+import { messageOf } from '../../../schemas/errors.js';
+import { flag, integer, list, object, text } from '../../../schemas/json-schema.js';
+import { encodingParameter } from '../shared/encodings.js';
+import { tool } from '../shared/pack.js';
+import { locate } from '../shared/places.js';
+import { LARGEST_IMAGE_MB, type Reading, read } from '../shared/read.js';
+import { output, RESULT_CHARS } from '../shared/results.js';
+
+const encoding = text('Such as utf-16le or windows-1252, or base64 for the bytes', { default: 'utf-8' });
+
+const resume = (line: number, skip: number): string =>
+  `Go on with fs.read_file_range, start_line ${line}${skip > 0 ? `, skip_bytes ${skip}` : ''}.`;
+
+export const readFile = tool({
+  name: 'fs.read_file',
+  description: `Read a text file, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB. Text is cut after ${RESULT_CHARS} bytes.`,
+  effects: ['read'],
+  parameters: object({ path: text('The file') }, { encoding }),
+  async execute({ path, encoding }, { workspace, signal }) {
+    const { content, images } = await read(await locate(workspace, path), { encoding, signal, resume });
+    return output(content, content, { images });
+  },
+});
+
+export const readFileRange = tool({
+  name: 'fs.read_file_range',
+  description: `Read numbered lines from a file of any size, up to ${RESULT_CHARS} bytes at a time.`,
+  effects: ['read'],
+  parameters: object(
+    {
+      path: text('The file'),
+      start_line: integer('The first line, from 1', { minimum: 1 }),
+      end_line: integer('The last line to include', { minimum: 1 }),
+    },
+    { skip_bytes: integer('To go on inside a very long first line', { minimum: 0 }), encoding: encodingParameter },
+  ),
+  async execute({ path, start_line: first, end_line: last, skip_bytes: skip, encoding }, { workspace, signal }) {
+    if (last < first) throw new Error(`end_line (${last}) is before start_line (${first}).`);
+    const options = { first, last, skip, numbered: true, encoding, signal, resume };
+    const { content, images } = await read(await locate(workspace, path), options);
+    return output(content, content, { images });
+  },
+});
+
+export const batchRead = tool({
+  name: 'fs.batch_read',
+  description: `Read several files, which share ${RESULT_CHARS} bytes.`,
+  effects: ['read'],
+  parameters: object(
+    { paths: list('The files', text(''), { minItems: 1, maxItems: 50 }) },
+    { encoding, continueOnError: flag('Report a file that cannot be read, and go on', { default: true }) },
+  ),
+  async execute({ paths, encoding, continueOnError }, { workspace, signal }) {
+    const heading = (path: string): string => `==> ${path} <==\n`;
+    const noteChars = 100;
+    let failures = 0;
+    const readOne = async (path: string, budget: number): Promise<Reading> => {
+      try {
+        return await read(await locate(workspace, path), { encoding, signal, resume, budget: Math.max(budget, 100) });
+      } catch (error) {
+        if (!continueOnError) throw error;
+        failures++;
+        return { content: `[Failed: ${messageOf(error)}]` };
+      }
+    };
+
+    // Files that fit in an equal share are taken whole, and the others divide what those leave.
+    let room = RESULT_CHARS - paths.map(heading).join('').length - paths.length * noteChars;
+    const readings: Reading[] = [];
+    for (const path of paths) readings.push(await readOne(path, Math.floor(room / paths.length)));
+    const cut = [...readings.keys()].filter((index) => readings[index]?.page?.next);
+    for (const { content, page } of readings) if (!page?.next) room -= content.length;
+    for (const [done, index] of cut.entries()) {
+      const reading = await readOne(paths[index] as string, Math.floor(room / (cut.length - done)));
+      readings[index] = reading;
+      room -= reading.page?.bytes.length ?? 0;
+    }
+
+    const content = paths.map((path, index) => heading(path) + readings[index]?.content).join('\n');
+    const images = readings.flatMap((reading) => reading.images ?? []);
+    return output(content, content, { isError: failures === paths.length, ...(images.length > 0 && { images }) });
+  },
+});

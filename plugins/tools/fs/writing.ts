@@ -1,0 +1,95 @@
+import { open, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { flag, list, object, text } from '../../../schemas/json-schema.js';
+import { type Change, changeBatch, changeFiles, LARGEST_EDIT_MB, withFoldersFor } from '../shared/changes.js';
+import { editFile } from '../shared/edit.js';
+import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';
+import { whileLocked } from '../shared/locks.js';
+import { tool } from '../shared/pack.js';
+import { existing, existingFile, ifMissing, locate } from '../shared/places.js';
+import { readHead } from '../shared/read.js';
+import { counted, output } from '../shared/results.js';
+
+const encoding = text('Such as utf-16le or windows-1252, or base64 if the content spells bytes', { default: 'utf-8' });
+
+export const writeFile = tool({
+  name: 'fs.write_file',
+  description: 'Create a file, and any missing folders, or replace all of its content.',
+  effects: ['write'],
+  parameters: object({ path: text('The file'), content: text('The whole content') }, { encoding }),
+  async execute({ path, content, encoding }, { workspace, signal }) {
+    const bytes = await encode(content, encoding);
+    await changeFiles([{ place: await locate(workspace, path), to: bytes }], signal);
+    return `Wrote ${counted(bytes.length, 'byte')} to ${path}`;
+  },
+});
+
+export const appendFile = tool({
+  name: 'fs.append_file',
+  description: 'Add text to the end of a file, creating it if needed. No line break is added.',
+  effects: ['write'],
+  parameters: object({ path: text('The file'), content: text('What to add') }, { encoding }),
+  async execute({ path, content, encoding }, { workspace, signal }) {
+    const place = await locate(workspace, path);
+    // Not through a draft: a log may be huge, and another program may have it open.
+    const append = async (): Promise<string> => {
+      if (await stat(place.real).catch(ifMissing)) await existingFile(place);
+      const asGiven = await encode(content, encoding);
+      const file = await open(place.real, 'a+');
+      try {
+        const own = formatOf(await readHead(file), encoding).encoding;
+        const bytes = spellsBytes(encoding) ? asGiven : await encode(content, own);
+        await file.appendFile(bytes);
+        return `Added ${counted(bytes.length, 'byte')} to ${path}`;
+      } finally {
+        await file.close();
+      }
+    };
+    return withFoldersFor([place.real], () => whileLocked([place.real], signal, append));
+  },
+});
+
+export const replaceInFile = tool({
+  name: 'fs.replace_in_file',
+  description: `Replace every occurrence of exact text in a file of up to ${LARGEST_EDIT_MB} MB. Fails if there is none.`,
+  effects: ['write'],
+  parameters: object(
+    { path: text('The file'), search: text('The exact text, not a pattern'), replace: text('What takes its place') },
+    { encoding: encodingParameter },
+  ),
+  async execute({ path, search, replace, encoding }, context) {
+    const count = await editFile(context, path, [{ search, replace, all: true }], encoding);
+    return `Replaced ${counted(count, 'occurrence')} in ${path}`;
+  },
+});
+
+export const batchWrite = tool({
+  name: 'fs.batch_write',
+  description: 'Create or replace several files.',
+  effects: ['write'],
+  parameters: object(
+    {
+      files: list('', object({ path: text('The file'), content: text('The whole content') }), {
+        minItems: 1,
+        maxItems: 1000,
+      }),
+    },
+    {
+      encoding,
+      atomic: flag('Write all of the files or none', { default: true }),
+      createDirs: flag('Create missing folders', { default: true }),
+    },
+  ),
+  async execute({ files, encoding, atomic, createDirs }, { workspace, signal }) {
+    const parts = files.map(({ path, content }) => async (): Promise<Change> => {
+      const place = await locate(workspace, path);
+      if (!createDirs) await existing({ real: dirname(place.real), name: `The folder of ${path}` });
+      return { place, to: await encode(content, encoding) };
+    });
+    const failures = await changeBatch(parts, atomic, signal);
+    const content = [`Wrote ${files.length - failures.length} of ${counted(files.length, 'file')}`, ...failures].join(
+      '\n',
+    );
+    return output(content, content, { isError: failures.length > 0 });
+  },
+});

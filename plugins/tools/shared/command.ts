@@ -1,0 +1,170 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import { onAbort } from '../../../schemas/support/waiting.js';
+import type { ToolContext } from '../../../schemas/tools.js';
+import { Captured } from './captured.js';
+import { environmentOf } from './environment.js';
+import { errorCode } from './places.js';
+import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
+import { RESULT_CHARS } from './results.js';
+
+/** The most of each stream that is kept. */
+export const CAPTURED_CHARS = 30_000;
+/** How long to wait for output after the exit, when something that the command left running holds its pipes open. */
+const DRAIN_MS = 100;
+
+export interface Launch {
+  readonly file: string;
+  readonly args?: readonly string[];
+  /** Takes `file` as a command line for the system's shell. */
+  readonly shell?: boolean;
+  readonly cwd: string;
+  /** In place of the session's environment. */
+  readonly env?: Record<string, string>;
+  readonly input?: string;
+}
+
+export interface Exit {
+  readonly exitCode: number | null;
+  readonly signal: NodeJS.Signals | null;
+}
+
+/** A process and everything that it starts. The session ends whatever is left of them when it closes. */
+export class Command {
+  readonly stdout: Captured = new Captured(CAPTURED_CHARS);
+  readonly stderr: Captured = new Captured(CAPTURED_CHARS);
+  /** Settles when the process itself has exited and its output is in. */
+  readonly exited: Promise<Exit>;
+  exit: Exit | undefined;
+  readonly #untie: () => void;
+  #ending: Promise<void> | undefined;
+
+  static async start(context: ToolContext, launch: Launch): Promise<Command> {
+    const { file, args = [], shell, cwd, env = environmentOf(context), input } = launch;
+    context.signal.throwIfAborted();
+    const living = context.session.state(
+      'tools.commands',
+      () => new Set<Command>(),
+      (commands) => Promise.all([...commands].map((command) => command.end())),
+    );
+    const stdin = input === undefined ? 'ignore' : 'pipe';
+    const child = spawn(file, args, {
+      shell,
+      cwd,
+      env,
+      detached: !isWindows,
+      windowsHide: true,
+      stdio: [stdin, 'pipe', 'pipe'],
+    });
+    if (child.pid === undefined) {
+      const code = errorCode((await once(child, 'error'))[0]);
+      throw new Error(`Cannot start ${file} (${code}).${code === 'ENOENT' ? ' Is it installed and on the PATH?' : ''}`);
+    }
+    child.stdin?.on('error', () => {}).end(input);
+    return new Command(child, child.pid, living);
+  }
+
+  private constructor(
+    private readonly child: ChildProcess,
+    readonly pid: number,
+    private readonly living: Set<Command>,
+  ) {
+    living.add(this);
+    this.#untie = tieToThisProcess(pid);
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => this.stdout.add(text));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.stderr.add(text));
+    this.exited = this.#waitForExit();
+  }
+
+  /** Lets this process exit while the command runs. */
+  unref(): void {
+    for (const handle of [this.child, this.child.stdout, this.child.stderr]) (handle as Socket).unref();
+  }
+
+  /** Ends the whole tree. */
+  end(): Promise<void> {
+    this.#ending ??= this.#end();
+    return this.#ending;
+  }
+
+  async #end(): Promise<void> {
+    if (!this.living.has(this)) return;
+    this.child.ref();
+    await endTree(this.pid);
+    await this.exited;
+    this.#forget();
+    this.child.stdout?.destroy();
+    this.child.stderr?.destroy();
+  }
+
+  async #waitForExit(): Promise<Exit> {
+    this.exit = await new Promise<Exit>((resolve) => {
+      let timer: NodeJS.Timeout | undefined;
+      this.child.once('exit', (exitCode, signal) => {
+        // The immediate gives the pipes one more turn, in case the event loop was busy all along.
+        timer = setTimeout(() => setImmediate(resolve, { exitCode, signal }), DRAIN_MS);
+      });
+      this.child.once('close', (exitCode, signal) => {
+        clearTimeout(timer);
+        resolve({ exitCode, signal });
+      });
+    });
+    this.unref();
+    this.#forgetOnceEmpty();
+    return this.exit;
+  }
+
+  /** The id of an empty group can go to a stranger, who must never get our signals. */
+  #forgetOnceEmpty(): void {
+    if (!this.living.has(this)) return;
+    if (!isWindows && signalGroup(this.pid, 0)) setTimeout(() => this.#forgetOnceEmpty(), 500).unref();
+    else this.#forget();
+  }
+
+  #forget(): void {
+    if (this.living.delete(this)) this.#untie();
+  }
+}
+
+export interface Finished extends Exit {
+  readonly stdout: Captured;
+  readonly stderr: Captured;
+  /** The time limit, if it ended the command. */
+  readonly timedOutAfter?: number;
+}
+
+/** Runs a command until it exits. The time limit, if there is one, and an abort end its whole tree. */
+export async function runCommand(context: ToolContext, launch: Launch, timeoutMs?: number): Promise<Finished> {
+  const command = await Command.start(context, launch);
+  let timedOutAfter: number | undefined;
+  const timeOut = (): void => {
+    timedOutAfter = timeoutMs;
+    void command.end();
+  };
+  const timer = timeoutMs ? setTimeout(timeOut, timeoutMs) : undefined;
+  const stopListening = onAbort(context.signal, () => void command.end());
+  const exit = await command.exited;
+  clearTimeout(timer);
+  stopListening();
+  if (timedOutAfter) await command.end();
+  context.signal.throwIfAborted();
+  return { ...exit, stdout: command.stdout, stderr: command.stderr, timedOutAfter };
+}
+
+export const OUTPUT_ADVICE = 'To see everything, send the output to a file and read that.';
+
+export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Finished, 'timedOutAfter'>): string {
+  if (timedOutAfter)
+    return `Timed out after ${timedOutAfter} ms and was ended. Pass a larger timeout if it needs longer.`;
+  return signal ? `Ended by ${signal}` : `Exit code ${exitCode}`;
+}
+
+/** Both streams below a headline. Each may use the room that the other leaves. */
+export function report(headline: string, { stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>): string {
+  const section = (name: string, own: Captured, other: Captured): string[] => {
+    const room = RESULT_CHARS - Math.min(other.length, RESULT_CHARS / 2);
+    return own.length > 0 ? [`${name}:`, own.text(room, OUTPUT_ADVICE).replace(/\r?\n$/, '')] : [];
+  };
+  return [headline, ...section('stdout', stdout, stderr), ...section('stderr', stderr, stdout)].join('\n');
+}

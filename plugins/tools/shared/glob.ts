@@ -1,0 +1,78 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join, posix, resolve, sep } from 'node:path';
+import type { ToolContext } from '../../../schemas/tools.js';
+import { ifMissing, locateFolder, shownFrom } from './places.js';
+import { listing } from './results.js';
+import { anyDepthMatcher, narrowedTo, ripgrep } from './ripgrep.js';
+
+export interface GlobQuery {
+  readonly pattern: string;
+  readonly cwd?: string;
+  readonly ignore?: readonly string[];
+  readonly kind?: 'files' | 'folders' | 'both';
+  readonly absolute?: boolean;
+}
+
+/** The sorted paths that match, from `cwd`, and the same as a model reads them. */
+export async function glob(
+  { workspace, signal }: ToolContext,
+  query: GlobQuery,
+): Promise<{ paths: string[]; content: string }> {
+  const { kind = 'files', ignore = [] } = query;
+  const { default: picomatch } = await import('picomatch');
+  const from = (await locateFolder(workspace, query.cwd)).real;
+
+  // The search starts in the pattern's fixed folders, which are confined like any other path.
+  const { base, glob: rest, negated } = picomatch.scan(query.pattern, { unescape: true });
+  if (negated) throw new Error('A pattern cannot start with "!". Say which paths to find.');
+  const [folder, pattern] = rest ? [base, rest.replace(/\/$/, '')] : [posix.dirname(base), posix.basename(base)];
+  const start = await workspace.resolve(resolve(from, folder));
+  const isMatch = picomatch(pattern || '*', { dot: true });
+
+  const found: string[] = [];
+  if ((await stat(start).catch(ifMissing))?.isDirectory()) {
+    const depth = pattern.includes('**') ? [] : [`--max-depth=${pattern.split('/').length}`];
+    const args = ['--files', '--path-separator=/', ...(kind === 'files' ? [...narrowedTo(pattern), ...depth] : [])];
+    const folders = new Set<string>();
+    for await (const files of ripgrep(args, { cwd: start, signal, separator: '\0' })) {
+      for (const file of files) {
+        if (kind !== 'folders' && isMatch(file)) found.push(file);
+        if (kind !== 'files') for (let up = posix.dirname(file); up !== '.'; up = posix.dirname(up)) folders.add(up);
+      }
+    }
+    if (kind !== 'files')
+      for (const each of await withEmptyFolders(start, folders)) if (isMatch(each)) found.push(each);
+  }
+
+  const shown = shownFrom(from, start);
+  let paths = found.sort().map((path) => (shown ? `${shown}/${path}` : path));
+  if (ignore.length > 0) {
+    const isIgnored = await anyDepthMatcher(ignore);
+    paths = paths.filter((path) => !isIgnored(path));
+  }
+  if (query.absolute) paths = paths.map((path) => resolve(from, path).replaceAll(sep, '/'));
+  const content = listing(paths, 'Narrow the pattern.') || 'Nothing matches. Ignored files were left out.';
+  return { paths, content };
+}
+
+/** ripgrep lists only files, so a folder without any has to be told apart from an ignored one. */
+async function withEmptyFolders(start: string, known: ReadonlySet<string>): Promise<string[]> {
+  const entriesOf = (folder: string) => readdir(join(start, folder), { withFileTypes: true }).catch(() => []);
+  const emptyTree = async (folder: string): Promise<string[] | undefined> => {
+    const tree = [folder];
+    for (const entry of await entriesOf(folder)) {
+      const below = entry.isDirectory() && (await emptyTree(posix.join(folder, entry.name)));
+      if (!below) return undefined;
+      tree.push(...below);
+    }
+    return tree;
+  };
+  const all = [...known];
+  for (const folder of ['.', ...known]) {
+    for (const entry of await entriesOf(folder)) {
+      const path = posix.join(folder, entry.name);
+      if (entry.isDirectory() && !known.has(path)) all.push(...((await emptyTree(path)) ?? []));
+    }
+  }
+  return all;
+}

@@ -1,0 +1,55 @@
+import type { Stats } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { isAbsolute, relative, sep } from 'node:path';
+import type { Workspace } from '../../../schemas/services.js';
+
+/** A path that has passed confinement. */
+export interface Place {
+  /** Absolute, with symlinks resolved. */
+  readonly real: string;
+  /** As messages name it. */
+  readonly name: string;
+}
+
+export async function locate(workspace: Workspace, path: string, options?: { followLast: boolean }): Promise<Place> {
+  return { real: await workspace.resolve(path, options), name: path };
+}
+
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** `path` as results show it: from `root` if it lies there, and with forward slashes. */
+export function shownFrom(root: string, path: string): string {
+  return (contains(root, path) ? relative(root, path) : path).replaceAll(sep, '/');
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** For `catch`: a missing path gives nothing, and any other failure stays one. */
+export function ifMissing(error: unknown): undefined {
+  if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+  throw error;
+}
+
+export async function existing({ real, name }: Place, look: (path: string) => Promise<Stats> = stat): Promise<Stats> {
+  const stats = await look(real).catch(ifMissing);
+  if (!stats) throw new Error(`${name} does not exist.`);
+  return stats;
+}
+
+/** Refuses pipes and devices too, since opening one can wait for ever. */
+export async function existingFile(place: Place): Promise<Stats> {
+  const stats = await existing(place);
+  if (!stats.isFile()) throw new Error(`${place.name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
+  return stats;
+}
+
+export async function locateFolder(workspace: Workspace, path = '.'): Promise<Place> {
+  const place = await locate(workspace, path);
+  if (!(await existing(place)).isDirectory()) throw new Error(`${path} is not a folder.`);
+  return place;
+}

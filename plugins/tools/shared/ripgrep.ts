@@ -1,0 +1,63 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+
+// Ignore files count outside a git repository too, and dotfiles are as much part of a project as any other.
+const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git', '--null'];
+
+export interface RipgrepOptions {
+  readonly cwd: string;
+  readonly signal: AbortSignal;
+  /** What ends a record in the output. */
+  readonly separator: string;
+}
+
+/** The records that ripgrep prints, in batches. Leaving the loop ends it. */
+export async function* ripgrep(
+  args: readonly string[],
+  { cwd, signal, separator }: RipgrepOptions,
+): AsyncGenerator<string[]> {
+  const { rgPath } = await import('@vscode/ripgrep');
+  const child = spawn(rgPath, [...ALWAYS, ...args], {
+    cwd,
+    signal,
+    env: {},
+    stdio: ['ignore', 'pipe', 'pipe'],
+    windowsHide: true,
+  });
+  const closed = once(child, 'close');
+  closed.catch(() => {});
+  let complaint = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaint ||= text;
+  });
+  try {
+    let rest = '';
+    for await (const text of child.stdout.setEncoding('utf8')) {
+      const records = (rest + text).split(separator);
+      rest = records.pop() ?? '';
+      yield records;
+    }
+    // Code 2 without a complaint means that some file could not be read, which does not spoil the rest.
+    const [code] = await closed;
+    if (code === 2 && complaint) throw new Error(complaint.replace(/^rg: /, '').trim());
+  } finally {
+    child.kill();
+  }
+}
+
+/** Arguments that spare ripgrep the files which `glob` cannot match. Its own `--glob` would outrank ignore files. */
+export function narrowedTo(glob: string): string[] {
+  const name = /(?:^|\/)([\w*.-]+)$/.exec(glob)?.[1];
+  return name && !name.includes('**') && !glob.startsWith('!') ? [`--type-add=wanted:${name}`, '--type=wanted'] : [];
+}
+
+/** A test for paths. As in an ignore file, a pattern without a slash applies at any depth, and to what a folder holds. */
+export async function anyDepthMatcher(patterns: readonly string[]): Promise<(path: string) => boolean> {
+  const { default: picomatch } = await import('picomatch');
+  const globs = patterns.map((pattern) => pattern.replace(/\/$/, '')).filter(Boolean);
+  const anchored = globs.map((glob) => (glob.includes('/') ? glob : `**/${glob}`));
+  return picomatch(
+    anchored.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+}
