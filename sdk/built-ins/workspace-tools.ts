@@ -3,9 +3,13 @@ import { type Family, wantsBuiltInTools } from './family.js';
 const packs: Family['catalogue'] = {
   'fs-tools': () => import('../../plugins/tools/fs/index.js'),
   'exec-tools': () => import('../../plugins/tools/exec/index.js'),
+  'system-tools': () => import('../../plugins/tools/system/index.js'),
+  'git-tools': () => import('../../plugins/tools/git/index.js'),
+  'diff-tools': () => import('../../plugins/tools/diff/index.js'),
 };
 
 export const workspaceTools: Family = {
-  catalogue: packs,
+  // The lemmy tools do the same jobs under other names, so they load only when listed.
+  catalogue: { ...packs, 'lemmy-tools': () => import('../../plugins/tools/lemmy/index.js') },
   defaults: (config) => (wantsBuiltInTools(config) ? Object.keys(packs) : []),
 };

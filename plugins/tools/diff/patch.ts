@@ -1,0 +1,79 @@
+import { stat } from 'node:fs/promises';
+import type { StructuredPatch, StructuredPatchHunk } from 'diff';
+import { messageOf } from '../../../schemas/errors.js';
+import { ifMissing, type Place } from '../shared/places.js';
+
+/** Comparing takes time with the square of this, on the main thread. */
+export const MOST_CHANGED_LINES = 2000;
+
+export async function createPatch(name: string, before: string, after: string, context: number): Promise<string> {
+  if (before === after) return 'The texts are the same.';
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const settings = { context, maxEditLength: MOST_CHANGED_LINES, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(name, name, before, after, undefined, undefined, settings);
+  if (patch === undefined)
+    throw new Error(`The texts differ in more than ${MOST_CHANGED_LINES} lines. Compare smaller parts.`);
+  return patch;
+}
+
+export interface Patch {
+  readonly hunks: number;
+  readonly createsFile: boolean;
+  applyTo(text: string): string;
+}
+
+export async function readPatch(source: string, { real, name }: Place): Promise<Patch> {
+  const { applyPatch, parsePatch } = await import('diff');
+  const patch = theOnlyPatch(source, parsePatch);
+  const { hunks } = patch;
+  if (patch.newFileName === '/dev/null') throw new Error(`This patch deletes ${name}. Delete the file instead.`);
+  const isPresent = (await stat(real).catch(ifMissing)) !== undefined;
+  if (isPresent && patch.oldFileName === '/dev/null')
+    throw new Error(`This patch creates ${name}, which already exists.`);
+
+  const bare = (line: string | undefined): string | undefined => line?.replace(/\r$/, '');
+  const attempt = (text: string, some: StructuredPatchHunk[]): string | false =>
+    applyPatch(
+      text,
+      { ...patch, hunks: some },
+      { compareLine: (_at, line, _sign, wanted) => bare(line) === bare(wanted) },
+    );
+  return {
+    hunks: hunks.length,
+    createsFile: !isPresent && hunks.every(({ oldLines }) => oldLines === 0),
+    applyTo(text) {
+      const result = attempt(text, hunks);
+      if (result !== false) return result;
+      const misfit = hunks.findIndex((hunk) => attempt(text, [hunk]) === false);
+      const cause =
+        misfit < 0
+          ? 'The hunks overlap or are out of order'
+          : `Hunk ${misfit + 1} of ${hunks.length} does not match the file`;
+      throw new Error(`${name} is unchanged. ${cause}. Read the file again, and copy its lines exactly.`);
+    },
+  };
+}
+
+function theOnlyPatch(source: string, parse: (source: string) => StructuredPatch[]): StructuredPatch {
+  // A file's byte order mark is kept apart from its text, but git shows it as part of line 1.
+  const text = source.replace(/^([ +-]?)\ufeff/gm, '$1');
+  let patches: StructuredPatch[];
+  try {
+    patches = parse(text).filter(({ hunks }) => hunks.length > 0);
+  } catch (error) {
+    throw new Error(`The patch is malformed: ${messageOf(error)}. Check the line counts in each @@ header.`);
+  }
+  const [patch] = patches;
+  if (!patch) throw new Error('The patch has no hunk. Each starts with a line such as "@@ -1,3 +1,4 @@".');
+  if (patches.length > 1) throw new Error(`The patch covers ${patches.length} files. Send one file's part at a time.`);
+  if (patch.hunks.some(({ oldStart }) => Number.isNaN(oldStart))) {
+    throw new Error('A hunk has no line numbers. Each starts with a line such as "@@ -1,3 +1,4 @@".');
+  }
+  // The parser stops at a hunk's stated length, and would drop further changes without a word.
+  const changesIn = (lines: readonly string[]): number => lines.filter((line) => /^[+-]/.test(line)).length;
+  const body = text.slice(text.search(/^@@/m)).replace(/^-- \r?\n[^\s+@-].*\s*$(?![\s\S])/m, '');
+  if (changesIn(body.split('\n')) !== changesIn(patch.hunks.flatMap(({ lines }) => lines))) {
+    throw new Error('The patch is malformed: a hunk has more lines than its @@ header says.');
+  }
+  return patch;
+}

@@ -1,0 +1,101 @@
+import { flag, integer, number, object, options, text } from '../../../schemas/json-schema.js';
+import { tool } from '../shared/pack.js';
+import { Repository, repoParameter as repo } from './repository.js';
+
+const only = text('Only this file or folder');
+
+export const status = tool({
+  name: 'git.status',
+  description:
+    'Show the branch and the changed files. Column 1 is staged and column 2 unstaged: M modified, A added, D deleted, R renamed, U in conflict, ? untracked.',
+  effects: ['read'],
+  parameters: options({ path: only, repo }),
+  async execute({ path, repo }, context) {
+    const repository = await Repository.open(context, repo);
+    const args = ['status', '--short', '--branch', '--untracked-files=normal', '--', await repository.pathspec(path)];
+    const report = await repository.git(args, { advice: 'Pass a path.' });
+    return report.includes('\n') ? report : `${report}\nNo changes: the working tree is clean.`;
+  },
+});
+
+export const diff = tool({
+  name: 'git.diff',
+  description: 'Show the unstaged changes to tracked files as a unified diff, or the staged ones.',
+  effects: ['read'],
+  parameters: options({ path: only, staged: flag('Show what the next commit would hold', { default: false }), repo }),
+  async execute({ path, staged, repo }, context) {
+    const repository = await Repository.open(context, repo);
+    // Outside a repository, git diff would compare two paths instead, and print its whole manual.
+    await repository.git(['rev-parse', '--git-dir']);
+    const args = [
+      'diff',
+      '--no-color',
+      '--no-ext-diff',
+      '--no-textconv',
+      '--relative',
+      ...(staged ? ['--cached'] : []),
+    ];
+    const patch = await repository.git([...args, '--', await repository.pathspec(path)], { advice: 'Pass a path.' });
+    return patch ? `${patch}\n` : `No ${staged ? 'staged' : 'unstaged'} changes.`;
+  },
+});
+
+export const log = tool({
+  name: 'git.log',
+  description: 'List commits, newest first, with hash, date, author and subject.',
+  effects: ['read'],
+  parameters: options({
+    maxCount: number('The most commits to list', { minimum: 1, maximum: 10_000, default: 10 }),
+    path: text('Only commits that changed this file or folder'),
+    skip: integer('Leave out this many of the newest', { minimum: 0 }),
+    repo,
+  }),
+  async execute({ maxCount, path, skip = 0, repo }, context) {
+    const repository = await Repository.open(context, repo);
+    if (await repository.isEmpty()) return 'No commits yet.';
+    const args = ['log', `--max-count=${Math.floor(maxCount)}`, `--skip=${skip}`, '--format=%h %as %an: %s', '--'];
+    if (path) args.push(await repository.pathspec(path));
+    return (await repository.git(args, { advice: 'Page with maxCount and skip.' })) || 'No commits match.';
+  },
+});
+
+export const blame = tool({
+  name: 'git.blame',
+  description: 'Show the commit, author and date that last changed each line of a file.',
+  effects: ['read'],
+  parameters: object(
+    { path: text('The file') },
+    {
+      startLine: integer('The first line, from 1', { minimum: 1 }),
+      endLine: integer('The last line', { minimum: 1 }),
+      repo,
+    },
+  ),
+  async execute({ path, startLine, endLine, repo }, context) {
+    const repository = await Repository.open(context, repo);
+    if (await repository.isEmpty()) return 'No commits yet.';
+    const range = startLine || endLine ? [`-L${startLine ?? 1},${endLine ?? ''}`] : [];
+    const args = ['blame', '--no-textconv', '--date=short', ...range, '--', await repository.path(path)];
+    return (await repository.git(args, { advice: 'Pass startLine and endLine.' })) || `${path} is empty.`;
+  },
+});
+
+export const branchList = tool({
+  name: 'git.branch_list',
+  description: 'List the branches, most recently changed first. * marks the current one.',
+  effects: ['read'],
+  parameters: options({ remote: flag('Also list remote-tracking branches', { default: false }), repo }),
+  async execute({ remote, repo }, context) {
+    const repository = await Repository.open(context, repo);
+    const args = [
+      'branch',
+      '--list',
+      '--no-color',
+      '--no-column',
+      '--sort=-committerdate',
+      ...(remote ? ['--all'] : []),
+    ];
+    const branches = await repository.git(args, { advice: 'Run git branch with a pattern.' });
+    return branches || `* ${await repository.git(['branch', '--show-current'])} (no commits yet)`;
+  },
+});

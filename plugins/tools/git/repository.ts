@@ -1,0 +1,91 @@
+import { devNull } from 'node:os';
+import { relative, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { text } from '../../../schemas/json-schema.js';
+import type { ToolContext } from '../../../schemas/tools.js';
+import { type Finished, runCommand } from '../shared/command.js';
+import { environmentOf } from '../shared/environment.js';
+import { locateFolder } from '../shared/places.js';
+import { RESULT_CHARS } from '../shared/results.js';
+
+export const repoParameter = text("The repository's folder, from which paths start. Default: the workspace");
+
+/** Set when this process was started by a git hook. They would send every command to that hook's repository. */
+const REDIRECTION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
+const SETTINGS = ['core.quotePath=false', 'color.ui=never', 'core.fsmonitor=false', 'log.showSignature=false'];
+
+interface GitOptions {
+  readonly input?: string;
+  /** Hooks are programs, so only a tool with the shell effect runs them. */
+  readonly hooks?: boolean;
+  /** How to get the rest of output that is cut. */
+  readonly advice?: string;
+}
+
+export class Repository {
+  static async open(context: ToolContext, folder?: string): Promise<Repository> {
+    return new Repository(context, (await locateFolder(context.workspace, folder)).real);
+  }
+
+  private constructor(
+    private readonly context: ToolContext,
+    private readonly folder: string,
+  ) {}
+
+  /** What git prints. A failure throws git's own words. */
+  async git(args: readonly string[], options: GitOptions = {}): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.#run(args, options);
+    const { advice = 'Ask for a smaller part.' } = options;
+    if (exitCode === 0) return stdout.text(RESULT_CHARS, advice).replace(/\n$/, '');
+    const said = [stderr, stdout]
+      .map((stream) => stream.text(RESULT_CHARS / 2, ''))
+      .join('')
+      .trim();
+    const hint = said.includes('not a git repository')
+      ? '\nIf the repository is in a subfolder, pass that as repo.'
+      : '';
+    throw new Error(`git ${args[0]} failed: ${said}${hint}`);
+  }
+
+  /** Like `git`, in turn with the session's other changes, since git fails rather than waits for its index. */
+  change(args: readonly string[], options?: GitOptions): Promise<string> {
+    return this.context.session.state('git.turns', () => pLimit(1))(() => this.git(args, options));
+  }
+
+  /** True in a repository that has no commit yet. */
+  async isEmpty(): Promise<boolean> {
+    return (await this.#run(['rev-parse', '--verify', '--quiet', 'HEAD'], {})).exitCode === 1;
+  }
+
+  /** A confined path as git takes it after `--`. A symlink stands for itself, as it does for git. */
+  async path(path = '.'): Promise<string> {
+    const real = await this.context.workspace.resolve(resolve(this.folder, path), { followLast: false });
+    return relative(this.folder, real) || '.';
+  }
+
+  /** Like `path`, for commands that would otherwise read `[id].tsx` as a pattern. */
+  async pathspec(path?: string): Promise<string> {
+    return `:(literal)${await this.path(path)}`;
+  }
+
+  /** Switching branch rewrites the whole working tree, which may begin above the workspace. */
+  async mustBeConfined(): Promise<void> {
+    await this.context.workspace.resolve(await this.git(['rev-parse', '--show-toplevel']));
+  }
+
+  #run(args: readonly string[], { input, hooks }: GitOptions): Promise<Finished> {
+    const inherited = Object.entries(environmentOf(this.context)).filter(([name]) => !REDIRECTION.test(name));
+    const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en' };
+    const settings = [...SETTINGS, ...(hooks ? [] : [`core.hooksPath=${devNull}`])].flatMap((setting) => [
+      '-c',
+      setting,
+    ]);
+    return runCommand(this.context, { file: 'git', args: [...settings, ...args], cwd: this.folder, env, input });
+  }
+}
+
+/** No branch, tag or commit starts with a dash, so such a name could only be taken for an option. */
+export function revision(name: string): string {
+  if (name === '' || name.startsWith('-')) throw new Error(`"${name}" is not the name of a branch or a commit.`);
+  return name;
+}
