@@ -6,6 +6,7 @@ const packs: Family['catalogue'] = {
   'system-tools': () => import('../../plugins/tools/system/index.js'),
   'git-tools': () => import('../../plugins/tools/git/index.js'),
   'diff-tools': () => import('../../plugins/tools/diff/index.js'),
+  'coding-tools': () => import('../../plugins/tools/coding/index.js'),
 };
 
 export const workspaceTools: Family = {

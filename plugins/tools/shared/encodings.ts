@@ -89,7 +89,7 @@ export async function editableText(bytes: Buffer, name: string, givenEncoding?: 
 // A byte that is not UTF-8 travels through an edit as a lone surrogate, as in Python's PEP 383.
 const STRAY_BASE = 0xdc00;
 
-function escapeStrayBytes(bytes: Buffer): string {
+export function escapeStrayBytes(bytes: Buffer): string {
   const sequences = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
   return bytes.toString('latin1').replace(sequences, (found) => {
     const sequence = Buffer.from(found, 'latin1');

@@ -1,0 +1,59 @@
+import { parentPort } from 'node:worker_threads';
+import { messageOf } from '../../../schemas/errors.js';
+import type { Mentions, Position, Syntax } from './facts.js';
+import { isTyped } from './languages.js';
+import type { Selection } from './typescript/extract.js';
+import type { Renaming } from './typescript/rename.js';
+
+function lazily<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}
+
+// A question about Python does not load the TypeScript compiler, nor the reverse.
+const compiler = () => import('./typescript/index.js');
+const projects = lazily(async () => new (await compiler()).Projects());
+const parser = lazily(async () => (await import('./syntactic/parser.js')).createParser());
+
+const fresh = async () => (await projects()).refreshed();
+const syntaxOf = async (file: string): Promise<Syntax> =>
+  isTyped(file) ? (await compiler()).syntaxOf(file) : (await parser())(file);
+
+async function across<Item>(files: readonly string[], look: (file: string) => Promise<Item[]>): Promise<Item[]> {
+  const found: Item[][] = [];
+  for (const file of files) found.push(await look(file));
+  return found.flat();
+}
+
+const operations = {
+  symbols: (files: readonly string[], name?: string) =>
+    across(files, async (file) => (await syntaxOf(file)).symbols().filter((symbol) => !name || symbol.name === name)),
+  imports: async (file: string) => (await syntaxOf(file)).imports(),
+  exports: async (file: string) => (await syntaxOf(file)).exports(),
+  problems: async (file: string) =>
+    isTyped(file) ? (await compiler()).problemsIn(await fresh(), file) : (await parser())(file).errors(),
+  nameAt: async (at: Position) =>
+    isTyped(at.file) ? (await compiler()).nameAt(at) : (await parser())(at.file).nameAt(at),
+  occurrences: (files: readonly string[], name: string, withDeclarations: boolean) =>
+    across(files, async (file) => (await parser())(file).occurrences(name, withDeclarations)),
+  definitions: async (at: Position) => (await compiler()).definitionsOf(await fresh(), at),
+  references: async (mentions: Mentions, withDeclarations: boolean) =>
+    (await compiler()).referencesTo(await fresh(), mentions, withDeclarations),
+  calls: async (at: Position, files: readonly string[]) => (await compiler()).callsOf(await fresh(), at, files),
+  rename: async (renaming: Renaming) => (await compiler()).rename(await fresh(), renaming),
+  extract: async (selection: Selection) => (await compiler()).extractFunction(await fresh(), selection),
+};
+
+export type Operations = typeof operations;
+export type Answer = { value: unknown } | { failure: string };
+
+parentPort?.on('message', async ({ name, args }: { name: keyof Operations; args: never[] }) => {
+  const answer: Answer = await (operations[name] as (...args: never[]) => Promise<unknown>)(...args).then(
+    (value) => ({ value }),
+    (error: unknown) => ({ failure: messageOf(error) }),
+  );
+  parentPort?.postMessage(answer);
+});

@@ -1,0 +1,137 @@
+import { flag, integer, list, number, object, text } from '../../../schemas/json-schema.js';
+import type { ToolContext, ToolDefinition } from '../../../schemas/tools.js';
+import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
+import { edit } from '../shared/edit.js';
+import { tool } from '../shared/pack.js';
+import { locate } from '../shared/places.js';
+import { counted, listing, output } from '../shared/results.js';
+import type { Analyst } from './analyst.js';
+import type { Rewrite } from './facts.js';
+import { filesMentioning, isTyped, typedFile } from './languages.js';
+import { mentionsOf, spotLines } from './spots.js';
+
+const line = number('From 1', { minimum: 1, multipleOf: 1 });
+const column = (description: string) => number(description, { minimum: 0, multipleOf: 1 });
+
+/** A rename type-checks whole projects, which can take far longer than the usual limit. */
+const RENAME_TIMEOUT_MS = 600_000;
+
+function changesFor({ workspace }: ToolContext, rewrites: readonly Rewrite[]): Promise<Change[]> {
+  return Promise.all(
+    rewrites.map(async ({ file, before, after }) =>
+      textChange(await locate(workspace, file), (present) => {
+        if (present !== before) throw new Error(`${file} changed meanwhile, so nothing was written. Try again.`);
+        return after;
+      }),
+    ),
+  );
+}
+
+export function refactoringTools(analyst: Analyst): ToolDefinition[] {
+  return [
+    tool({
+      name: 'coding.refactor_rename',
+      description:
+        'Rename a symbol and its real references across the workspace, but not in comments or strings. Changes nothing if the result would not compile. Only for TypeScript and JavaScript.',
+      effects: ['write'],
+      timeoutMs: RENAME_TIMEOUT_MS,
+      parameters: object(
+        {
+          symbol: text('The present name', { minLength: 1 }),
+          newName: text('The new name', { minLength: 1 }),
+          path: text('The folder or file that declares it'),
+        },
+        {
+          dryRun: flag('Only list what would change', { default: false }),
+          line: integer('Picks among several of that name. From 1', { minimum: 1 }),
+          column: integer('Picks among several on that line. From 0', { minimum: 0 }),
+        },
+      ),
+      async execute({ symbol, newName, path, dryRun, line, column }, context) {
+        if (symbol === newName) throw new Error('The new name is the same as the old.');
+        const files = await filesMentioning(context, symbol, path);
+        if (files[0] && !files.some(isTyped)) await typedFile(context, files[0]);
+        const mentions = await mentionsOf(context, symbol, files);
+        const result = await analyst.ask(context.signal, 'rename', { ...mentions, newName, line, column });
+        if ('candidates' in result) {
+          if (result.candidates.length === 0)
+            throw new Error(`There is no symbol "${symbol}" in ${path}${line ? ` at line ${line}` : ''}.`);
+          const heading = `Nothing was renamed: several things are called "${symbol}". Pass the file of one as path, and its line:`;
+          throw new Error(listing([heading, ...(await spotLines(context, result.candidates))], 'Narrow the path.'));
+        }
+        const changes = await changesFor(context, result.rewrites);
+        if (!dryRun) await changeFiles(changes, context.signal);
+        const extent = `${counted(result.spots.length, 'place')} in ${counted(changes.length, 'file')}`;
+        const spots = dryRun ? result.spots : result.spots.map((spot) => ({ ...spot, text: '' }));
+        const lines = (await spotLines(context, spots)).map((each) => each.trimEnd());
+        return listing(
+          [`${dryRun ? 'Would rename' : 'Renamed'} ${symbol} to ${newName} at ${extent}:`, ...lines],
+          'The rest change too.',
+        );
+      },
+    }),
+
+    tool({
+      name: 'coding.extract_function',
+      description:
+        'Move whole statements or an expression into a new function, and call it in their place. Changes nothing if the result would not compile. Only for TypeScript and JavaScript.',
+      effects: ['write'],
+      parameters: object({
+        file: text('The source file'),
+        startLine: line,
+        startColumn: column('From 0'),
+        endLine: line,
+        endColumn: column('The column after the selection. One past the end of the line stands for that end'),
+        newFunctionName: text('A name that the file does not use yet', { minLength: 1 }),
+      }),
+      async execute({ file, startLine, startColumn, endLine, endColumn, newFunctionName: name }, context) {
+        const rewrite = await analyst.ask(context.signal, 'extract', {
+          file: await typedFile(context, file),
+          start: { line: startLine, column: startColumn },
+          end: { line: endLine, column: endColumn },
+          name,
+        });
+        await changeFiles(await changesFor(context, [rewrite]), context.signal);
+        const uses = rewrite.after
+          .split(/\r?\n/)
+          .flatMap((each, index) => (each.includes(name) ? `${index + 1}: ${each.trim()}` : []));
+        return listing([`Extracted ${name} in ${file}:`, ...uses], 'Read the file.');
+      },
+    }),
+  ];
+}
+
+const change = object(
+  { oldText: text('The exact text'), newText: text('What takes its place') },
+  { replaceAll: flag('Replace every occurrence. Otherwise there must be exactly one') },
+);
+
+export const multiFileEdit = tool({
+  name: 'coding.multi_file_edit',
+  description: 'Replace exact text in several files of any kind. Each change sees the result of those before it.',
+  effects: ['write'],
+  parameters: object(
+    {
+      edits: list('', object({ file: text('The file'), changes: list('', change, { minItems: 1 }) }), {
+        minItems: 1,
+        maxItems: 1000,
+      }),
+    },
+    { atomic: flag('Change all of the files or none', { default: true }) },
+  ),
+  async execute({ edits, atomic }, { workspace, signal }) {
+    const parts = edits.map(({ file, changes }) => async (): Promise<Change> => {
+      const replacements = changes.map(({ oldText, newText, replaceAll }) => ({
+        search: oldText,
+        replace: newText,
+        all: replaceAll,
+      }));
+      return edit(await locate(workspace, file), replacements);
+    });
+    const failures = await changeBatch(parts, atomic, signal);
+    const content = [`Edited ${edits.length - failures.length} of ${counted(edits.length, 'file')}`, ...failures].join(
+      '\n',
+    );
+    return output(content, content, { isError: failures.length > 0 });
+  },
+});

@@ -1,0 +1,111 @@
+import type ts from 'typescript';
+import type { Mentions, Rewrite, Spot } from '../facts.js';
+import { declarationsOf, sourceIn } from './declarations.js';
+import { applyChanges, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
+import { mustBeIdentifier, problemsAddedBy } from './problems.js';
+import { isInstalled, type Project } from './project.js';
+import type { Projects } from './projects.js';
+
+export interface Renaming extends Mentions {
+  readonly newName: string;
+  /** Picks one of several things of that name. */
+  readonly line?: number;
+  readonly column?: number;
+}
+
+export type Renamed = { readonly candidates: Spot[] } | { readonly spots: Spot[]; readonly rewrites: Rewrite[] };
+
+/** Keeps `{ a }` meaning the same by writing `{ a: b }`. */
+const PREFERENCES = { providePrefixAndSuffixTextForRename: true };
+
+/** Works out a rename and proves it harmless. Writes nothing. */
+export function rename(all: Projects, renaming: Renaming): Renamed {
+  const { name, newName, line, column } = renaming;
+  mustBeIdentifier(newName);
+  const projects = all.covering(renaming.files);
+  const spotOf = ({ file, start }: Offset): Spot => spotAt(sourceIn(projects, file), start);
+  const declarations = declarationsOf(projects, renaming, (node) => {
+    const at = positionAt(node.getSourceFile(), node.getStart());
+    return (
+      at.line === (line ?? at.line) &&
+      (column === undefined || (at.column <= column && column <= at.column + name.length))
+    );
+  });
+
+  const seen = new Set<string>();
+  const things = declarations.flatMap((declaration) => {
+    if (seen.has(keyOf(declaration))) return [];
+    const locations = locationsOf(projects, declaration);
+    for (const location of locations) seen.add(keyOf(offsetOfSpan(location)));
+    return { declaration, locations };
+  });
+  const [thing] = things;
+  if (!thing || things.length > 1) return { candidates: inOrder(things.map(({ declaration }) => spotOf(declaration))) };
+
+  const { declaration, locations } = thing;
+  const owner = projects.find((project) => project.source(declaration.file)) as Project;
+  const info = owner.service.getRenameInfo(declaration.file, declaration.start, PREFERENCES);
+  if (!info.canRename) throw new Error(`"${name}" was not renamed. ${info.localizedErrorMessage}`);
+  const foreign = locations.find(
+    ({ fileName }) => isInstalled(fileName) || owner.program.isSourceFileDefaultLibrary(sourceIn(projects, fileName)),
+  );
+  if (foreign) throw new Error(`"${name}" was not renamed: a library declares it, in ${foreign.fileName}.`);
+
+  const changesIn = (file: string): ts.TextChange[] =>
+    locations
+      .filter(({ fileName }) => fileName === file)
+      .map(({ textSpan, prefixText = '', suffixText = '' }) => ({
+        span: textSpan,
+        newText: prefixText + newName + suffixText,
+      }));
+  const rewrites = [...new Set(locations.map(({ fileName }) => fileName))].map((file) => {
+    const before = sourceIn(projects, file).text;
+    return { file, before, after: applyChanges(before, changesIn(file)) };
+  });
+  const spots = inOrder(locations.map(offsetOfSpan).map(spotOf));
+
+  const own = locations.find((location) => keyOf(offsetOfSpan(location)) === keyOf(declaration));
+  const growth = changesIn(declaration.file)
+    .filter(({ span }) => span.start < declaration.start)
+    .reduce((sum, { span, newText }) => sum + newText.length - span.length, 0);
+  const moved = { file: declaration.file, start: declaration.start + growth + (own?.prefixText?.length ?? 0) };
+  mustKeepMeaning(all, projects, rewrites, { moved, count: locations.length, newName });
+  return { spots, rewrites };
+}
+
+/** The compiler would stop at a re-export and write `new as old`. Following it renames what importers see as well. */
+function locationsOf(projects: readonly Project[], declaration: Offset): ts.RenameLocation[] {
+  const found = new Map<string, ts.RenameLocation>();
+  const starts = new Map([[keyOf(declaration), declaration]]);
+  for (const { file, start } of starts.values()) {
+    for (const { service } of projects.filter((project) => project.source(file))) {
+      for (const location of service.findRenameLocations(file, start, false, false, PREFERENCES) ?? []) {
+        const at = offsetOfSpan(location);
+        const isAlias = `${location.prefixText}${location.suffixText}`.includes(' as ');
+        if (isAlias) starts.set(keyOf(at), at);
+        found.set(keyOf(at), isAlias ? { ...location, prefixText: '', suffixText: '' } : location);
+      }
+    }
+  }
+  return [...found.values()];
+}
+
+function mustKeepMeaning(
+  all: Projects,
+  projects: readonly Project[],
+  rewrites: readonly Rewrite[],
+  { moved, count, newName }: { moved: Offset; count: number; newName: string },
+): void {
+  const files = projects
+    .filter((project) => rewrites.some(({ file }) => project.source(file)))
+    .flatMap((project) => project.ownSources().map(({ fileName }) => ({ project, file: fileName })));
+  const problems = problemsAddedBy(all, rewrites, files);
+  if (problems.length > 0)
+    throw new Error(`Nothing was renamed, because the project would not compile:\n${problems.join('\n')}`);
+  // Shadowing compiles, but the name then has more or fewer uses than it had.
+  if (all.supposing(rewrites, () => locationsOf(projects, moved).length) !== count) {
+    throw new Error(
+      `Nothing was renamed, because "${newName}" would clash with another "${newName}" in the same scope.`,
+    );
+  }
+}
