@@ -14,7 +14,7 @@ export interface Endpoint {
   /** Without a final slash. */
   readonly baseUrl: string;
   readonly isVendorHost: boolean;
-  /** Neither a proxy nor the user's own fetch stands in between. */
+  /** No proxy, fetch or headers of the user's own are needed to reach it. */
   readonly isDirect: boolean;
   readonly http: Http;
   assertUsable(): void;
@@ -55,6 +55,6 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
     const advice = `Set ${VENDORS[vendor].keyVariables[0]}, or providers.${name}.apiKey.`;
     throw new AuthenticationError(`"${name}" has no API key. ${advice}`);
   };
-  const isDirect = !settings.fetch && !proxyFor(server, env);
+  const isDirect = !settings.fetch && !settings.headers && !proxyFor(server, env);
   return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, assertUsable };
 }

@@ -9,6 +9,8 @@ const compatible = (vendor: 'openai' | 'xai' | 'deepseek' | 'mistral' | 'openrou
 
 const vendorPlugins: Family['catalogue'] = {
   openai: compatible('openai'),
+  anthropic: () => import('../../providers/anthropic/index.js'),
+  gemini: () => import('../../providers/gemini/index.js'),
   xai: compatible('xai'),
   deepseek: compatible('deepseek'),
   mistral: compatible('mistral'),

@@ -1,0 +1,140 @@
+import type { AssistantEntry, TextPart } from '../../schemas/entries.js';
+import type { JsonSchema } from '../../schemas/json-schema.js';
+import type { ModelRequest } from '../../schemas/provider.js';
+import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.js';
+import type { Endpoint } from '../shared/endpoint.js';
+import type { Image } from '../shared/images.js';
+import { formatInstruction, paragraphs } from '../shared/instructions.js';
+import { requestBody } from '../shared/json.js';
+import { wireId } from '../shared/names.js';
+import { rewrite, spellOut } from '../shared/tool-schema.js';
+import { alternatingTurns } from '../shared/turns.js';
+
+const CALL_ID = /^[\w-]{1,64}$/;
+const CONTINUE = piece('user', { type: 'text', text: 'Continue.' });
+const CACHE = { type: 'ephemeral' };
+const CACHE_MARKER = Buffer.from(`,"cache_control":${JSON.stringify(CACHE)}}`);
+
+const DEFAULT_MAX_TOKENS = 4096;
+/** Thinking counts towards the limit, and would often use up the usual one. */
+const DEFAULT_MAX_TOKENS_WITH_THINKING = 32_000;
+const LEAST_BUDGET = 1024;
+const BUDGETS: Readonly<Record<string, number>> = { minimal: LEAST_BUDGET, low: 2048, medium: 8192 };
+
+/** Structured output refuses these keywords. */
+const UNENFORCED = /^(minimum|maximum|exclusiveM\w+|multipleOf|m(in|ax)(Length|Items|Properties)|uniqueItems)$/;
+
+export const anthropicFormat: Format = {
+  tool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
+  user: (parts) => parts.map((part) => piece('user', inputBlock(part))),
+  assistant: (parts) => parts.flatMap(outputBlocks).map((block) => piece('assistant', block)),
+  result({ callId, content: text, images, isError }) {
+    const content = images.length > 0 ? [{ type: 'text', text }, ...images.map(inputBlock)] : text;
+    const block = {
+      type: 'tool_result',
+      tool_use_id: wireId(callId, CALL_ID),
+      content,
+      is_error: isError || undefined,
+    };
+    return [piece('user', block)];
+  },
+};
+
+function inputBlock(part: TextPart | Image): object {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  return { type: 'image', source: { type: 'base64', media_type: part.mimeType, data: part.data } };
+}
+
+function outputBlocks(part: AssistantEntry['content'][number]): object[] {
+  if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text }] : [];
+  if (part.type === 'tool_call')
+    return [{ type: 'tool_use', id: wireId(part.id, CALL_ID), name: part.name, input: part.arguments }];
+  const { signature, data } = part.opaque ?? {};
+  if (data) return [{ type: 'redacted_thinking', data }];
+  return signature ? [{ type: 'thinking', thinking: part.text, signature }] : [];
+}
+
+/** 4.6 for claude-opus-4-6, 3.5 for claude-3-5-haiku, and 0 for a model that is not Claude. */
+function generationOf(model: string): number {
+  const [, major = 0, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)(?!\d))?/.exec(model) ?? [];
+  return Number(`${major}.${minor}`);
+}
+
+/** These models think by default, and refuse their own thinking once the tools, prompt or history before it change. */
+function bindsThinking(model: string, { settings }: Endpoint): boolean {
+  return generationOf(model) >= 5 && settings.reasoningEffort !== 'none';
+}
+
+export function messagesHeaders(model: string, endpoint: Endpoint): Record<string, string> {
+  return bindsThinking(model, endpoint) ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : {};
+}
+
+export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: Endpoint): Buffer {
+  const { model, temperature, topP, toolChoice, responseFormat: format } = request;
+  const generation = generationOf(model);
+  const given = endpoint.settings.reasoningEffort;
+  const effort = given === 'none' ? undefined : given;
+  const thinking = thinkingOf(request, effort, bindsThinking(model, endpoint));
+  const tools = toolChoice === 'none' ? undefined : encoded.tools;
+  const schema = format?.type === 'json_schema' && generation >= 4.5 ? enforceable(format.schema) : undefined;
+  const system = paragraphs(request.system, !schema && formatInstruction(format));
+  const output = {
+    effort: thinking?.type === 'adaptive' ? effort : undefined,
+    format: schema && { type: 'json_schema', schema },
+  };
+  const fields = {
+    model,
+    stream: true,
+    max_tokens: request.maxTokens ?? (thinking ? DEFAULT_MAX_TOKENS_WITH_THINKING : DEFAULT_MAX_TOKENS),
+    thinking,
+    // Models that take both sampling settings at once are retired, and the newest take neither.
+    ...(!thinking && generation < 4.7 && (temperature === undefined ? { top_p: topP } : { temperature })),
+    tool_choice: tools && toolChoice === 'required' && !thinking && generation < 5 ? { type: 'any' } : undefined,
+    output_config: output.effort || output.format ? output : undefined,
+    system: system ? [{ type: 'text', text: system, cache_control: CACHE }] : undefined,
+  };
+  const messages = alternatingTurns(withCacheMarkers(encoded.history), 'content', CONTINUE);
+  return requestBody(fields, endpoint.settings.extraBody, { tools, messages });
+}
+
+function thinkingOf(
+  { model, maxTokens = DEFAULT_MAX_TOKENS_WITH_THINKING }: ModelRequest,
+  effort: string | undefined,
+  isBound: boolean,
+): { type: string; [setting: string]: unknown } | undefined {
+  if (isBound)
+    return { type: 'adaptive', display: 'summarized', block_binding: { prefix_mismatch_behavior: 'drop_block' } };
+  if (!effort) return undefined;
+  if (generationOf(model) >= 4.6) return { type: 'adaptive', display: 'summarized' };
+  const budget = Math.min(BUDGETS[effort] ?? 16_384, Math.floor(maxTokens / 2));
+  return budget >= LEAST_BUDGET ? { type: 'enabled', budget_tokens: budget } : undefined;
+}
+
+/**
+ * Marks the end of the last two user turns: the one writes the cache, and the other reads what the round before wrote,
+ * which the server would not find by itself behind a round of many calls.
+ */
+function withCacheMarkers(history: readonly Piece[]): Piece[] {
+  const marked = [...history];
+  for (let index = marked.length - 1, left = 2; index >= 0 && left > 0; index--) {
+    const { role, json } = marked[index] as Piece;
+    if (role !== 'user' || marked[index + 1]?.role === 'user') continue;
+    marked[index] = { role, json: Buffer.concat([json.subarray(0, -1), CACHE_MARKER]) };
+    left--;
+  }
+  return marked;
+}
+
+/** The schema in the form that the API enforces. Nothing, if it has free-form keys, which that form would forbid. */
+function enforceable(schema: JsonSchema): JsonSchema | undefined {
+  let hasFreeKeys = false;
+  const closed = rewrite(schema, ({ oneOf, $schema: _, ...node }) => {
+    if (oneOf) node.anyOf ??= oneOf;
+    if ([node.type].flat().includes('object')) {
+      hasFreeKeys ||= Boolean(node.additionalProperties ?? !node.properties);
+      node.additionalProperties = false;
+    }
+    return spellOut(node, (keyword) => UNENFORCED.test(keyword));
+  });
+  return hasFreeKeys ? undefined : closed;
+}

@@ -1,0 +1,95 @@
+import { ProviderError } from '../../schemas/errors.js';
+import type { FinishReason, ReplyEnd, ReplyWriter } from '../../schemas/provider.js';
+import type { TokenUsage } from '../../schemas/usage.js';
+import type { ToolNames } from '../shared/names.js';
+import type { Decoder } from '../shared/streams.js';
+
+// The SDK's types end before thoughts, signatures and call ids.
+interface Chunk {
+  candidates?: { content?: { parts?: Part[] }; finishReason?: string; finishMessage?: string }[];
+  promptFeedback?: { blockReason?: string };
+  usageMetadata?: Usage;
+}
+
+interface Part {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { id?: string; name: string; args?: object };
+}
+
+interface Usage {
+  promptTokenCount?: number;
+  cachedContentTokenCount?: number;
+  candidatesTokenCount?: number;
+  thoughtsTokenCount?: number;
+}
+
+const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
+
+export class GeminiDecoder implements Decoder<Chunk> {
+  #hasCalls = false;
+  /** The kind of the unsigned part that is being written. */
+  #open?: 'text' | 'reasoning';
+  #finishReason?: FinishReason;
+  #usage?: Usage;
+
+  constructor(
+    private readonly provider: string,
+    private readonly reply: ReplyWriter,
+    private readonly names: ToolNames,
+  ) {}
+
+  take({ candidates, promptFeedback, usageMetadata }: Chunk): void {
+    const { content, finishReason, finishMessage } = candidates?.[0] ?? {};
+    this.#usage = usageMetadata ?? this.#usage;
+    for (const part of content?.parts ?? []) this.#write(part);
+    if (promptFeedback?.blockReason) this.#finishReason = 'content_filter';
+    if (finishReason) this.#finishReason = this.#translate(finishReason, finishMessage);
+  }
+
+  end(): ReplyEnd | undefined {
+    const finishReason = this.#finishReason === 'stop' && this.#hasCalls ? 'tool_calls' : this.#finishReason;
+    return finishReason && { finishReason, usage: this.#usage && toUsage(this.#usage) };
+  }
+
+  #write({ text = '', thought, thoughtSignature, functionCall }: Part): void {
+    if (functionCall) {
+      this.#hasCalls = true;
+      this.#open = undefined;
+      const call = this.reply.toolCall(this.names.fromWire(functionCall.name), functionCall.id);
+      call.append(JSON.stringify(functionCall.args ?? {}));
+      if (thoughtSignature) call.attach({ thoughtSignature });
+      return;
+    }
+    const type = thought ? 'reasoning' : 'text';
+    // A signature goes back on exactly the part that it came with, so that part is kept apart from the text before it.
+    if (thoughtSignature && this.#open === type) this.reply.seal(type, {});
+    this.reply[type](text);
+    if (thoughtSignature) this.reply.seal(type, { thoughtSignature });
+    if (thoughtSignature || text) this.#open = thoughtSignature ? undefined : type;
+  }
+
+  #translate(reason: string, message: string = ''): FinishReason {
+    if (reason === 'STOP') return 'stop';
+    if (reason === 'MAX_TOKENS' || reason === 'CONTINUATION') return 'length';
+    if (FILTERED.test(reason)) return 'content_filter';
+    // A malformed reply is the model's slip, and another try may do better. A missing signature stays missing.
+    const status = reason === 'MISSING_THOUGHT_SIGNATURE' ? 400 : 500;
+    throw new ProviderError(`"${this.provider}" ended its reply with ${reason}. ${message}`.trim(), undefined, status);
+  }
+}
+
+function toUsage({
+  promptTokenCount = 0,
+  candidatesTokenCount = 0,
+  thoughtsTokenCount,
+  cachedContentTokenCount,
+}: Usage): TokenUsage {
+  return {
+    inputTokens: promptTokenCount,
+    outputTokens: candidatesTokenCount + (thoughtsTokenCount ?? 0),
+    cachedTokens: cachedContentTokenCount,
+    reasoningTokens: thoughtsTokenCount,
+  };
+}
