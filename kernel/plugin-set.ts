@@ -4,7 +4,7 @@ import { quoted } from '../schemas/support/suggest.js';
 import type { Candidate } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { compileHook } from './hooks.js';
-import { Instance, type InstanceHost } from './instance.js';
+import { Instance, type InstanceHost, releaseInReverse } from './instance.js';
 import type { Report } from './plugin-list.js';
 import { type Declarations, Snapshot } from './snapshot.js';
 
@@ -15,6 +15,11 @@ export interface Change {
   readonly plugins: ReadonlyMap<string, Candidate | undefined>;
   /** Names to put first, in this order. */
   readonly order?: readonly string[];
+}
+
+export interface Swap {
+  readonly changes: readonly PluginChange[];
+  readonly instances: readonly Instance[];
 }
 
 /**
@@ -45,10 +50,10 @@ export class PluginSet {
   }
 
   /** Resolves at the swap, not at disposal: a tool that unloads its own pack would otherwise wait for itself. */
-  async apply(change: Change, report: Report, { readyFirst = true } = {}): Promise<PluginChange[]> {
+  async apply(change: Change, report: Report, { readyFirst = true } = {}): Promise<Swap> {
     const drafted: Instance[] = [];
     const held: Snapshot[] = [];
-    let swapped: PluginChange[] | undefined;
+    let swapped: Swap | undefined;
     try {
       while (!swapped) {
         const base = this.#live().hold();
@@ -61,7 +66,7 @@ export class PluginSet {
       }
       return swapped;
     } finally {
-      const letGo = releaseAll([...held, ...drafted]);
+      const letGo = releaseInReverse([...held, ...drafted]);
       if (!swapped) await letGo;
     }
   }
@@ -120,7 +125,7 @@ export class PluginSet {
     return [...plugins].filter(([name]) => (this.#lastTickets.get(name) ?? 0) < ticket);
   }
 
-  #swap(draft: Snapshot, change: Change): PluginChange[] {
+  #swap(draft: Snapshot, change: Change): Swap {
     const previous = this.current;
     for (const [name] of this.#unsuperseded(change)) this.#lastTickets.set(name, change.ticket);
     this.current = draft.hold();
@@ -128,10 +133,12 @@ export class PluginSet {
 
     const fresh = draft.instances.filter((instance) => previous.byName.get(instance.name) !== instance);
     const gone = previous.instances.filter(({ name }) => !draft.byName.has(name));
-    return [
+    for (const instance of fresh) instance.wasLive = true;
+    const changes = [
       ...gone.map(({ name }) => ({ type: 'unloaded', name }) as const),
       ...fresh.map(({ name }) => ({ type: previous.byName.has(name) ? 'reloaded' : 'loaded', name }) as const),
     ];
+    return { changes, instances: draft.instances };
   }
 }
 
@@ -140,10 +147,6 @@ async function makeReady(snapshot: Snapshot): Promise<void> {
   for (const instance of fresh as Set<Instance>) instance.state = 'ready';
   const taps = snapshot.tapsOf('ready').filter((tap) => fresh.has(tap.owner));
   if (taps.length > 0) await compileHook({ kind: 'series' }, taps)(undefined, undefined);
-}
-
-async function releaseAll(holds: readonly { release(): Promise<void> }[]): Promise<void> {
-  for (const hold of holds.toReversed()) await hold.release();
 }
 
 function assertUnneeded({ name, candidate: { manifest } }: Instance, others: readonly Instance[]): void {
