@@ -57,10 +57,10 @@ export class ConfigReader {
 
   async #explorer(): Promise<Pick<PublicExplorer, 'load'>> {
     // `cosmiconfig()` would first run any .config/config.js of the process's folder, before anyone could refuse it.
-    const { Explorer } = (await import('cosmiconfig/dist/Explorer.js')).default as unknown as {
+    const { Explorer } = (await import('cosmiconfig/dist/Explorer.js')) as unknown as {
       Explorer: new (options: object) => Pick<PublicExplorer, 'load'>;
     };
-    const { loadJson, loadYaml } = (await import('cosmiconfig/dist/loaders.js')).default;
+    const { loadJson, loadYaml } = await import('cosmiconfig/dist/loaders.js');
     const loaders = {
       '.json': this.#dataLoader(loadJson),
       '.yaml': this.#dataLoader(loadYaml),

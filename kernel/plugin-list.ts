@@ -52,18 +52,18 @@ export async function placeEntries(
 /** The enabled plugins of the lists, merged by name and read, but not checked. A faulty entry is reported and left out. */
 export async function readLists(
   lists: PluginLists,
-  loader: Pick<PluginLoader, 'load' | 'isBuiltIn'>,
+  loader: Pick<PluginLoader, 'load'>,
   report: Report,
 ): Promise<Candidate[]> {
-  const isBareName = ({ use }: Slot): boolean => typeof use === 'string' && !isPath(use) && !loader.isBuiltIn(use);
   const slots = await mergeByUse(lists, report);
-  // A bare name may refer to a plugin that an earlier entry loads by its path, so it waits for its turn.
-  const reading = slots.map((slot) => (slot.enabled && !isBareName(slot) ? loader.load(slot) : undefined));
+  // Files are built side by side. Names wait for their turn, since one may refer to a plugin that a file holds.
+  const isFile = ({ use }: Slot): boolean => typeof use === 'string' && isPath(use);
+  const reading = slots.map((slot) => (slot.enabled && isFile(slot) ? loader.load(slot) : undefined));
   await Promise.allSettled(reading);
 
   const byName = new Map<string, { slot: Slot; module: PluginModule }>();
   for (const [index, slot] of slots.entries()) {
-    const amended = typeof slot.use === 'string' && !slot.name && !reading[index] && byName.get(slot.use);
+    const amended = typeof slot.use === 'string' && !slot.name && byName.get(slot.use);
     if (amended) amended.slot = overlay(amended.slot, { ...slot, use: amended.slot.use, dir: amended.slot.dir });
     if (amended || !slot.enabled) continue;
 

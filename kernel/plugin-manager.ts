@@ -102,12 +102,9 @@ export class PluginManager implements PluginControl {
       const loaded = [...this.#listed.values(), ...this.set.current.instances.map(({ candidate }) => candidate)];
       const known = new Map(loaded.map(({ listing, module }) => [listing.use, module]));
       const before = new Map([...this.#listed.values()].map((old) => [identityOf(old), old]));
-      const loader: Parameters<typeof readLists>[1] = {
-        load: async (reference) => known.get(reference.use) ?? this.#loader.load(reference),
-        isBuiltIn: (name) => this.#loader.isBuiltIn(name),
-      };
+      const load: PluginLoader['load'] = async (reference) => known.get(reference.use) ?? this.#loader.load(reference);
 
-      for (const next of await readLists(await this.#readConfig(refuse), loader, refuse)) {
+      for (const next of await readLists(await this.#readConfig(refuse), { load }, refuse)) {
         const old = before.get(identityOf(next));
         listed.set(next.name, next);
         if (old?.listing.use === next.listing.use && isDeepStrictEqual(configOf(old.listing), configOf(next.listing)))

@@ -48,21 +48,13 @@ export class PluginLoader {
 
   constructor(private readonly options: LoaderOptions) {}
 
-  isBuiltIn(name: string): boolean {
-    return Object.hasOwn(this.options.catalogue ?? {}, name);
-  }
-
   async load({ use, dir, origin }: PluginReference): Promise<PluginModule> {
     try {
       if (typeof use !== 'string') return { plugin: await this.#pick({ default: use }), source: 'object', dir };
       if (isPath(use)) return await this.#loadFile(await entryFile(resolve(dir, use)));
-      if (this.isBuiltIn(use)) {
-        return {
-          plugin: await this.#pick((await this.options.catalogue?.[use]?.()) as Exports),
-          source: 'built-in',
-          dir,
-        };
-      }
+      const { catalogue = {} } = this.options;
+      const builtIn = Object.hasOwn(catalogue, use) ? await catalogue[use]?.() : undefined;
+      if (builtIn) return { plugin: await this.#pick(builtIn as Exports), source: 'built-in', dir };
       return await this.#loadPackage(use, dir);
     } catch (error) {
       const code = error instanceof SDKError ? error.code : 'PLUGIN_LOAD_FAILED';

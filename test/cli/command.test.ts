@@ -297,7 +297,7 @@ describe('for authors', () => {
 
     const compilerOptions = { rootDir: '/', typeRoots: [join(ROOT, 'node_modules/@types')] };
     await writeFiles(cwd, {
-      'tsconfig.json': { extends: join(ROOT, 'tsconfig.json'), compilerOptions, include: ['my-*'] },
+      'tsconfig.json': { extends: join(ROOT, 'tsconfig.json'), compilerOptions, include: ['my-*/*.ts'] },
     });
     expect(
       await (await launch(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd })).done,

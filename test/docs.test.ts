@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { readFile, symlink } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { expect, it } from '@jest/globals';
+import { glob } from 'tinyglobby';
+import { launch, ROOT } from './support/command.js';
+import { folder } from './support/runtime.js';
+
+const read = async (patterns) =>
+  Promise.all((await glob(patterns)).map(async (file) => [file, await readFile(file, 'utf8')]));
+const pages = () => read(['README.md', 'docs/*.md']);
+
+it('documents every error code, and no other', async () => {
+  const source = (await read(['{cli,sdk,plugins,providers,kernel,schemas}/**/*.ts']))
+    .map(([, text]) => text)
+    .join('\n');
+  const thrown = [
+    ...source.matchAll(/\b(?:fault|refuse|super|new \w+Error)\([^;]*?'([A-Z][A-Z_]{4,})'|code: string = '(\w+)'/g),
+  ].map((match) => match[1] ?? match[2]);
+  const documented = (await readFile('docs/errors.md', 'utf8')).match(/(?<=`)[A-Z][A-Z_]+(?=`)/g);
+  expect([...new Set(thrown)].filter((code) => !documented.includes(code))).toEqual([]);
+  expect(documented.filter((code) => !source.includes(`'${code}'`))).toEqual([]);
+});
+
+it('links only to files that exist', async () => {
+  const links = (await pages()).flatMap(([file, text]) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, to]) => join(dirname(file), to)),
+  );
+  expect(links.length).toBeGreaterThan(10);
+  expect(links.filter((path) => !existsSync(path))).toEqual([]);
+});
+
+it('has code samples that type-check', async () => {
+  const samples = (await pages()).flatMap(([file, text]) =>
+    [...text.matchAll(/^```ts\n(import .*?)^```/gms)].map(([, code], index) => [
+      `${file.replaceAll('/', '-')}-${index}.mts`,
+      code,
+    ]),
+  );
+  const compilerOptions = { rootDir: '/', typeRoots: [join(ROOT, 'node_modules/@types')] };
+  const cwd = await folder({
+    ...Object.fromEntries(samples),
+    'tsconfig.json': { extends: join(ROOT, 'tsconfig.json'), compilerOptions, include: ['*.mts'] },
+  });
+  await symlink(join(ROOT, 'node_modules'), join(cwd, 'node_modules'), 'dir');
+  expect(
+    await (await launch(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd })).done,
+  ).toMatchObject({ code: 0, stdout: '' });
+}, 180_000);
