@@ -56,6 +56,7 @@ export class ChatDecoder implements Decoder<Chunk> {
   readonly #details: object[] = [];
   #finish?: string;
   #usage?: Usage;
+  #hasBegun = false;
   #hasRefused = false;
 
   constructor(
@@ -69,13 +70,14 @@ export class ChatDecoder implements Decoder<Chunk> {
     this.#usage = chunk.usage ?? choice?.usage ?? this.#usage;
     if (!choice) return;
     if (choice.error) throw failureOf(this.provider, choice);
+    this.#hasBegun = true;
     this.#finish = choice.finish_reason || this.#finish;
     const delta = choice.delta ?? choice.message;
     if (delta) this.#write(delta);
   }
 
   end(sawDone: boolean): ReplyEnd | undefined {
-    if (!this.#finish && !sawDone) return undefined;
+    if (!this.#finish && !(sawDone && this.#hasBegun)) return undefined;
     for (const { id, json, writer } of this.#calls) if (!writer) this.reply.toolCall('', id).append(json);
     if (this.#details.length > 0) this.reply.seal('reasoning', { reasoning_details: this.#details });
     const stop = this.#calls.length > 0 ? 'tool_calls' : this.#hasRefused ? 'content_filter' : 'stop';

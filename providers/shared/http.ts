@@ -57,9 +57,10 @@ export class Http {
       body.setEncoding('utf8').on('data', (text: string) => {
         if (isComplete || body.destroyed) return;
         try {
+          const isFirst = length === 0;
           length += text.length;
           if (length > MAX_BODY_LENGTH) throw this.malformed('a reply of more than 256 MB');
-          isComplete = onText(text) === true;
+          isComplete = onText(isFirst ? text.replace(/^\ufeff/, '') : text) === true;
         } catch (error) {
           reject(error);
           body.destroy();

@@ -3,20 +3,11 @@ import type { Host } from '../../schemas/services.js';
 import { merge } from '../../schemas/support/values.js';
 import type { Family, SectionEntry } from './family.js';
 
-const compatible = (vendor: 'openai' | 'xai' | 'deepseek' | 'mistral' | 'openrouter') => async (): Promise<object> => ({
-  default: (await import('../../providers/openai/index.js')).openAiPlugin(vendor),
-});
+const VENDOR_NAMES = Object.keys(VENDORS) as VendorName[];
 
-const vendorPlugins: Family['catalogue'] = {
-  openai: compatible('openai'),
-  anthropic: () => import('../../providers/anthropic/index.js'),
-  gemini: () => import('../../providers/gemini/index.js'),
-  xai: compatible('xai'),
-  deepseek: compatible('deepseek'),
-  mistral: compatible('mistral'),
-  openrouter: compatible('openrouter'),
-  ollama: () => import('../../providers/ollama/index.js'),
-};
+const vendorPlugins: Family['catalogue'] = Object.fromEntries(
+  VENDOR_NAMES.map((name) => [name, async () => ({ default: (await import('./provider-plugins.js')).pluginOf(name) })]),
+);
 
 /** The plugin that a provider's name stands for. `ollama-llama3` is Ollama with that model. */
 function typeOf(name: string): string {
@@ -56,7 +47,7 @@ const OLLAMA_PROBE_MS = 1500;
 
 /** The provider to use when none is configured: one whose key is in the environment, or else a running Ollama. */
 export async function detectProvider(env: Host['env']): Promise<string | undefined> {
-  const hosted = (Object.keys(VENDORS) as VendorName[]).filter((vendor) => vendor !== 'ollama');
+  const hosted = VENDOR_NAMES.filter((vendor) => vendor !== 'ollama');
   const withKey = hosted.find((vendor) => firstSet(env, keyVariablesOf(vendor)));
   if (withKey) return withKey;
   const server = ollamaUrl(firstSet(env, ['OLLAMA_HOST']) ?? VENDORS.ollama.baseUrl).replace(/\/+$/, '');

@@ -1,0 +1,156 @@
+import { connect as openSocket } from 'node:net';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { expect, it } from '@jest/globals';
+import { eventually, failureOf, start } from '../support/runtime.js';
+import { collect, connect, listen, mock, sse, user } from './support.js';
+
+const chunk = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
+const HELLO = sse(chunk({ content: 'Hello' }, 'stop'), '[DONE]');
+
+async function against(handler, settings = {}) {
+  const server = await listen(handler);
+  const providers = { openai: { baseUrl: server.url, ...settings } };
+  return { server, sdk: await start({ providers, tools: { autoExecute: false }, retry: { maxRetries: 0 } }) };
+}
+
+const answering = async (body) => (await against((_, response) => response.end(body))).sdk.generate('Hi');
+
+it('uses one connection for many requests', async () => {
+  const sockets = new Set();
+  const { sdk } = await against((request, response) => {
+    sockets.add(request.socket);
+    response.end(HELLO);
+  });
+  for (let count = 0; count < 3; count++) await sdk.generate('Hi');
+  expect(sockets.size).toBe(1);
+});
+
+it.each([
+  ['gzip', gzipSync],
+  ['br', brotliCompressSync],
+])('reads a stream in %s', async (encoding, compress) => {
+  const { sdk } = await against((_, response) => response.setHeader('content-encoding', encoding).end(compress(HELLO)));
+  expect((await sdk.generate('Hi')).content).toBe('Hello');
+});
+
+it('finishes at the end marker, even if the server keeps the stream open', async () => {
+  const { sdk } = await against((_, response) => response.write(HELLO));
+  expect((await sdk.generate('Hi')).content).toBe('Hello');
+});
+
+it('closes the connection when the reader leaves', async () => {
+  let isClosed = false;
+  const { sdk } = await against((_, response) => {
+    response.on('close', () => {
+      isClosed = true;
+    });
+    response.write(sse(chunk({ content: 'Hel' })));
+  });
+  for await (const _ of sdk.stream({ messages: [user('Hi')] })) break;
+  await eventually(() => expect(isClosed).toBe(true));
+});
+
+it('gives up on a server that never answers', async () => {
+  const { sdk } = await against(() => {}, { idleTimeoutMs: 50 });
+  expect((await failureOf(sdk.generate('Hi'))).code).toBe('TIMEOUT_ERROR');
+});
+
+it('names the address that it could not reach', async () => {
+  const { sdk, server } = await against((request) => request.socket.destroy());
+  const { code, message } = await failureOf(sdk.generate('Hi'));
+  expect([code, message]).toEqual([
+    'CONNECTION_ERROR',
+    `"openai" could not be reached at ${server.url}: socket hang up`,
+  ]);
+});
+
+it('does not take the key along a redirect', async () => {
+  let visits = 0;
+  const elsewhere = await listen((_, response) => response.end(String(++visits)));
+  const { sdk } = await against((_, response) => response.writeHead(307, { location: elsewhere.url }).end());
+  expect((await failureOf(sdk.generate('Hi'))).message).toContain(`redirects to ${elsewhere.url}`);
+  expect(visits).toBe(0);
+});
+
+it('goes through the proxy that the environment names', async () => {
+  const server = await mock('anthropic', ['Proxied']);
+  const tunnels = [];
+  const proxy = await listen();
+  proxy.on('connect', (request, socket) => {
+    tunnels.push(request.url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const upstream = openSocket(new URL(server.provider.baseUrl).port, '127.0.0.1');
+    for (const end of [socket, upstream]) end.on('error', () => {});
+    socket.pipe(upstream).pipe(socket);
+  });
+  // Only the proxy ever sees this name.
+  const providers = { it: { ...server.provider, baseUrl: 'http://model.invalid' } };
+  const sdk = await start({ providers, env: { HTTP_PROXY: proxy.url } });
+  expect((await sdk.generate('Hi')).content).toBe('Proxied');
+  expect(tunnels).toEqual(['model.invalid:80']);
+});
+
+it.each(['openai (chat)', 'anthropic', 'gemini', 'ollama'])(
+  "uses the user's fetch, headers and fields (%s)",
+  async (target) => {
+    const own = (url, init) => fetch(url, { ...init, headers: { ...init.headers, 'x-via': 'own' } });
+    const settings = { fetch: own, headers: { 'X-Team': 'blue' }, extraBody: { seed: 7 } };
+    const { sdk, server } = await connect(target, ['Hi'], { settings });
+    expect((await sdk.generate('Hi')).content).toBe('Hi');
+    expect(server.requests[0]).toMatchObject({ headers: { 'x-via': 'own', 'x-team': 'blue' }, body: { seed: 7 } });
+  },
+);
+
+it.each([
+  ['a BOM', `\ufeff${HELLO}`],
+  ['CRLF', HELLO.replaceAll('\n', '\r\n')],
+  ['comments, null chunks and empty events', `: waiting\n\n${sse('null', '', {})}${HELLO}`],
+  ['no [DONE]', sse(chunk({ content: 'Hello' }, 'stop'))],
+  ['no finish_reason', sse(chunk({ content: 'Hello' }), '[DONE]')],
+  [
+    'a reply in one piece',
+    JSON.stringify({ choices: [{ message: { content: 'Hello' }, finish_reason: 'stop' }] }, null, 2),
+  ],
+])('reads a stream with %s', async (_, body) => {
+  expect((await answering(body)).content).toBe('Hello');
+});
+
+it.each([
+  ['an error in place of the stream', '{"error":{"code":429,"message":"Slow down"}}', 'RATE_LIMIT_ERROR'],
+  ['a web page', '<!doctype html><title>Sign in</title>', 'PROVIDER_ERROR'],
+  ['an event that is not JSON', sse('{"choices":', '[DONE]'), 'PROVIDER_ERROR'],
+  ['finish_reason "error"', sse(chunk({}, 'error'), '[DONE]'), 'PROVIDER_ERROR'],
+  ['an empty body', '', 'CONNECTION_ERROR'],
+  ['[DONE] alone', sse('[DONE]'), 'CONNECTION_ERROR'],
+])('fails on %s', async (_, body, code) => {
+  expect((await failureOf(answering(body))).code).toBe(code);
+});
+
+const part = (index, id, name, args) => ({ index, id, function: { name, arguments: args } });
+const _ = undefined;
+
+it.each([
+  [
+    'interleaved by index',
+    [part(0, 'a', 'f', '{"n"'), part(1, 'b', 'f', '{"n"'), part(0, _, _, ':1}'), part(1, _, _, ':2}')],
+  ],
+  ['without an index', [part(_, 'a', 'f', '{"n"'), part(_, _, _, ':1}'), part(_, 'b', 'f', '{"n":2}')]],
+  ['without an index or ids', [part(_, '', 'f', '{"n":1}'), part(_, '', 'f', ''), part(_, '', _, '{"n":2}')]],
+  ['all under one index', [part(0, 'a', 'f', '{"n":1}'), part(0, 'b', 'f', '{"n":2}')]],
+  [
+    'with a new id and the name each time',
+    [part(0, 'a', 'f', '{"n"'), part(0, 'b', 'f', ':1}'), part(1, 'c', 'f', '{"n":2}')],
+  ],
+  ['with the name last, or an object', [part(0, 'a', _, '{"n":1}'), part(0, _, 'f', ''), part(1, 'b', 'f', { n: 2 })]],
+])('joins call fragments that come %s', async (_title, fragments) => {
+  const response = await answering(sse(...fragments.map((item) => chunk({ tool_calls: [item] })), chunk({}, 'stop')));
+  expect(response.tool_calls.map(({ name, arguments: args }) => `${name}${args.n}`)).toEqual(['f1', 'f2']);
+});
+
+it('shows reasoning once when it comes under both names', async () => {
+  const body = sse(chunk({ reasoning: 'Hm', reasoning_content: 'Hm' })) + HELLO;
+  const { sdk } = await against((_, response) => response.end(body));
+  expect((await collect(sdk.stream({ messages: [user('Hi')] }))).flatMap(({ reasoning }) => reasoning ?? [])).toEqual([
+    'Hm',
+  ]);
+});
