@@ -24,6 +24,13 @@ export function terminalApprover(terminal: Terminal): Approver {
 }
 
 function details(request: ApprovalRequest): string {
+  if (request.kind === 'plan')
+    return request.plan.steps
+      .map(
+        ({ number, description, status }) =>
+          `  ${number}. ${description}${status === 'pending' ? '' : ` (${status})`}\n`,
+      )
+      .join('');
   if (request.kind !== 'tool') return '';
   // What a shell would run is never shortened: the dangerous part could be at the end.
   const limit = request.tool.effects?.includes('shell') ? Number.POSITIVE_INFINITY : LONGEST_VALUE;

@@ -46,5 +46,6 @@ function report(error: unknown, terminal: Terminal): number {
     return EXIT.failed;
   }
   terminal.say(`${error.code}  ${error.message}`, 'red');
+  if (error.code === 'BUDGET_EXCEEDED') return EXIT.incomplete;
   return USAGE_CODES.test(error.code) ? EXIT.usage : EXIT.failed;
 }

@@ -51,6 +51,11 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     finish(await (await import('./commands/check.js')).check(flags, terminal)),
   );
 
+  loading('mcp', 'Offer the loaded tools to an MCP host, over stdio')
+    .option('--mode <name>', 'the mode whose limits apply')
+    .option('--watch', 'reload plugins and config when their files change')
+    .action(async (flags) => finish(await (await import('./commands/mcp.js')).mcp(flags, terminal)));
+
   subcommand('new', 'Write a new plugin, with its test, into a folder')
     .addArgument(new Argument('<kind>').choices(['plugin', 'tools', 'provider']))
     .argument('<name>')

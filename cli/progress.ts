@@ -36,6 +36,13 @@ export class Progress {
     const { terminal } = this;
     if (event.type === 'model_end' && !this.#live && callsOf(event.entry).length > 0 && textOf(event.entry).trim()) {
       terminal.say(textOf(event.entry).trim());
+    } else if (event.type === 'workflow_step_start') {
+      terminal.say(
+        `Step ${event.step.number} of ${event.plan.steps.length}: ${oneLine(event.step.description, 200)}`,
+        'bold',
+      );
+    } else if (event.type === 'workflow_step_failed') {
+      terminal.say(`Step ${event.step.number} failed: ${oneLine(event.error, 300)}`, 'red');
     } else if (event.type === 'tool_start') {
       terminal.say(`→ ${event.call.name} ${oneLine(JSON.stringify(event.call.arguments), 100)}`, 'cyan');
     } else if (event.type === 'tool_end') {

@@ -32,6 +32,7 @@ const HARMLESS: Readonly<Record<string, IsHarmless>> = {
   systemPrompt: always,
   baseContext: always,
   disableBaseContext: always,
+  compaction: always,
   plugins: each(isBuiltIn),
   customModes: each((mode) => isRecord(mode) && !('use' in mode)),
   providers: fields(
@@ -62,7 +63,7 @@ export class Trust {
       ([key, value]) => !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)),
     );
     const masked = (key: string, value: unknown): unknown =>
-      /key|token|password|secret|authorization/i.test(key) ? '***' : value;
+      /key|token|password|secret|authorization/i.test(key) ? '***' : typeof value === 'string' ? value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@') : value;
     const reasons = risky.map(
       ([key, value]) => `${key}: ${oneLine(JSON.stringify(masked(key, value), masked) ?? '', 2000)}`,
     );

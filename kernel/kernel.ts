@@ -144,7 +144,6 @@ class PluginKernel implements Kernel {
         for (const instance of [...alive].reverse()) await instance.dispose();
       });
     }
-    this.#tracker.stop();
   }
 
   #running(): PluginSet['current'] {

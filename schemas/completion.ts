@@ -81,6 +81,8 @@ export interface CompletionRequest {
   maxToolRounds?: number;
   /** The mode of this request alone. `null` means none. */
   mode?: string | null;
+  /** Takes the place of the `budget` setting. */
+  budget?: { tokens?: number; cost?: number };
   /** Set on the requests that a `ProviderAdapter` gets. */
   stream?: boolean;
 }
@@ -88,6 +90,8 @@ export interface CompletionRequest {
 interface Ending {
   /** Summed over every model call of the run. */
   usage?: Usage;
+  /** How a workflow's usage divides. */
+  usage_details?: { planning?: Usage; steps?: { stepNumber: number; description: string; usage: Usage }[] };
   finish_reason?: FinishReason;
   /** The setting that cut the run short, such as `maxToolRounds`. */
   limit_reached?: string;
@@ -105,6 +109,8 @@ export interface CompletionResponse extends Ending {
 /** The last chunk of a stream says how the run ended. */
 export interface CompletionChunk extends Ending {
   delta: string;
+  /** The workflow step that the chunk belongs to. 0 is planning. */
+  workflowStep?: { number: number; description: string };
   /** A piece of the model's reasoning. */
   reasoning?: string;
   /** Each call comes once when the model makes it, and again with its result. */

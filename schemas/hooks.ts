@@ -23,7 +23,7 @@ export interface ModelFailure {
 
 /** Asks for another attempt, at once. A `provider` or `model` holds for the rest of the run. */
 export interface ModelRetry {
-  readonly retry: true;
+  readonly retry: boolean;
   readonly provider?: string;
   readonly model?: string;
 }
@@ -38,6 +38,13 @@ export type ApprovalRequest = {
 }[keyof ApprovalRequests];
 
 export type ApprovalAnswer = boolean | { readonly approved: boolean; readonly reason?: string };
+
+/** Why an answer is not a yes, or nothing if it is one. */
+export function refusalIn(answer: ApprovalAnswer | undefined): string | undefined {
+  if (answer === undefined) return 'It needs approval, and there is nobody to ask. Pass an "approve" callback.';
+  const { approved, reason } = typeof answer === 'object' ? answer : { approved: answer, reason: '' };
+  return approved === true ? undefined : reason || 'The user did not approve it.';
+}
 
 declare module './plugin.js' {
   interface Hooks {

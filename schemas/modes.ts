@@ -37,6 +37,7 @@ export const toolSearchSchema = options({
   alwaysLoadedTools: strings,
   alwaysLoadedCategories: strings,
   searchResultLimit: integer('The most tools that a search returns (default 5)', { minimum: 1 }),
+  embedding: options({ provider: text('The default is that of the run'), model: text('') }),
   cacheDiscoveredTools: flag('Keep showing found tools in later runs of the session (default true)'),
 });
 

@@ -35,8 +35,24 @@ export interface RunSettings extends GenerationOptions {
   readonly toolChoice?: ToolChoice;
   /** Tools that the caller runs itself. A call to one of them ends the run. */
   readonly callerTools?: readonly ToolSpec[];
+  /** Tools of this run alone. They are not subject to `toolsPermit`, and a child does not inherit them. */
+  readonly runTools?: readonly ToolDefinition[];
+  /** Permits none of the loaded tools. */
+  readonly withoutTools?: boolean;
+  /** Switches effects off for this run and its children. */
+  readonly security?: {
+    readonly allowShell?: boolean;
+    readonly allowNetwork?: boolean;
+    readonly allowFileWrite?: boolean;
+  };
+  /** Counts the run's children too. Cost is in US dollars. */
+  readonly budget?: { readonly tokens?: number; readonly cost?: number };
+  /** Set during a run, it ends the tool rounds as the round limit does. It names the setting that was reached. */
+  readonly limitReached?: string;
   /** `false` when nobody reads the deltas, so that a provider may deliver its reply in one piece. */
   readonly incremental?: boolean;
+  /** Marks a run that only summarises history, and so needs neither compaction nor extra context. */
+  readonly summarising?: boolean;
   /** Go straight to the tool loop, without planning. */
   readonly direct?: boolean;
 }
@@ -70,6 +86,8 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
   /** Gets the events of the run and of its children. */
   readonly onEvent?: (event: RunEvent) => void;
+  /** Keeps a child's events from its parent's `onEvent`, for work that is no part of the answer. */
+  readonly quiet?: boolean;
   /** Gets each entry that the run adds. The run waits for it. */
   readonly onEntry?: (entry: Entry, run: Run) => Awaitable<void>;
   /** Does the run's work in place of the `runStrategy` hook. */
@@ -99,6 +117,11 @@ export interface Run extends Scope {
   nextRound(): Promise<void>;
   /** Runs `work` as this run's own doing: if it changes the plugin set, the next round uses the new set. */
   track<Value>(work: () => Promise<Value>): Promise<Value>;
-  /** Starts a child run, with this run's provider, model and mode, and never with more tools. */
+  /** Starts a child run, with this run's provider, model, mode and round limit, and never with more of the loaded tools. */
   spawn(options: RunOptions): Promise<RunResult>;
+}
+
+/** The run and its ancestors, nearest first. */
+export function lineageOf(run: Run): Run[] {
+  return run.parent ? [run, ...lineageOf(run.parent)] : [run];
 }

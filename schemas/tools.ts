@@ -32,6 +32,8 @@ export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec
   readonly effects?: readonly Effect[];
   /** Overrides `tools.timeoutMs`. 0 means no limit, for a tool that keeps its own. */
   readonly timeoutMs?: number;
+  /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */
+  parse?(args: Record<string, unknown>): Args | Promise<Args>;
   /**
    * Gets arguments that fit `parameters`, with defaults filled in. A string goes to the model as it is,
    * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.

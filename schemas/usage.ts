@@ -1,3 +1,5 @@
+import type { Usage } from './completion.js';
+
 export interface TokenUsage {
   /** Everything that the model read, cached tokens included. */
   readonly inputTokens: number;
@@ -22,4 +24,35 @@ export function addUsage(a: TokenUsage, b: TokenUsage): TokenUsage {
   }
   if (a.cost !== undefined && b.cost !== undefined) sum.cost = a.cost + b.cost;
   return sum;
+}
+
+const DETAILS = [
+  ['cachedTokens', 'cached_tokens'],
+  ['cacheWriteTokens', 'cache_write_tokens'],
+  ['reasoningTokens', 'reasoning_tokens'],
+  ['cost', 'cost'],
+] as const;
+
+export function toUsage(tokens: TokenUsage): Usage {
+  const { inputTokens, outputTokens } = tokens;
+  const usage: Usage = {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
+  };
+  for (const [inner, outer] of DETAILS) if (tokens[inner] !== undefined) usage[outer] = tokens[inner];
+  return usage;
+}
+
+export function fromUsage(usage: Usage): TokenUsage {
+  const {
+    prompt_tokens: inputTokens = 0,
+    total_tokens = inputTokens,
+    completion_tokens: outputTokens = total_tokens - inputTokens,
+  } = usage;
+  const details = DETAILS.filter(([, outer]) => usage[outer] !== undefined).map(([inner, outer]) => [
+    inner,
+    usage[outer],
+  ]);
+  return { inputTokens, outputTokens, ...Object.fromEntries(details) };
 }

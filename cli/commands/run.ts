@@ -48,6 +48,6 @@ function shortfallOf({ limitReached, finishReason }: RunOutcome): string | undef
     length: "the reply was cut off at the model's output limit",
     content_filter: 'the provider withheld the reply',
     tool_calls: 'tools.autoExecute is false, so the calls were not run',
-    error: 'a step failed',
+    error: 'the plan was rejected, or a step of it failed',
   }[finishReason];
 }

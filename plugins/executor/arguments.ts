@@ -8,7 +8,16 @@ import { Refusal } from './refusal.js';
 type Arguments = ToolCall['arguments'];
 
 /** A copy of a call's arguments with their defaults, or a refusal. A tool's schema is compiled on its first call. */
-export async function checkArguments({ name, parameters }: ToolDefinition, given: Arguments): Promise<Arguments> {
+export async function checkArguments(tool: ToolDefinition, given: Arguments): Promise<Arguments> {
+  const { name, parameters } = tool;
+  const invalid = (problem: string): Refusal =>
+    new Refusal('invalid_arguments', `Invalid arguments for "${name}". ${problem}`);
+  try {
+    if (tool.parse) return await tool.parse(copy(given));
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+
   const validate = await compileSchema(parameters, { fillDefaults: true }).catch((error: unknown) => {
     throw new Refusal('failed', `"${name}" cannot be used, because its own schema is broken: ${messageOf(error)}`);
   });
@@ -17,5 +26,5 @@ export async function checkArguments({ name, parameters }: ToolDefinition, given
   // Generated schemas often have a default that does not fit them, such as null for a string.
   const problems = (await compileSchema(parameters, { fillDefaults: false }))(given);
   if (problems.length === 0) return copy(given);
-  throw new Refusal('invalid_arguments', `Invalid arguments for "${name}". ${describeProblems(problems)}`);
+  throw invalid(describeProblems(problems));
 }

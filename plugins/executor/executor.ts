@@ -117,8 +117,8 @@ export class ToolExecutor implements Executor {
 
 /** A provider can only restore the names of tools that it was shown, and a model may call one that it was not. */
 function resolveName(run: Run, name: string): string {
-  const tools = run.items('tools');
-  return tools.has(name) ? name : ([...tools.keys()].find((known) => portableName(known) === name) ?? name);
+  if (run.tools.some((tool) => tool.name === name) || run.items('tools').has(name)) return name;
+  return [...run.tools, ...run.items('tools').values()].find((tool) => portableName(tool.name) === name)?.name ?? name;
 }
 
 function failed(run: Run, error: unknown): Outcome {

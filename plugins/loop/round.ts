@@ -21,7 +21,7 @@ export async function answerCalls(run: Run, calls: readonly ToolCall[], concurre
 
 /** Commands and downloads are slow, and are sent together in order to overlap. */
 function isPlainWrite(run: Run, { name }: ToolCall): boolean {
-  const effects = run.items('tools').get(name)?.effects ?? [];
+  const effects = run.tools.find((tool) => tool.name === name)?.effects ?? [];
   return effects.includes('write') && !effects.includes('shell') && !effects.includes('network');
 }
 

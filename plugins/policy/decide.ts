@@ -1,5 +1,6 @@
 import type { effectSwitches, policySettings } from '../../schemas/config/core.js';
 import type { Infer } from '../../schemas/json-schema.js';
+import type { RunSettings } from '../../schemas/run.js';
 import type { Effect, ToolDefinition } from '../../schemas/tools.js';
 
 type Config = Infer<{ properties: typeof policySettings & typeof effectSwitches }>;
@@ -18,12 +19,14 @@ const SWITCHES: Partial<Record<Effect, keyof typeof effectSwitches>> = {
 };
 const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
 
+export function switchedOff(switches: RunSettings['security'], tool: ToolDefinition): Decision | undefined {
+  const name =
+    switches && tool.effects?.map((effect) => SWITCHES[effect]).find((key) => key && switches[key] === false);
+  return name && { action: 'deny', reason: `security.${name} is false.` };
+}
+
 /** A security switch beats every rule, and a rule beats the setting for an effect. */
 export function decide(config: Config, tool: ToolDefinition): Decision {
-  for (const effect of tool.effects ?? []) {
-    const name = SWITCHES[effect];
-    if (name && config[name] === false) return { action: 'deny', reason: `security.${name} is false.` };
-  }
   const byRule = (config.rules ?? [])
     .filter((rule) => matches(rule, tool))
     .map(({ action, reason }) => ({ action, reason: reason ?? `A rule in policy.rules says "${action}".` }));
@@ -31,7 +34,11 @@ export function decide(config: Config, tool: ToolDefinition): Decision {
     const action = config.effects?.[effect] ?? 'allow';
     return { action, reason: `policy.effects.${effect} is "${action}".` };
   });
-  return strictest(byRule) ?? strictest(byEffect) ?? { action: 'allow', reason: 'The tool has no effects.' };
+  return (
+    switchedOff(config, tool) ??
+    strictest(byRule) ??
+    strictest(byEffect) ?? { action: 'allow', reason: 'The tool has no effects.' }
+  );
 }
 
 function strictest(decisions: readonly Decision[]): Decision | undefined {

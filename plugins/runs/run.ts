@@ -33,6 +33,8 @@ export class ActiveRun implements Run {
   usage: TokenUsage = NO_USAGE;
   readonly #lease: Lease;
   readonly #transcript: Transcript;
+  readonly #children = new Set<Promise<unknown>>();
+  #permitted: readonly ToolDefinition[] = [];
   readonly #abort = new AbortController();
   #published: Promise<unknown> = Promise.resolve();
   #ended = false;
@@ -75,23 +77,31 @@ export class ActiveRun implements Run {
 
   configure(settings: RunSettings): void {
     this.settings = { ...this.settings, ...settings };
+    const { runTools = [] } = this.settings;
+    const isShadowed = ({ name }: ToolDefinition): boolean => runTools.some((own) => own.name === name);
+    this.tools =
+      runTools.length === 0 ? this.#permitted : [...this.#permitted.filter((tool) => !isShadowed(tool)), ...runTools];
   }
 
   async nextRound(): Promise<void> {
     this.signal.throwIfAborted();
     this.#lease.refresh();
-    this.tools = await this.#permit([...this.items('tools').values()]);
+    this.#permitted = await this.#permit([...this.items('tools').values()]);
+    this.configure({});
   }
 
   spawn(options: RunOptions): Promise<RunResult> {
-    const { provider, model, mode, incremental } = this.settings;
+    const { provider, model, mode, incremental, maxToolRounds } = this.settings;
     // The parent's model may not exist at another provider.
     const sameProvider = (options.settings?.provider ?? provider) === provider;
-    const inherited = { mode, incremental, ...(sameProvider && { provider, model }) };
-    return this.track(() => {
+    const inherited = { mode, incremental, maxToolRounds, ...(sameProvider && { provider, model }) };
+    const child = this.track(() => {
       const setup = { ...this.setup, lease: this.#lease.fork(), outerSignal: this.signal, parent: this };
       return new ActiveRun(setup, { ...options, settings: { ...inherited, ...options.settings } }).toEnd();
     });
+    const ended: Promise<unknown> = child.catch(() => undefined).then(() => this.#children.delete(ended));
+    this.#children.add(ended);
+    return child;
   }
 
   async toEnd(): Promise<RunResult> {
@@ -124,7 +134,8 @@ export class ActiveRun implements Run {
     const aborted = this.signal.aborted;
     const error: SDKError = aborted ? this.signal.reason : coded(thrown);
     this.#abort.abort(new AbortError(error));
-    // One turn of the event loop lets calls and child runs that heed the signal report their own end.
+    await Promise.all(this.#children);
+    // One turn of the event loop lets calls and strategies that heed the signal report their own end.
     await setImmediate();
     return { status: aborted ? 'aborted' : 'failed', error };
   }
@@ -159,7 +170,7 @@ export class ActiveRun implements Run {
   #deliver(body: EventBody): void {
     const event = Object.assign(body, { runId: this.id }) as RunEvent;
     this.call('event', event);
-    for (let run: ActiveRun | undefined = this; run; run = run.parent) {
+    for (let run: ActiveRun | undefined = this; run; run = run.options.quiet ? undefined : run.parent) {
       try {
         run.options.onEvent?.(event);
       } catch (error) {
@@ -170,6 +181,7 @@ export class ActiveRun implements Run {
 
   /** A tap can only take tools away, and a child starts from what its parent would be left with. */
   async #permit(all: readonly ToolDefinition[]): Promise<readonly ToolDefinition[]> {
+    if (this.settings.withoutTools) return [];
     const offered = this.parent ? await this.parent.#permit(all) : all;
     const kept = await this.call('toolsPermit', offered);
     if (kept === offered) return offered;

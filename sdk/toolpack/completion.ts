@@ -2,18 +2,34 @@ import type { CompletionChunk, CompletionResponse, ToolCallResult } from '../../
 import { callsOf, type Entry } from '../../schemas/entries.js';
 import type { RunEvent } from '../../schemas/events.js';
 import type { RunResult } from '../../schemas/run.js';
-import { toMessage, toUsage } from './messages.js';
+import { toUsage } from '../../schemas/usage.js';
+import type { Plan } from '../../schemas/workflow.js';
+import { toMessage } from './messages.js';
 
 /** Reads one run's events as chunks, and folds them into its response. */
 export class Completion {
   readonly entries: Entry[] = [];
   readonly #calls = new Map<string, ToolCallResult>();
   #rootId?: string;
+  #step?: CompletionChunk['workflowStep'];
+  #plan?: Plan;
 
   /** The chunk that an event shows as, if any. The text of child runs is not part of the answer. */
   take(event: RunEvent): CompletionChunk | undefined {
     this.#rootId ??= event.runId;
+    const chunk = this.#chunkOf(event);
+    return chunk && this.#step ? { ...chunk, workflowStep: this.#step } : chunk;
+  }
+
+  #chunkOf(event: RunEvent): CompletionChunk | undefined {
+    if ('plan' in event) this.#plan = event.plan;
     switch (event.type) {
+      case 'workflow_progress':
+        if (event.progress.status === 'planning') this.#step = { number: 0, description: 'Planning' };
+        return undefined;
+      case 'workflow_step_start':
+        this.#step = { number: event.step.number, description: event.step.description };
+        return undefined;
       case 'text_delta':
         return event.runId === this.#rootId ? { delta: event.text } : undefined;
       case 'reasoning_delta':
@@ -35,13 +51,13 @@ export class Completion {
   response(result: RunResult): CompletionResponse {
     return {
       content: result.text || null,
-      ...endingOf(result),
+      ...endingOf(result, this.#plan),
       ...(this.#calls.size > 0 && { tool_calls: [...this.#calls.values()] }),
     };
   }
 
   lastChunk(result: RunResult): CompletionChunk {
-    return { delta: '', ...endingOf(result) };
+    return { delta: '', ...endingOf(result, this.#plan) };
   }
 
   /** Lets the caller go on from where the run stopped. Not enumerable, so that logging the error does not print them. */
@@ -58,11 +74,24 @@ export class Completion {
   }
 }
 
-function endingOf({ finishReason, usage, limitReached, entries }: RunResult): Omit<CompletionResponse, 'content'> {
+function endingOf(
+  { finishReason, usage, limitReached, entries }: RunResult,
+  plan?: Plan,
+): Omit<CompletionResponse, 'content'> {
   return {
     finish_reason: finishReason,
     usage: toUsage(usage),
+    ...(plan && { usage_details: usageDetailsOf(plan) }),
     messages: entries.map(toMessage),
     ...(limitReached && { limit_reached: limitReached }),
+  };
+}
+
+function usageDetailsOf({ planningResponse, steps }: Plan): CompletionResponse['usage_details'] {
+  return {
+    planning: planningResponse?.usage,
+    steps: steps.flatMap(({ number, description, result }) =>
+      result?.response?.usage ? { stepNumber: number, description, usage: result.response.usage } : [],
+    ),
   };
 }

@@ -9,7 +9,10 @@ export class Connection {
   #starting?: Promise<Engine>;
   started?: Engine;
 
-  constructor(private readonly config: ToolpackInitConfig) {}
+  constructor(
+    private readonly config: ToolpackInitConfig,
+    private readonly plugins: readonly object[] = [],
+  ) {}
 
   get engine(): Engine {
     if (this.started) return this.started;
@@ -26,7 +29,7 @@ export class Connection {
   }
 
   async #start(): Promise<Engine> {
-    const engine = await Engine.start(this.config, { plugins: [this.registrations] });
+    const engine = await Engine.start(this.config, { plugins: [this.registrations, ...this.plugins] });
     try {
       engine.assertUsable();
     } catch (error) {

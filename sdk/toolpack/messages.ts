@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ContentPart, Message, Usage } from '../../schemas/completion.js';
+import type { ContentPart, Message } from '../../schemas/completion.js';
 import {
   type AssistantEntry,
   callsOf,
@@ -10,7 +10,6 @@ import {
 } from '../../schemas/entries.js';
 import { InvalidRequestError } from '../../schemas/errors.js';
 import { parseArguments } from '../../schemas/support/arguments.js';
-import type { TokenUsage } from '../../schemas/usage.js';
 
 export function toEntries(messages: readonly Message[]): Entry[] {
   const toolNames = new Map<string, string>();
@@ -135,35 +134,4 @@ function toContent(parts: readonly (TextPart | ImagePart)[]): Message['content']
     if (source.type === 'url') return { type: 'image_url', image_url: { url: source.url, detail } };
     return { type: 'image_data', image_data: { data: source.data, mimeType: source.mimeType, detail } };
   });
-}
-
-const DETAILS = [
-  ['cachedTokens', 'cached_tokens'],
-  ['cacheWriteTokens', 'cache_write_tokens'],
-  ['reasoningTokens', 'reasoning_tokens'],
-  ['cost', 'cost'],
-] as const;
-
-export function toUsage(tokens: TokenUsage): Usage {
-  const { inputTokens, outputTokens } = tokens;
-  const usage: Usage = {
-    prompt_tokens: inputTokens,
-    completion_tokens: outputTokens,
-    total_tokens: inputTokens + outputTokens,
-  };
-  for (const [inner, outer] of DETAILS) if (tokens[inner] !== undefined) usage[outer] = tokens[inner];
-  return usage;
-}
-
-export function fromUsage(usage: Usage): TokenUsage {
-  const {
-    prompt_tokens: inputTokens = 0,
-    total_tokens = inputTokens,
-    completion_tokens: outputTokens = total_tokens - inputTokens,
-  } = usage;
-  const details = DETAILS.filter(([, outer]) => usage[outer] !== undefined).map(([inner, outer]) => [
-    inner,
-    usage[outer],
-  ]);
-  return { inputTokens, outputTokens, ...Object.fromEntries(details) };
 }

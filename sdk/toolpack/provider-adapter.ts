@@ -8,7 +8,8 @@ import type {
 } from '../../schemas/completion.js';
 import { InvalidRequestError } from '../../schemas/errors.js';
 import type { ModelRequest, Provider, ProviderModelInfo, ReplyEnd } from '../../schemas/provider.js';
-import { fromUsage, toMessage } from './messages.js';
+import { fromUsage } from '../../schemas/usage.js';
+import { toMessage } from './messages.js';
 
 /**
  * The simple way to bring a provider of your own: one request in, one reply out. The runtime runs the tools.

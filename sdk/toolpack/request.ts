@@ -33,6 +33,7 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
       maxTokens: request.max_tokens,
       responseFormat: typeof format === 'string' ? { type: format } : format,
       maxToolRounds,
+      budget: request.budget,
       toolChoice,
       callerTools: request.tools?.map(({ function: { name, description = '', parameters = { type: 'object' } } }) => ({
         name,

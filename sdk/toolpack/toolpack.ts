@@ -16,10 +16,12 @@ import type { Provider, ProviderModelInfo } from '../../schemas/provider.js';
 import type { ToolProject, ToolResult } from '../../schemas/tools.js';
 import { AIClient } from './client.js';
 import { Connection } from './connection.js';
+import { PlanDecisions } from './plan-decisions.js';
 import { Requests } from './requests.js';
 import { emitToolEvents } from './tool-events.js';
+import { emitWorkflowEvent, type WorkflowEvents, WorkflowExecutor } from './workflow-executor.js';
 
-export interface ToolpackEvents {
+export interface ToolpackEvents extends WorkflowEvents {
   /** Every event of every run that this instance starts. */
   event: [RunEvent];
 }
@@ -38,21 +40,25 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
   readonly #kernel: Kernel;
   readonly #client: AIClient;
   readonly #requests: Requests;
+  readonly #workflow: WorkflowExecutor;
 
-  private constructor(connection: Connection) {
+  private constructor(connection: Connection, decisions: PlanDecisions) {
     super();
     this.#connection = connection;
     this.#kernel = connection.engine.kernel;
     this.#client = new AIClient(connection);
     this.#requests = new Requests(connection, {}, (event) => this.#announce(event));
+    this.#workflow = new WorkflowExecutor(connection, decisions, (event) => this.#announce(event));
     this.plugins = this.#kernel.plugins;
+    decisions.isHeard = () => [this, this.#workflow].some((emitter: EventEmitter) => emitter.eventNames().length > 0);
   }
 
   /** Reads `toolpack.config.*`, merges `config` over it, and loads the plugins that result. */
   static async init(config: ToolpackInitConfig = {}): Promise<Toolpack> {
-    const connection = new Connection(config);
+    const decisions = new PlanDecisions();
+    const connection = new Connection(config, [decisions]);
     await connection.open();
-    return new Toolpack(connection);
+    return new Toolpack(connection, decisions);
   }
 
   /** Runs a request to its end, tool calls included. */
@@ -151,6 +157,10 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
     return this.#client;
   }
 
+  getWorkflowExecutor(): WorkflowExecutor {
+    return this.#workflow;
+  }
+
   /** Aborts the runs in flight and disposes every plugin, after which nothing keeps the process alive. */
   disconnect(): Promise<void> {
     return this.#connection.close();
@@ -162,6 +172,7 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
 
   #announce(event: RunEvent): void {
     emitToolEvents(this.#client, event);
+    emitWorkflowEvent([this.#workflow, this], event);
     this.emit('event', event);
   }
 }

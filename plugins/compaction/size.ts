@@ -1,0 +1,34 @@
+import type { Entry } from '../../schemas/entries.js';
+import type { ModelRequest } from '../../schemas/provider.js';
+import { oncePer } from '../../schemas/support/values.js';
+import type { ToolSpec } from '../../schemas/tools.js';
+
+// Sizes are in bytes of text. How many of those make a token is learnt from what the provider counts.
+
+const IMAGE = 5000;
+const FRAMING = 30;
+const bytes = (text: string): number => Buffer.byteLength(text) + FRAMING;
+
+export const sizeOfEntry: (entry: Entry) => number = oncePer((entry) => {
+  if (typeof entry.content === 'string')
+    return bytes(entry.content) + (entry.role === 'tool' ? (entry.images?.length ?? 0) * IMAGE : 0);
+  let size = FRAMING;
+  for (const part of entry.content) {
+    size +=
+      part.type === 'image'
+        ? IMAGE
+        : bytes(part.type === 'tool_call' ? part.name + JSON.stringify(part.arguments) : part.text);
+  }
+  return size;
+});
+
+const sizeOfTool = oncePer(({ name, description, parameters }: ToolSpec) =>
+  bytes(name + description + JSON.stringify(parameters)),
+);
+
+export const sizeOfEntries = (entries: readonly Entry[]): number =>
+  entries.reduce((size, entry) => size + sizeOfEntry(entry), 0);
+
+/** All of a request but its history. */
+export const sizeOfFrame = ({ system, tools }: ModelRequest): number =>
+  tools.reduce((size, tool) => size + sizeOfTool(tool), bytes(system));

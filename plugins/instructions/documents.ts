@@ -1,0 +1,33 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Workspace } from '../../schemas/services.js';
+import { readText } from '../../schemas/support/files.js';
+
+export const MAX_BYTES = 256 * 1024;
+
+export interface Document {
+  /** Absolute, with symlinks resolved. */
+  readonly path: string;
+  /** With LF line endings. */
+  readonly text: string;
+}
+
+export async function namesIn(workspace: Workspace, folder: string): Promise<string[]> {
+  const path = await workspace.resolve(folder);
+  return (await readdir(path).catch(() => [])).sort();
+}
+
+/** The Markdown file of that name, in any letter case, in a folder of the workspace. */
+export async function readDocument(workspace: Workspace, folder: string, name: string): Promise<Document | undefined> {
+  const names = await namesIn(workspace, folder);
+  const found = names.includes(name) ? name : names.find((other) => other.toLowerCase() === name.toLowerCase());
+  if (!found) return undefined;
+  // Resolved, so that a link in a cloned repository cannot put a file from outside it into the prompt.
+  const path = await workspace.resolve(join(folder, found));
+  const stats = await stat(path);
+  if (!stats.isFile() || stats.size > MAX_BYTES)
+    throw new Error(`${path} must be a file of at most ${MAX_BYTES / 1024} kB.`);
+  const text = (await readText(path)) ?? '';
+  if (text.includes('\0')) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return { path, text: text.replace(/\r\n?/g, '\n').trim() };
+}

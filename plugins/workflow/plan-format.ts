@@ -1,0 +1,62 @@
+import { integer, list, object, strings, text } from '../../schemas/json-schema.js';
+import { isRecord } from '../../schemas/support/values.js';
+import type { ToolSpec } from '../../schemas/tools.js';
+import type { PlanStep } from '../../schemas/workflow.js';
+
+export type DraftStep = Pick<PlanStep, 'description' | 'expectedTools'> & {
+  /** Positions in the same draft, from 0. */
+  readonly needs?: readonly number[];
+};
+
+export interface Draft {
+  readonly summary: string;
+  readonly steps: readonly DraftStep[];
+}
+
+export const stepFields = { description: text('What to do, in a sentence', { minLength: 1 }) };
+
+export const SUBMIT_PLAN: ToolSpec = {
+  name: 'submit_plan',
+  description: 'Hand over the plan. Its steps are then carried out in order, with tools.',
+  parameters: object({
+    summary: text('The plan in one sentence'),
+    steps: list(
+      '',
+      object(stepFields, { expectedTools: strings, dependsOn: list('Numbers of earlier steps, from 1', integer('')) }),
+    ),
+  }),
+};
+
+/** Reads a plan as leniently as models write them. Gives nothing for a value that is no plan. */
+export function readDraft(value: unknown): Draft | undefined {
+  if (!isRecord(value) || !Array.isArray(value.steps)) return undefined;
+  const given = value.steps
+    .map((step: unknown) => (isRecord(step) ? step : { description: step }))
+    .filter(({ description }) => typeof description === 'string' && description.trim());
+  const positionOf = (reference: unknown): number =>
+    given.findIndex(({ id, number }, index) => [id, number ?? index + 1].map(String).includes(String(reference)));
+  const listed = (field: unknown): unknown[] => (Array.isArray(field) ? field : []);
+
+  const steps = given.map(({ description, expectedTools, dependsOn }, index) => ({
+    description: description as string,
+    expectedTools: listed(expectedTools).map(String),
+    needs: listed(dependsOn)
+      .map(positionOf)
+      .filter((position) => position >= 0 && position < index),
+  }));
+  return { summary: typeof value.summary === 'string' ? value.summary : '', steps };
+}
+
+/** A plan written as JSON in a reply: alone, in a fence, or among prose. */
+export function findDraft(reply: string): Draft | undefined {
+  const fenced = reply.split(/^ *```.*$/m).filter((_, index) => index % 2 === 1);
+  for (const candidate of [...fenced, reply]) {
+    try {
+      const draft = readDraft(JSON.parse(candidate.slice(candidate.indexOf('{'), candidate.lastIndexOf('}') + 1)));
+      if (draft) return draft;
+    } catch {
+      // Not JSON, so the next candidate gets its turn.
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,126 @@
+import type { Entry } from '../../schemas/entries.js';
+import { list, object, strings } from '../../schemas/json-schema.js';
+import type { WorkflowConfig } from '../../schemas/modes.js';
+import type { Run, RunSettings } from '../../schemas/run.js';
+import { namesAction } from '../../schemas/support/intent.js';
+import { defineTool, type ToolDefinition } from '../../schemas/tools.js';
+import { addUsage, NO_USAGE, toUsage } from '../../schemas/usage.js';
+import type { PlanStep } from '../../schemas/workflow.js';
+import { attempt, retryPrompt, stepPrompt, wholePlanPrompt } from './attempt.js';
+import type { Board } from './board.js';
+import { type DraftStep, stepFields } from './plan-format.js';
+
+/** Runs steps with their retries. Each sees the conversation and all that earlier steps did. */
+export class StepRunner {
+  history: readonly Entry[];
+  #hasActed = false;
+
+  constructor(
+    private readonly run: Run,
+    private readonly board: Board,
+    private readonly config: NonNullable<WorkflowConfig['steps']>,
+    /** Makes a function that shows text as a new paragraph of the answer. */
+    private readonly paragraph: () => (text: string) => void,
+  ) {
+    this.history = run.entries;
+  }
+
+  get room(): number {
+    return Math.max(0, (this.config.maxTotalSteps ?? 50) - this.board.plan.steps.length);
+  }
+
+  add(drafts: readonly DraftStep[]): void {
+    for (const step of this.board.insert(drafts.slice(0, this.room)))
+      this.board.announce({ type: 'workflow_step_added', step });
+  }
+
+  /** Resolves to why the step failed, or to nothing if it completed. */
+  async runStep(step: PlanStep): Promise<string | undefined> {
+    const { board, config } = this;
+    const maxRetries = config.retryOnFailure === false ? 0 : (config.maxRetries ?? 3);
+    const started = performance.now();
+    step.status = 'in_progress';
+    board.announce({ type: 'workflow_step_start', step });
+    board.progress('executing', step.description);
+
+    const isLast = board.withStatus('pending').length === 0;
+    let prompt = stepPrompt(board.plan, step, isLast);
+    let usage = NO_USAGE;
+    for (let retry = 1; ; retry++) {
+      const { result, entries, toolsUsed, failure } = await attempt(
+        this.run,
+        this.history,
+        prompt,
+        this.#settings(step, isLast),
+        this.paragraph(),
+      );
+      this.history = entries;
+      this.#hasActed ||= toolsUsed.length > 0;
+      usage = addUsage(usage, result.usage);
+      step.result = {
+        success: !failure,
+        output: result.text,
+        error: failure?.reason,
+        toolsUsed: [...new Set([...(step.result?.toolsUsed ?? []), ...toolsUsed])],
+        duration: Math.round(performance.now() - started),
+        response: { content: result.text, finish_reason: result.finishReason, usage: toUsage(usage) },
+      };
+      if (!failure?.worthRetrying || retry > maxRetries) break;
+
+      board.retries++;
+      board.announce({ type: 'workflow_step_retry', step, attempt: retry });
+      board.progress('executing', `${step.description} (retry ${retry} of ${maxRetries})`);
+      prompt = retryPrompt(step, failure.reason);
+    }
+    const { error } = step.result;
+    step.status = error === undefined ? 'completed' : 'failed';
+    board.announce(
+      error === undefined ? { type: 'workflow_step_complete', step } : { type: 'workflow_step_failed', step, error },
+    );
+    return error;
+  }
+
+  /** With `steps` off, the plan guides one ordinary run, and its steps stand or fall together. */
+  async runWholePlan(): Promise<string | undefined> {
+    const { plan } = this.board;
+    this.board.progress('executing', plan.summary);
+    const { result, failure } = await attempt(
+      this.run,
+      this.history,
+      wholePlanPrompt(plan),
+      this.#settings(undefined, true),
+      this.paragraph(),
+    );
+    for (const step of plan.steps) {
+      step.status = failure ? 'failed' : 'completed';
+      step.result = { success: !failure, output: result.text, error: failure?.reason };
+    }
+    return failure?.reason;
+  }
+
+  #settings(step: PlanStep | undefined, isLast: boolean): RunSettings {
+    const { settings, tools } = this.run;
+    // A request for action must not get through its whole plan on words alone.
+    const wantsAction = settings.toolChoice === 'required' || namesAction(this.board.plan.request);
+    const mustAct =
+      wantsAction && !this.#hasActed && tools.length > 0 && (isLast || Boolean(step?.expectedTools?.length));
+    return {
+      toolChoice: mustAct ? 'required' : 'auto',
+      responseFormat: isLast ? settings.responseFormat : undefined,
+      runTools: [...(settings.runTools ?? []), ...(step && this.config.allowDynamicSteps ? [this.#addSteps] : [])],
+    };
+  }
+
+  readonly #addSteps: ToolDefinition = defineTool({
+    name: 'plan.add_steps',
+    category: 'meta',
+    description: 'Add steps that the plan turns out to need. They run right after the current step.',
+    effects: [],
+    parameters: object({ steps: list('', object(stepFields, { expectedTools: strings }), { minItems: 1 }) }),
+    execute: ({ steps }) => {
+      if (steps.length > this.room) throw new Error(`The plan has room for ${this.room} more steps.`);
+      this.add(steps);
+      return 'Added. Finish the current step only.';
+    },
+  });
+}

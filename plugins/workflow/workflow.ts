@@ -1,0 +1,215 @@
+import { textOf, userEntry } from '../../schemas/entries.js';
+import { messageOf } from '../../schemas/errors.js';
+import { type ApprovalRequest, refusalIn } from '../../schemas/hooks.js';
+import type { WorkflowConfig } from '../../schemas/modes.js';
+import type { Run, RunOutcome } from '../../schemas/run.js';
+import { isJustTalk } from '../../schemas/support/intent.js';
+import { cutText } from '../../schemas/support/text.js';
+import { copy } from '../../schemas/support/values.js';
+import { untilAborted } from '../../schemas/support/waiting.js';
+import { addUsage, NO_USAGE, type TokenUsage, toUsage } from '../../schemas/usage.js';
+import type { PlanStep } from '../../schemas/workflow.js';
+import { Board } from './board.js';
+import type { Draft, DraftStep } from './plan-format.js';
+import { askForPlan, CautiousText, DEFAULT_MAX_STEPS, type Planning } from './planner.js';
+import { StepRunner } from './step-runner.js';
+
+const MOST_ALTERNATIVES = 2;
+const PROMISES_ACTION = /\b(?:I(?:['’]ll| will| am going to| need to)|let me(?! know))\b/i;
+
+/** One request on its way through planning, approval and steps. */
+export class Workflow {
+  readonly #board: Board;
+  readonly #steps: StepRunner;
+  /** Steps that failed or were skipped, but that another way has made up for. */
+  readonly #replaced = new Set<PlanStep>();
+  #alternatives = 0;
+  #planningUsage: TokenUsage = NO_USAGE;
+  #hasShownText = false;
+
+  constructor(
+    private readonly run: Run,
+    private readonly config: WorkflowConfig,
+  ) {
+    const request = run.entries.findLast(({ role }) => role === 'user');
+    this.#board = new Board(run, request ? textOf(request) : '', config.progress);
+    this.#steps = new StepRunner(run, this.#board, config.steps ?? {}, () => this.#paragraph());
+  }
+
+  async toEnd(): Promise<RunOutcome> {
+    try {
+      return (await this.#planOrAnswer()) ?? (await this.#carryOut());
+    } catch (error) {
+      this.#fail(this.run.signal.aborted ? 'cancelled' : 'failed', messageOf(error));
+      throw error;
+    }
+  }
+
+  /** Resolves to the outcome if the request needed no plan. */
+  async #planOrAnswer(): Promise<RunOutcome | undefined> {
+    const { run } = this;
+    const { plan } = this.#board;
+    const { responseFormat, toolChoice } = run.settings;
+    const wordsMayDo =
+      !responseFormat && toolChoice !== 'required' && (run.tools.length === 0 || isJustTalk(plan.request));
+    const text = new CautiousText(this.#paragraph());
+    const { result, reply, draft } = await this.#ask(run.entries, (delta) => wordsMayDo && text.write(delta));
+
+    const isAnswer =
+      !draft && result.finishReason !== 'tool_calls' && !result.limitReached && result.text.trim() !== '';
+    if (wordsMayDo && reply && isAnswer && !(run.tools.length > 0 && PROMISES_ACTION.test(result.text.slice(0, 200)))) {
+      text.flush();
+      await run.commit(reply);
+      this.#complete(result.text);
+      return { text: result.text, finishReason: result.finishReason };
+    }
+    const wholeRequest = cutText(plan.request, 500) || 'Meet the request';
+    plan.summary = draft?.summary || wholeRequest;
+    this.#board.insert(draft?.steps.length ? this.#withinLimits(draft) : [{ description: wholeRequest }]);
+    this.#board.announce({ type: 'workflow_plan_created' });
+    return undefined;
+  }
+
+  async #ask(entries: Run['entries'], onText?: (text: string) => void): Promise<Planning> {
+    this.#board.progress('planning', 'Planning');
+    const planning = await askForPlan(this.run, entries, this.config.planning ?? {}, onText);
+    this.#planningUsage = addUsage(this.#planningUsage, planning.result.usage);
+    this.#board.plan.planningResponse = { content: planning.result.text, usage: toUsage(this.#planningUsage) };
+    return planning;
+  }
+
+  /** Steps past the limit are folded into the last one, so that no part of the plan is lost. */
+  #withinLimits({ steps }: Draft): readonly DraftStep[] {
+    const most = Math.min(this.config.planning?.maxSteps ?? DEFAULT_MAX_STEPS, this.#steps.room);
+    if (steps.length <= most) return steps;
+    const rest = steps.slice(most - 1).map(({ description }) => description);
+    return [...steps.slice(0, most - 1), { ...steps[most - 1], description: rest.join('; then: ') }];
+  }
+
+  async #carryOut(): Promise<RunOutcome> {
+    const board = this.#board;
+    const refusal = await this.#seekApproval();
+    if (refusal) return this.#giveUp('cancelled', refusal);
+    Object.assign(board.plan, { status: 'in_progress', startedAt: new Date() });
+    board.announce({ type: 'workflow_started' });
+
+    const failure = this.config.steps?.enabled ? await this.#stepByStep() : await this.#steps.runWholePlan();
+    if (failure) return this.#giveUp('failed', failure);
+
+    const undone = board.plan.steps.filter((step) => step.status !== 'completed' && !this.#replaced.has(step));
+    const note = undone
+      .map(({ number, description, result }) => `Step ${number} was not done (${description}): ${result?.error}`)
+      .join('\n');
+    const last = board.withStatus('completed').at(-1);
+    if (!last) return this.#giveUp('failed', note);
+    this.#paragraph()(note);
+    const text = [last.result?.output, note].filter(Boolean).join('\n\n');
+    await this.#answer(text);
+    this.#complete(text);
+    return { text, finishReason: 'stop' };
+  }
+
+  /** Resolves to why the plan cannot go on, or to nothing when it has run to its end. */
+  async #stepByStep(): Promise<string | undefined> {
+    const board = this.#board;
+    for (let [step] = board.withStatus('pending'); step; [step] = board.withStatus('pending')) {
+      if (!board.canRun(step)) {
+        Object.assign(step, {
+          status: 'skipped',
+          result: { success: false, error: 'A step that it depends on did not complete.' },
+        });
+        continue;
+      }
+      const error = await this.#steps.runStep(step);
+      if (error !== undefined && !(await this.#recover(step, error)))
+        return `Step ${step.number} failed (${step.description}): ${error}`;
+      await this.run.nextRound();
+    }
+    return undefined;
+  }
+
+  /** Resolves to whether the plan goes on after a failed step. */
+  async #recover(step: PlanStep, error: string): Promise<boolean> {
+    switch (this.config.onFailure?.strategy ?? 'abort') {
+      case 'abort':
+        return false;
+      case 'skip':
+        return true;
+      case 'ask_user': {
+        const question = `Step ${step.number} failed: ${error}\nGo on without it?`;
+        return (await this.#askPerson({ kind: 'step', question, step, plan: this.#board.plan })) === undefined;
+      }
+      case 'try_alternative':
+        return this.#planAnotherWay(step, error);
+    }
+  }
+
+  async #planAnotherWay(failed: PlanStep, error: string): Promise<boolean> {
+    if (this.#alternatives++ >= MOST_ALTERNATIVES || this.#steps.room === 0) return false;
+    const prompt = `Step ${failed.number} failed for good: ${error}\nPlan a different way to do all that is left of the request. If there is none, say so.`;
+    const { draft } = await this.#ask([...this.#steps.history, userEntry(prompt)]);
+    if (!draft?.steps.length) return false;
+
+    this.#replaced.add(failed);
+    for (const step of this.#board.withStatus('pending'))
+      this.#replaced.add(Object.assign(step, { status: 'skipped' as const }));
+    this.#steps.add(this.#withinLimits(draft));
+    // What was approved was another plan.
+    if (this.config.planning?.requireApproval) this.#board.announce({ type: 'workflow_plan_created' });
+    return (await this.#seekApproval()) === undefined;
+  }
+
+  /** Resolves to the reason for a refusal, if there is one. */
+  async #seekApproval(): Promise<string | undefined> {
+    if (!this.config.planning?.requireApproval) return undefined;
+    const { plan } = this.#board;
+    const refusal = await this.#askPerson({ kind: 'plan', question: `Run this plan? ${plan.summary}`, plan });
+    if (!refusal && plan.status === 'draft') plan.status = 'approved';
+    this.#board.announce({ type: 'workflow_plan_decision', approved: !refusal });
+    return refusal && `The plan was not run. ${refusal}`;
+  }
+
+  async #askPerson(request: ApprovalRequest): Promise<string | undefined> {
+    this.#board.progress('awaiting_approval', request.question);
+    return refusalIn(await untilAborted(this.run.call('approvalAsk', copy(request)), this.run.signal));
+  }
+
+  /** Only the answer enters the conversation. The steps' own prompts and calls stay in their child runs. */
+  #answer(text: string): Promise<void> {
+    return this.run.commit({ role: 'assistant', content: [{ type: 'text', text }] });
+  }
+
+  #complete(output: string): void {
+    const board = this.#board;
+    const metrics = board.close('completed');
+    const response = { content: output, usage: toUsage(this.run.usage) };
+    board.progress('completed', 'Done');
+    board.announce({
+      type: 'workflow_completed',
+      result: { success: true, plan: board.plan, output, response, metrics },
+    });
+  }
+
+  async #giveUp(status: 'failed' | 'cancelled', reason: string): Promise<RunOutcome> {
+    this.#paragraph()(reason);
+    await this.#answer(reason);
+    this.#fail(status, reason);
+    return { text: reason, finishReason: 'error' };
+  }
+
+  #fail(status: 'failed' | 'cancelled', error: string): void {
+    this.#board.close(status);
+    this.#board.progress('failed', error);
+    this.#board.announce({ type: 'workflow_failed', error });
+  }
+
+  #paragraph(): (text: string) => void {
+    let isFirst = true;
+    return (text) => {
+      if (!text) return;
+      this.run.emit({ type: 'text_delta', text: isFirst && this.#hasShownText ? `\n\n${text}` : text });
+      isFirst = false;
+      this.#hasShownText = true;
+    };
+  }
+}

@@ -1,0 +1,36 @@
+import { compactionSettings } from '../../schemas/config/long-runs.js';
+import { type Family, pick } from './family.js';
+
+const always = {
+  workflow: () => import('../../plugins/workflow/index.js'),
+  'tool-search': () => import('../../plugins/tool-search/index.js'),
+  compaction: () => import('../../plugins/compaction/index.js'),
+  limits: () => import('../../plugins/limits/index.js'),
+};
+
+/** What longer jobs need: plans, tool search, compaction, limits, sub-agents, instructions and tracing. */
+export const agentSupport: Family = {
+  catalogue: {
+    ...always,
+    'task-tools': () => import('../../plugins/tools/task/index.js'),
+    instructions: () => import('../../plugins/instructions/index.js'),
+    tracing: () => import('../../plugins/tracing/index.js'),
+  },
+
+  defaults: () => Object.keys(always),
+
+  compile({ tools, budget, compaction, tracing }) {
+    const { toolSearch, maxRepeats } = typeof tools === 'object' ? tools : {};
+    return [
+      { section: 'tools.toolSearch', use: 'tool-search', config: toolSearch },
+      { section: 'budget', use: 'limits', config: { budget, maxRepeats } },
+      {
+        section: 'compaction',
+        use: 'compaction',
+        config: pick(compaction, compactionSettings),
+        enabled: compaction?.enabled,
+      },
+      { section: 'tracing', use: 'tracing', enabled: tracing },
+    ];
+  },
+};
