@@ -50,7 +50,13 @@ export async function filesMentioning(context: ToolContext, name: string, path: 
   const place = await locate(context.workspace, path);
   if (!(await existing(place)).isDirectory()) return [await sourceFile(context, path)];
   const args = [
-    ...['--files-with-matches', '--fixed-strings', '--glob=!node_modules', `--max-filesize=${LARGEST_SOURCE_MB}M`],
+    ...[
+      '--files-with-matches',
+      '--fixed-strings',
+      '--word-regexp',
+      '--glob=!node_modules',
+      `--max-filesize=${LARGEST_SOURCE_MB}M`,
+    ],
     ...[`--type-add=source:*.{${Object.values(EXTENSIONS).flat()}}`, '--type=source', `--regexp=${name}`],
   ];
   const files: string[] = [];

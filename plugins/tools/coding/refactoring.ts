@@ -3,7 +3,7 @@ import type { ToolContext, ToolDefinition } from '../../../schemas/tools.js';
 import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';
-import { locate } from '../shared/places.js';
+import { locate, shownFrom } from '../shared/places.js';
 import { counted, listing, output } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
 import type { Rewrite } from './facts.js';
@@ -25,6 +25,21 @@ function changesFor({ workspace }: ToolContext, rewrites: readonly Rewrite[]): P
       }),
     ),
   );
+}
+
+/** The compiler cannot see a use in untyped code or through a built package, so the model is told where to look. */
+async function leftAlone(
+  { workspace }: ToolContext,
+  files: readonly string[],
+  changes: readonly Change[],
+): Promise<string[]> {
+  const root = await workspace.resolve('.');
+  const changed = new Set(changes.map(({ place }) => place.real));
+  const left = files.filter((file) => !changed.has(file)).map((file) => shownFrom(root, file));
+  const more = left.length > 10 ? ` and ${left.length - 10} more` : '';
+  return left.length > 0
+    ? [`Other files still hold the name, but not as a known reference: ${left.slice(0, 10).join(', ')}${more}`]
+    : [];
 }
 
 export function refactoringTools(analyst: Analyst): ToolDefinition[] {
@@ -64,8 +79,9 @@ export function refactoringTools(analyst: Analyst): ToolDefinition[] {
         const extent = `${counted(result.spots.length, 'place')} in ${counted(changes.length, 'file')}`;
         const spots = dryRun ? result.spots : result.spots.map((spot) => ({ ...spot, text: '' }));
         const lines = (await spotLines(context, spots)).map((each) => each.trimEnd());
+        const heading = `${dryRun ? 'Would rename' : 'Renamed'} ${symbol} to ${newName} at ${extent}.`;
         return listing(
-          [`${dryRun ? 'Would rename' : 'Renamed'} ${symbol} to ${newName} at ${extent}:`, ...lines],
+          [heading, ...(await leftAlone(context, mentions.files, changes)), ...lines],
           'The rest change too.',
         );
       },

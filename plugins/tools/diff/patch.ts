@@ -3,14 +3,20 @@ import type { StructuredPatch, StructuredPatchHunk } from 'diff';
 import { messageOf } from '../../../schemas/errors.js';
 import { ifMissing, type Place } from '../shared/places.js';
 
-/** Comparing takes time with the square of this, on the main thread. */
+/** Comparing takes time with the square of this. */
 export const MOST_CHANGED_LINES = 2000;
+
+/** What `git format-patch` ends with. */
+const MAIL_SIGNATURE = /\n-- \r?\n\d+\.\d+.*\s*$/;
 
 export async function createPatch(name: string, before: string, after: string, context: number): Promise<string> {
   if (before === after) return 'The texts are the same.';
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const settings = { context, maxEditLength: MOST_CHANGED_LINES, headerOptions: FILE_HEADERS_ONLY };
-  const patch = createTwoFilesPatch(name, name, before, after, undefined, undefined, settings);
+  // With a callback, the comparison yields to the event loop between its steps.
+  const patch = await new Promise<string | undefined>((callback) => {
+    createTwoFilesPatch(name, name, before, after, undefined, undefined, { ...settings, callback });
+  });
   if (patch === undefined)
     throw new Error(`The texts differ in more than ${MOST_CHANGED_LINES} lines. Compare smaller parts.`);
   return patch;
@@ -71,7 +77,7 @@ function theOnlyPatch(source: string, parse: (source: string) => StructuredPatch
   }
   // The parser stops at a hunk's stated length, and would drop further changes without a word.
   const changesIn = (lines: readonly string[]): number => lines.filter((line) => /^[+-]/.test(line)).length;
-  const body = text.slice(text.search(/^@@/m)).replace(/^-- \r?\n[^\s+@-].*\s*$(?![\s\S])/m, '');
+  const body = text.slice(text.search(/^@@/m)).replace(MAIL_SIGNATURE, '');
   if (changesIn(body.split('\n')) !== changesIn(patch.hunks.flatMap(({ lines }) => lines))) {
     throw new Error('The patch is malformed: a hunk has more lines than its @@ header says.');
   }

@@ -27,7 +27,9 @@ export async function glob(
   if (negated) throw new Error('A pattern cannot start with "!". Say which paths to find.');
   const [folder, pattern] = rest ? [base, rest.replace(/\/$/, '')] : [posix.dirname(base), posix.basename(base)];
   const start = await workspace.resolve(resolve(from, folder));
-  const isMatch = picomatch(pattern || '*', { dot: true });
+  // The commonest patterns need no second look at what ripgrep has narrowed down.
+  const isExact = kind === 'files' && /^\*\*(\/(\*|\*?[\w.-]+))?$/.test(pattern);
+  const isMatch = isExact ? (): boolean => true : picomatch(pattern || '*', { dot: true });
 
   const found: string[] = [];
   if ((await stat(start).catch(ifMissing))?.isDirectory()) {
@@ -45,7 +47,8 @@ export async function glob(
   }
 
   const shown = shownFrom(from, start);
-  let paths = found.sort().map((path) => (shown ? `${shown}/${path}` : path));
+  found.sort();
+  let paths = shown ? found.map((path) => `${shown}/${path}`) : found;
   if (ignore.length > 0) {
     const isIgnored = await anyDepthMatcher(ignore);
     paths = paths.filter((path) => !isIgnored(path));

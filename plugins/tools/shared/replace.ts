@@ -27,12 +27,16 @@ export function replaceText(text: string, replacement: Replacement): { text: str
   const { head, tail } = sharedEnds(search, replace);
   const inserted = replace.slice(head, replace.length - tail);
   const offsetOf = isLiteral ? (offset: number): number => offset : originalOffsets(text);
+  const endingAt = lineEndings(text);
   const pieces: string[] = [];
   let done = 0;
   for (const start of starts) {
     const from = offsetOf(start + head);
     const to = offsetOf(start + search.length - tail);
-    pieces.push(text.slice(done, from), isLiteral ? inserted : withEndings(inserted, text, from, to));
+    pieces.push(
+      text.slice(done, from),
+      isLiteral ? inserted : withEndings(inserted, text.slice(from, to), endingAt(to)),
+    );
     done = to;
   }
   return { text: pieces.join('') + text.slice(done), count: starts.length };
@@ -40,7 +44,8 @@ export function replaceText(text: string, replacement: Replacement): { text: str
 
 function isAboutLineEndings(text: string, { search, replace }: Replacement): boolean {
   const differOnlyThere = search.replaceAll('\r', '') === replace.replaceAll('\r', '');
-  return text.includes(search) && (/\r(?!\n)/.test(search) || (differOnlyThere && search.includes('\r')));
+  const converts = differOnlyThere && search.includes('\r') === text.includes('\r');
+  return text.includes(search) && (converts || /\r(?!\n)/.test(search));
 }
 
 function findAll(text: string, search: string, step: number): number[] {
@@ -67,15 +72,22 @@ function originalOffsets(text: string): (offset: number) => number {
   };
 }
 
-/** Gives the line breaks of `inserted` the endings that they replace, and further ones that of their line. */
-function withEndings(inserted: string, text: string, from: number, to: number): string {
-  if (!inserted.includes('\n')) return inserted;
-  if (!text.includes('\n')) return inserted.replaceAll('\n', '\r');
-  const replaced = text.slice(from, to).match(/\r?\n/g) ?? [];
-  const following = text.indexOf('\n', to);
-  const usual = text[(following < 0 ? text.lastIndexOf('\n') : following) - 1] === '\r' ? '\r\n' : '\n';
+/** Maps rising offsets to the ending of their line. A last line without one takes that of the line before. */
+function lineEndings(text: string): (offset: number) => string {
+  const last = text.lastIndexOf('\n');
+  let next = -1;
+  return (offset) => {
+    if (last < 0) return '\r';
+    if (next < offset) next = offset > last ? last : text.indexOf('\n', offset);
+    return text[next - 1] === '\r' ? '\r\n' : '\n';
+  };
+}
+
+/** Gives the line breaks of `inserted` the endings that they replace, and any further ones the `usual` ending. */
+function withEndings(inserted: string, replaced: string, usual: string): string {
+  const endings = replaced.match(/\r?\n/g) ?? [];
   let index = 0;
-  return inserted.replaceAll('\n', () => replaced[index++] ?? usual);
+  return inserted.replaceAll('\n', () => endings[index++] ?? usual);
 }
 
 function ambiguity(text: string, starts: readonly number[]): string {

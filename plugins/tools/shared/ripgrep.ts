@@ -28,7 +28,7 @@ export async function* ripgrep(
   closed.catch(() => {});
   let complaint = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    complaint ||= text;
+    if (complaint.length < 4000) complaint += text;
   });
   try {
     let rest = '';
@@ -48,7 +48,9 @@ export async function* ripgrep(
 /** Arguments that spare ripgrep the files which `glob` cannot match. Its own `--glob` would outrank ignore files. */
 export function narrowedTo(glob: string): string[] {
   const name = /(?:^|\/)([\w*.-]+)$/.exec(glob)?.[1];
-  return name && !name.includes('**') && !glob.startsWith('!') ? [`--type-add=wanted:${name}`, '--type=wanted'] : [];
+  return name && name !== '*' && !name.includes('**') && !glob.startsWith('!')
+    ? [`--type-add=wanted:${name}`, '--type=wanted']
+    : [];
 }
 
 /** A test for paths. As in an ignore file, a pattern without a slash applies at any depth, and to what a folder holds. */

@@ -66,7 +66,7 @@ export class ParsedFile implements Syntax {
       if (kind === 'ERROR')
         errors.push({ ...this.#start(node), text: `syntax error near: ${oneLine(node.text(), 80)}` });
       // The parser marks what it had to assume with a node that has no text. Contents may be empty by right.
-      else if (!String(kind).endsWith('content'))
+      else if (node.parent() && !String(kind).endsWith('content'))
         errors.push({ ...this.#start(node), text: `syntax error: missing ${kind}` });
     }
     return errors;

@@ -32,13 +32,7 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
     );
   });
 
-  const seen = new Set<string>();
-  const things = declarations.flatMap((declaration) => {
-    if (seen.has(keyOf(declaration))) return [];
-    const locations = locationsOf(projects, declaration);
-    for (const location of locations) seen.add(keyOf(offsetOfSpan(location)));
-    return { declaration, locations };
-  });
+  const things = thingsAmong(projects, declarations);
   const [thing] = things;
   if (!thing || things.length > 1) return { candidates: inOrder(things.map(({ declaration }) => spotOf(declaration))) };
 
@@ -71,6 +65,27 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
   const moved = { file: declaration.file, start: declaration.start + growth + (own?.prefixText?.length ?? 0) };
   mustKeepMeaning(all, projects, rewrites, { moved, count: locations.length, newName });
   return { spots, rewrites };
+}
+
+interface Thing {
+  readonly declaration: Offset;
+  readonly locations: readonly ts.RenameLocation[];
+}
+
+/** Declarations that are renamed together, such as overloads or a default export and its imports, are one thing. */
+function thingsAmong(projects: readonly Project[], declarations: readonly Offset[]): Thing[] {
+  const things = new Map<string, Thing>();
+  const seen = new Set<string>();
+  for (const declaration of declarations) {
+    if (seen.has(keyOf(declaration))) continue;
+    const locations = locationsOf(projects, declaration);
+    for (const key of locations.map(offsetOfSpan).map(keyOf)) {
+      seen.add(key);
+      things.delete(key);
+    }
+    things.set(keyOf(declaration), { declaration, locations });
+  }
+  return [...things.values()];
 }
 
 /** The compiler would stop at a re-export and write `new as old`. Following it renames what importers see as well. */

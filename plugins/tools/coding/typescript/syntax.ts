@@ -59,7 +59,8 @@ function symbolsIn(root: ts.Node): Declared[] {
       const endLine = positionAt(source, node.end).line;
       found.push({ ...positionAt(source, (nameNode ?? node).getStart()), name, kind, endLine, within });
     }
-    node.forEachChild((child) => visit(child, kind ? [...within, name] : within));
+    // A constructor's parameter declares a property of the class, not of the constructor.
+    node.forEachChild((child) => visit(child, kind && !ts.isParameter(child) ? [...within, name] : within));
   };
   visit(root, []);
   return found;

@@ -1,0 +1,65 @@
+import { writeFile } from 'node:fs/promises';
+import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { workspace } from './fs-support.js';
+
+const patch = '--- a/f\n+++ b/f\n@@ -1,3 +1,4 @@\n a\n-b\n+B\n+$&\n c\n';
+
+describe('diff tools', () => {
+  it('apply what they create', async () => {
+    const { call, at, text } = await workspace();
+    const content = fc
+      .array(fc.constantFrom('a', 'b', '', '-- x', '++ y', '@@', ' é', '- '))
+      .map((lines) => lines.join('\n'));
+    const property = fc.asyncProperty(content, content, fc.nat(3), async (oldContent, newContent, contextLines) => {
+      fc.pre(oldContent !== newContent);
+      await writeFile(at('f'), oldContent);
+      await call('diff.apply', {
+        path: 'f',
+        patch: await call('diff.create', { oldContent, newContent, contextLines }),
+      });
+      expect(await text('f')).toBe(newContent);
+    });
+    await fc.assert(property, { seed: 5, numRuns: 150 });
+  });
+
+  it.each([
+    ['CRLF and a BOM', '\ufeffa\r\nb\r\nc\r\n', '\ufeffa\r\nB\r\n$&\r\nc\r\n'],
+    ['mixed endings', 'a\r\nb\nc\nd\r\n', 'a\r\nB\n$&\nc\nd\r\n'],
+    ['lines before the hunk', 'x\ny\na\nb\nc\n', 'x\ny\na\nB\n$&\nc\n'],
+  ])('patch a file with %s', async (_form, before, after) => {
+    const { call, text } = await workspace({ f: before });
+    await call('diff.apply', { path: 'f', patch });
+    expect(await text('f')).toBe(after);
+  });
+
+  it('preview without writing, and create a file', async () => {
+    const { call, text } = await workspace({ f: 'x\na\nb\nc\n' });
+    expect(await call('diff.preview', { path: 'f', patch })).toContain('@@ -1,4 +1,5 @@\n x\n a\n-b\n+B');
+    expect(await text('f')).toBe('x\na\nb\nc\n');
+    await call('diff.apply', { path: 'new/g', patch: '--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+hi\n' });
+    expect(await text('new/g')).toBe('hi\n');
+  });
+
+  it.each([
+    [`${patch}@@ -9 +10 @@\n-nope\n+x\n`, /Hunk 2 of 2 does not match/],
+    ['@@ -1,2 +1,2 @@\n a\n-b\n+B\n+dropped\n', /malformed/],
+    ['@@ -1,9 +1,9 @@\n a\n-b\n+B\n', /malformed/],
+    ['@@\n a\n-b\n+B\n', /@@/],
+    ['just words', /no hunk/],
+    [patch + patch, /2 files/],
+    ['--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+hi\n', /already exists/],
+  ])('refuse %j and change nothing', async (patch, message) => {
+    const { refusal, text } = await workspace({ f: 'a\nb\nc\n' });
+    for (const name of ['diff.preview', 'diff.apply'])
+      expect(await refusal(name, { path: 'f', patch })).toMatch(message);
+    expect(await text('f')).toBe('a\nb\nc\n');
+  });
+
+  it('refuse to compare texts that differ too much', async () => {
+    const { refusal } = await workspace();
+    expect(await refusal('diff.create', { oldContent: 'a\n'.repeat(5000), newContent: 'b\n'.repeat(5000) })).toMatch(
+      /more than 2000/,
+    );
+  });
+});
