@@ -117,6 +117,16 @@ describe('extracting a function', () => {
     expect(await call('coding.get_diagnostics', { file: 'src/a.ts' })).toBe('No errors.');
   });
 
+  it('keeps the meaning of this and arguments in untyped code', async () => {
+    const { call, refusal, text } = await workspace({
+      'a.js': 'class A {\n  m(a) {\n    console.log(this.n + a);\n    console.log(arguments);\n  }\n}\n',
+    });
+    const line = (n, name) => ['coding.extract_function', { ...selection(n, n, name)[1], file: 'a.js' }];
+    expect(await refusal(...line(4, 'all'))).toMatch(/"arguments"/);
+    await call(...line(3, 'show'));
+    expect(await text('a.js')).toMatch(/ {4}this.show\(a\);.*\n {2}show\(a\) \{\n {4}console.log\(this.n \+ a\);/s);
+  });
+
   it('says why it cannot', async () => {
     const { refusal, text } = await workspace({ ...config, 'src/a.ts': source });
     expect(await refusal(...selection(3, 4))).toMatch(/conditional return/);

@@ -5,7 +5,7 @@ import { tool } from '../shared/pack.js';
 import { listing } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
 import { type Declared, SYMBOL_KINDS } from './facts.js';
-import { filesMentioning, isTyped, sourceFile } from './languages.js';
+import { filesMentioning, isTyped, languageOf, sourceFile } from './languages.js';
 import { spotLines, spotOf } from './spots.js';
 
 const LANGUAGES = 'For TypeScript, JavaScript, Python, Go, Rust, Java, C and C++.';
@@ -112,7 +112,9 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
         const real = await sourceFile(context, file);
         const lines = await spotLines(context, await analyst.ask(context.signal, 'problems', real));
         const found = listing(lines, 'Fix these first.') || 'No errors.';
-        if (!isTyped(real)) return `${found}\n[Only the syntax was checked, without a compiler or a preprocessor.]`;
+        const macros =
+          lines.length > 0 && /^(c|cpp)$/.test(languageOf(real) ?? '') ? ' Valid macros can show as errors.' : '';
+        if (!isTyped(real)) return `${found}\n[Only the syntax was checked, without a compiler.${macros}]`;
         return /\.[cm]?jsx?$/i.test(real)
           ? `${found}\n[JavaScript is type-checked only with checkJs or // @ts-check.]`
           : found;

@@ -23,6 +23,11 @@ export function extractFunction(projects: Projects, { file, start, end, name }: 
     throw new Error(`The file already uses the name "${name}". Choose another.`);
   }
 
+  // The compiler offers to move these where they mean something else, and only strict code would fail to compile.
+  const borrowed = borrowedFromFunction(source, range);
+  if (borrowed.has('arguments')) throw new Error('Nothing was extracted: the selection uses "arguments".');
+  const passesThis = (text: string): boolean => text.includes(`.${name}`) || text.includes(`${name}.call(this`);
+
   const preferences = { provideRefactorNotApplicableReason: true };
   const actions = project.service
     .getApplicableRefactors(file, range, preferences, 'invoked', 'refactor.extract.function')
@@ -43,12 +48,28 @@ export function extractFunction(projects: Projects, { file, start, end, name }: 
     const placeholder = /^[\w$]+/.exec(applyChanges(source.text, changes).slice(result?.renameLocation))?.[0];
     const pattern = new RegExp(`\\b${placeholder}\\b`, 'g');
     const named = changes.map(({ span, newText }) => ({ span, newText: newText.replace(pattern, () => name) }));
+    if (borrowed.size > 0 && !named.some(({ newText }) => passesThis(newText))) continue;
     const rewrite = { file: source.fileName, before: source.text, after: applyChanges(source.text, named) };
     const problems = problemsAddedBy(projects, [rewrite], [{ project, file }]);
     if (changes.length > 0 && problems.length === 0) return rewrite;
     reasons.unshift(`The result would not compile:\n${problems.join('\n')}`);
   }
   throw new Error(`Nothing was extracted. ${reasons[0] ?? 'Select whole statements or one expression.'}`);
+}
+
+/** Which of `this`, `super` and `arguments` the range takes from a function around it. */
+function borrowedFromFunction(source: ts.SourceFile, range: ts.TextRange): Set<string> {
+  const found = new Set<string>();
+  const visit = (node: ts.Node): void => {
+    if (node.end <= range.pos || node.getStart() >= range.end) return;
+    const hasItsOwn = ts.isClassLike(node) || (ts.isFunctionLike(node) && !ts.isArrowFunction(node));
+    if (hasItsOwn && node.getStart() >= range.pos) return;
+    const isMember = node.parent && ts.isPropertyAccessExpression(node.parent) && node.parent.name === node;
+    if (ts.isToken(node) && !isMember && /^(this|super|arguments)$/.test(node.getText())) found.add(node.getText());
+    node.forEachChild(visit);
+  };
+  visit(source);
+  return found;
 }
 
 function styleOf(text: string): ts.FormatCodeSettings {

@@ -1,7 +1,7 @@
 import type ts from 'typescript';
 import type { Mentions, Rewrite, Spot } from '../facts.js';
 import { declarationsOf, sourceIn } from './declarations.js';
-import { applyChanges, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
+import { applyChanges, distinct, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
 import { mustBeIdentifier, problemsAddedBy } from './problems.js';
 import { isInstalled, type Project } from './project.js';
 import type { Projects } from './projects.js';
@@ -111,9 +111,11 @@ function mustKeepMeaning(
   rewrites: readonly Rewrite[],
   { moved, count, newName }: { moved: Offset; count: number; newName: string },
 ): void {
-  const files = projects
+  // A file that several projects see is checked once, in the first of them, which is the one with a config.
+  const seen = projects
     .filter((project) => rewrites.some(({ file }) => project.source(file)))
     .flatMap((project) => project.ownSources().map(({ fileName }) => ({ project, file: fileName })));
+  const files = distinct(seen.reverse(), ({ file }) => file).reverse();
   const problems = problemsAddedBy(all, rewrites, files);
   if (problems.length > 0)
     throw new Error(`Nothing was renamed, because the project would not compile:\n${problems.join('\n')}`);
