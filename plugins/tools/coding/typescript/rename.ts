@@ -1,7 +1,7 @@
 import type ts from 'typescript';
 import type { Mentions, Rewrite, Spot } from '../facts.js';
 import { declarationsOf, sourceIn } from './declarations.js';
-import { applyChanges, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
+import { applyChanges, distinct, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
 import { mustBeIdentifier, problemsAddedBy } from './problems.js';
 import { isInstalled, type Project } from './project.js';
 import type { Projects } from './projects.js';
@@ -32,13 +32,7 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
     );
   });
 
-  const seen = new Set<string>();
-  const things = declarations.flatMap((declaration) => {
-    if (seen.has(keyOf(declaration))) return [];
-    const locations = locationsOf(projects, declaration);
-    for (const location of locations) seen.add(keyOf(offsetOfSpan(location)));
-    return { declaration, locations };
-  });
+  const things = thingsAmong(projects, declarations);
   const [thing] = things;
   if (!thing || things.length > 1) return { candidates: inOrder(things.map(({ declaration }) => spotOf(declaration))) };
 
@@ -73,6 +67,27 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
   return { spots, rewrites };
 }
 
+interface Thing {
+  readonly declaration: Offset;
+  readonly locations: readonly ts.RenameLocation[];
+}
+
+/** Declarations that are renamed together, such as overloads or a default export and its imports, are one thing. */
+function thingsAmong(projects: readonly Project[], declarations: readonly Offset[]): Thing[] {
+  const things = new Map<string, Thing>();
+  const seen = new Set<string>();
+  for (const declaration of declarations) {
+    if (seen.has(keyOf(declaration))) continue;
+    const locations = locationsOf(projects, declaration);
+    for (const key of locations.map(offsetOfSpan).map(keyOf)) {
+      seen.add(key);
+      things.delete(key);
+    }
+    things.set(keyOf(declaration), { declaration, locations });
+  }
+  return [...things.values()];
+}
+
 /** The compiler would stop at a re-export and write `new as old`. Following it renames what importers see as well. */
 function locationsOf(projects: readonly Project[], declaration: Offset): ts.RenameLocation[] {
   const found = new Map<string, ts.RenameLocation>();
@@ -96,9 +111,11 @@ function mustKeepMeaning(
   rewrites: readonly Rewrite[],
   { moved, count, newName }: { moved: Offset; count: number; newName: string },
 ): void {
-  const files = projects
+  // A file that several projects see is checked once, in the first of them, which is the one with a config.
+  const seen = projects
     .filter((project) => rewrites.some(({ file }) => project.source(file)))
     .flatMap((project) => project.ownSources().map(({ fileName }) => ({ project, file: fileName })));
+  const files = distinct(seen.reverse(), ({ file }) => file).reverse();
   const problems = problemsAddedBy(all, rewrites, files);
   if (problems.length > 0)
     throw new Error(`Nothing was renamed, because the project would not compile:\n${problems.join('\n')}`);
