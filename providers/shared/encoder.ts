@@ -1,4 +1,11 @@
-import type { AssistantEntry, Entry, ImagePart, TextPart, ToolEntry } from '../../schemas/entries.js';
+import {
+  type AssistantEntry,
+  callsOf,
+  type Entry,
+  type ImagePart,
+  type TextPart,
+  type ToolEntry,
+} from '../../schemas/entries.js';
 import { messageOf } from '../../schemas/errors.js';
 import type { ModelRequest, ProviderCall } from '../../schemas/provider.js';
 import { oncePer } from '../../schemas/support/values.js';
@@ -45,6 +52,7 @@ interface Target {
   readonly call: ProviderCall;
   readonly names: ToolNames;
   readonly isBlind: boolean;
+  readonly lastReply?: Entry;
 }
 
 const BLIND = '[An image was left out, because this model cannot see images.]';
@@ -66,10 +74,12 @@ export class Encoder {
     const { names, tools } = this.#toolList(request.tools);
     const key = request.model + names.spelling;
     const history: Piece[] = [];
+    let lastReply: Entry | undefined;
     for (const entry of request.entries) {
+      if (entry.role === 'assistant') lastReply = entry;
       let known = this.#entries.get(entry);
       if (known?.key !== key) {
-        known = { key, pieces: await this.#entry(entry, { request, call, names, isBlind }) };
+        known = { key, pieces: await this.#entry(entry, { request, call, names, isBlind, lastReply }) };
         this.#entries.set(entry, known);
       }
       for (const item of known.pieces) history.push(item);
@@ -124,9 +134,11 @@ export class Encoder {
       });
     const parts = entry.images ? await Promise.all(entry.images.map(load)) : [];
     const content = [entry.content, ...parts.flatMap((part) => (part.type === 'text' ? part.text : []))].join('\n');
+    // In a history that an application wrote, only the call is sure to have the right name.
+    const answered = target.lastReply && callsOf(target.lastReply).find(({ id }) => id === entry.callId);
     return {
       ...entry,
-      name: target.names.toWire(entry.name),
+      name: target.names.toWire((answered ?? entry).name),
       content: content.trim() ? content : '(no output)',
       images: parts.filter((part) => part.type === 'image'),
     };
