@@ -31,7 +31,10 @@ export class OllamaServer {
 
   async list(signal: AbortSignal): Promise<ProviderModelInfo[]> {
     const { models } = await this.ask<{ models?: { name: string }[] }>('tags', signal);
-    return Promise.all((models ?? []).map(({ name }) => this.describe(name, signal)));
+    // One damaged model must not hide the others.
+    const described = await Promise.allSettled((models ?? []).map(({ name }) => this.describe(name, signal)));
+    signal.throwIfAborted();
+    return described.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   }
 
   async describe(model: string, signal: AbortSignal): Promise<ProviderModelInfo> {

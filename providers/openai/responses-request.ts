@@ -70,7 +70,11 @@ function outputItem(part: Part, keepsId: boolean): object {
   return { type: 'function_call', id, namespace, ...call };
 }
 
-export function responsesBody(request: ModelRequest, { history, tools }: Encoded, { settings }: Endpoint): Buffer {
+export function responsesBody(
+  request: ModelRequest,
+  { history, tools }: Encoded,
+  { settings, isVendorHost }: Endpoint,
+): Buffer {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
   const effort = settings.reasoningEffort;
   const fields = {
@@ -85,8 +89,9 @@ export function responsesBody(request: ModelRequest, { history, tools }: Encoded
     tool_choice: tools && toolChoice !== 'auto' ? toolChoice : undefined,
     text: format && { format: { type: format.type, ...(format.type === 'json_schema' && schemaFormat(format)) } },
   };
-  // JSON mode is refused unless the input itself asks for JSON.
-  const lead = format?.type === 'json_object' ? [message('system', formatInstruction(format))] : [];
+  // JSON mode is refused unless the input itself asks for JSON, and llama.cpp ignores a schema without a word.
+  const instruction = format?.type === 'json_schema' && isVendorHost ? '' : formatInstruction(format);
+  const lead = instruction ? [message('system', instruction)] : [];
   const input = [...lead, ...(history.length > 0 ? history : [message('user', 'Continue.')])];
   return requestBody(fields, settings.extraBody, { tools, input: separated(input.map(({ json }) => json)) });
 }
