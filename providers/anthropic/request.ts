@@ -69,7 +69,7 @@ export function messagesHeaders(model: string, endpoint: Endpoint): Record<strin
   return bindsThinking(model, endpoint) ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : {};
 }
 
-export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: Endpoint): Buffer {
+export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: Endpoint): Buffer[] {
   const { model, temperature, topP, toolChoice, responseFormat: format } = request;
   const generation = generationOf(model);
   const given = endpoint.settings.reasoningEffort;

@@ -16,7 +16,7 @@ import type { HttpResponse } from '../shared/transport.js';
 export class GeminiClient {
   constructor(private readonly endpoint: Endpoint) {}
 
-  stream(model: string, body: Buffer, signal: AbortSignal): Promise<HttpResponse> {
+  stream(model: string, body: readonly Buffer[], signal: AbortSignal): Promise<HttpResponse> {
     return this.#post(model, 'streamGenerateContent?alt=sse', body, signal);
   }
 
@@ -26,12 +26,12 @@ export class GeminiClient {
     const { embeddings = [] } = isDirect
       ? await this.#embedThroughSdk(model, { requests }, signal)
       : await http.json<BatchEmbedContentsResponse>(
-          await this.#post(model, 'batchEmbedContents', toJson({ requests }), signal),
+          await this.#post(model, 'batchEmbedContents', [toJson({ requests })], signal),
         );
     return embeddings.map(({ values }) => values);
   }
 
-  #post(model: string, task: string, body: Buffer, signal: AbortSignal): Promise<HttpResponse> {
+  #post(model: string, task: string, body: readonly Buffer[], signal: AbortSignal): Promise<HttpResponse> {
     const { http, baseUrl, apiKey } = this.endpoint;
     const headers = { 'content-type': 'application/json', ...(apiKey && { 'x-goog-api-key': apiKey }) };
     return http.send(`${baseUrl}/v1beta/${resourceOf(model)}:${task}`, { method: 'POST', headers, body, signal });

@@ -63,7 +63,7 @@ function outputPart(part: AssistantEntry['content'][number], model: string): obj
   return { functionCall: { id, name: part.name, args: part.arguments } };
 }
 
-export function generateBody(request: ModelRequest, { history, tools }: Encoded, { settings }: Endpoint): Buffer {
+export function generateBody(request: ModelRequest, { history, tools }: Encoded, { settings }: Endpoint): Buffer[] {
   const { model, temperature, topP, maxTokens, toolChoice, responseFormat: format } = request;
   // Older models refuse a JSON format together with tools.
   const enforces = format && format.type !== 'text' && !(tools && (isBeforeThree(model) || toolChoice === 'required'));

@@ -86,7 +86,7 @@ export function chatBody(
   encoded: Encoded,
   info: ProviderModelInfo,
   { settings }: Endpoint,
-): Buffer {
+): Buffer[] {
   const { model, temperature, topP, maxTokens, responseFormat: format } = request;
   const { toolCalling, reasoning } = info.capabilities;
   const tools = toolCalling && request.toolChoice !== 'none' ? encoded.tools : undefined;

@@ -19,14 +19,14 @@ export class OllamaServer {
 
   constructor(private readonly endpoint: Endpoint) {}
 
-  send(path: string, signal: AbortSignal, body?: Buffer): Promise<HttpResponse> {
+  send(path: string, signal: AbortSignal, body?: readonly Buffer[]): Promise<HttpResponse> {
     const { http, baseUrl, apiKey } = this.endpoint;
     const headers = { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
     return http.send(`${baseUrl}/api/${path}`, { method: body ? 'POST' : 'GET', headers, body, signal });
   }
 
   async ask<Answer>(path: string, signal: AbortSignal, question?: object): Promise<Answer> {
-    return this.endpoint.http.json(await this.send(path, signal, question && toJson(question)));
+    return this.endpoint.http.json(await this.send(path, signal, question && [toJson(question)]));
   }
 
   async list(signal: AbortSignal): Promise<ProviderModelInfo[]> {

@@ -66,7 +66,7 @@ export function chatBody(
   { history, tools }: Encoded,
   endpoint: Endpoint,
   dialect: Dialect,
-): Buffer {
+): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
   const { reasoningEffort: effort, extraBody } = endpoint.settings;
   const isOpenAi = endpoint.vendor === 'openai' && (endpoint.isVendorHost || reasons(model));

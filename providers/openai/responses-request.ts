@@ -74,7 +74,7 @@ export function responsesBody(
   request: ModelRequest,
   { history, tools }: Encoded,
   { settings, isVendorHost }: Endpoint,
-): Buffer {
+): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
   const effort = settings.reasoningEffort;
   const fields = {

@@ -19,12 +19,12 @@ export function separated(items: readonly Buffer[]): Buffer[] {
   return pieces;
 }
 
-/** A request body: `fields` with the user's `extra` ones, and `arrays` whose contents are JSON already. */
+/** A request body in pieces: `fields` with the user's `extra` ones, and `arrays` whose contents are JSON already. */
 export function requestBody(
   fields: object,
   extra: object | undefined,
   arrays: Readonly<Record<string, readonly Buffer[] | undefined>>,
-): Buffer {
+): Buffer[] {
   const head = toJson(merge(fields, extra));
   let pieces: Buffer[] = [head.subarray(0, -1)];
   for (const [name, contents] of Object.entries(arrays)) {
@@ -33,5 +33,5 @@ export function requestBody(
     pieces = pieces.concat(Buffer.from(`${comma}"${name}":[`), contents, Buffer.from(']'));
   }
   pieces.push(Buffer.from('}'));
-  return Buffer.concat(pieces);
+  return pieces;
 }

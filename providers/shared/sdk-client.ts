@@ -5,7 +5,6 @@ import type { HttpResponse } from './transport.js';
 interface SdkRequest {
   method: 'get' | 'post';
   path: string;
-  body?: Buffer;
   headers?: Record<string, string>;
   fetchOptions?: object;
 }
@@ -26,13 +25,14 @@ export interface SdkOptions {
 export type Send = (
   path: string,
   signal: AbortSignal,
-  body?: Buffer,
+  body?: readonly Buffer[],
   headers?: Record<string, string>,
 ) => Promise<HttpResponse>;
 
 /** Rides through the SDK with a request, and brings back the response unread and a failure unwrapped. */
 interface Errand {
   readonly signal: AbortSignal;
+  readonly body?: readonly Buffer[];
   response?: Promise<HttpResponse>;
 }
 
@@ -44,7 +44,7 @@ export function throughSdk(http: Http, load: (options: SdkOptions) => Promise<Sd
   const carry = async (url: string, init: RequestInit & { errand: Errand }): Promise<object> => {
     const { method = 'GET', errand } = init;
     const headers = Object.fromEntries(init.headers as Headers);
-    errand.response = http.send(url, { method, headers, body: init.body as Buffer, signal: errand.signal });
+    errand.response = http.send(url, { method, headers, body: errand.body, signal: errand.signal });
     await errand.response.catch(() => undefined);
     return { ok: true, status: 200, url, headers: new Headers() };
   };
@@ -52,8 +52,8 @@ export function throughSdk(http: Http, load: (options: SdkOptions) => Promise<Sd
 
   return async (path, signal, body, headers) => {
     client ??= load({ fetch: carry as typeof fetch, maxRetries: 0, timeout: MAX_TIMER_MS, logLevel: 'off' });
-    const errand: Errand = { signal };
-    const content = body && { body, headers: { 'content-type': 'application/json', ...headers } };
+    const errand: Errand = { signal, body };
+    const content = body && { headers: { 'content-type': 'application/json', ...headers } };
     await (await client)
       .request({ method: body ? 'post' : 'get', path, ...content, fetchOptions: { errand } })
       .asResponse();

@@ -2,12 +2,14 @@ import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
 import type { ProviderSettings } from '../../schemas/config/providers.js';
 import type { Host } from '../../schemas/services.js';
+import { Joiner } from './joiner.js';
 import { firstSet } from './vendors.js';
 
 export interface HttpRequest {
   readonly method: string;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body?: Buffer | string;
+  /** The pieces of a JSON text. */
+  readonly body?: readonly Buffer[];
   readonly signal: AbortSignal;
 }
 
@@ -42,11 +44,14 @@ export async function openTransport(server: URL, env: Host['env'], ownFetch?: Fe
 }
 
 function overAgent(request: typeof httpRequest, agent: Agent): Transport {
+  const joiner = new Joiner();
   return {
     async send(url, { method, headers, body, signal }) {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const options = { agent, method, signal, headers: { 'accept-encoding': 'gzip, br', ...headers } };
-        request(url, options, resolve).on('error', reject).end(body);
+        const outgoing = request(url, options, resolve).on('error', reject);
+        const { bytes, release } = joiner.join(body ?? []);
+        outgoing.end(bytes, release);
       });
       const received = response.headers as HttpResponse['headers'];
       return { status: response.statusCode ?? 0, headers: received, body: await decompressed(response) };
@@ -77,7 +82,7 @@ function overFetch(fetch: Fetch): Transport {
     async send(url, request) {
       const { status, headers, body } = await fetch(url, {
         ...request,
-        body: request.body?.toString(),
+        body: request.body && Buffer.concat(request.body).toString(),
         redirect: 'manual',
       });
       const stream = Readable.from(body ?? [], { objectMode: false });

@@ -154,3 +154,14 @@ it('shows reasoning once when it comes under both names', async () => {
     'Hm',
   ]);
 });
+
+it('keeps the bodies of overlapping requests apart', async () => {
+  const echo = ({ body }) => [...new Set(body.messages.at(-1).content)].join('');
+  const { sdk } = await connect('xai', echo);
+  const letters = [...'abcdef'];
+  const askTwice = async (letter, index) => {
+    await sdk.generate(letter.repeat(1 + index * 400_000));
+    return (await sdk.generate(letter.repeat(2_000_000))).content;
+  };
+  expect(await Promise.all(letters.map(askTwice))).toEqual(letters);
+});
