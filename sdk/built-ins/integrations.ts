@@ -1,10 +1,44 @@
-import { networkSettings } from '../../schemas/config/integrations.js';
-import { type Family, pick, wantsBuiltInTools } from './family.js';
+import type { ToolpackConfig } from '../../schemas/config/index.js';
+import { networkSettings, searchSettings } from '../../schemas/config/integrations.js';
+import { isRecord } from '../../schemas/support/values.js';
+import { type Family, pick, type SectionEntry, wantsBuiltInTools } from './family.js';
 
-const packs: Family['catalogue'] = {};
+const packs: Family['catalogue'] = {
+  'http-tools': () => import('../../plugins/tools/http/index.js'),
+  'web-tools': () => import('../../plugins/tools/web/index.js'),
+  'db-tools': () => import('../../plugins/tools/db/index.js'),
+  'cloud-tools': () => import('../../plugins/tools/cloud/index.js'),
+};
 
 export const integrations: Family = {
-  catalogue: { network: () => import('../../plugins/network/index.js'), ...packs },
-  defaults: (config) => ['network', ...(wantsBuiltInTools(config) ? Object.keys(packs) : [])],
-  compile: ({ security }) => [{ section: 'security', use: 'network', config: pick(security, networkSettings) }],
+  catalogue: {
+    network: () => import('../../plugins/network/index.js'),
+    mcp: () => import('../../plugins/mcp/index.js'),
+    'mcp-server': () => import('../../plugins/mcp-server/index.js'),
+    ...packs,
+  },
+
+  defaults: (config) => [
+    'network',
+    ...(wantsBuiltInTools(config) ? Object.keys(packs) : []),
+    ...(config.mcpServers || config.mcp ? ['mcp'] : []),
+  ],
+
+  compile(config): SectionEntry[] {
+    const { security, database, http, web, netlify, mcpServers, mcp } = config;
+    const { allowNetwork, allowFileWrite } = security ?? {};
+    return [
+      { section: 'security', use: 'network', config: pick(security, networkSettings) },
+      { section: 'database', use: 'db-tools', config: { ...database, allowNetwork, allowFileWrite } },
+      { section: 'http', use: 'http-tools', config: http },
+      { section: 'web', use: 'web-tools', config: { ...webSearch(config), ...web } },
+      { section: 'netlify', use: 'cloud-tools', config: netlify },
+      { section: 'mcpServers', use: 'mcp', config: { ...mcp, mcpServers } },
+    ];
+  },
 };
+
+/** Where the Toolpack API keeps the search keys. */
+function webSearch({ tools }: ToolpackConfig): object {
+  return pick(isRecord(tools) && tools.additionalConfigurations?.webSearch, searchSettings);
+}

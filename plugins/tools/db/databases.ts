@@ -1,0 +1,113 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Network } from '../../../schemas/network.js';
+import type { Host, Secrets } from '../../../schemas/services.js';
+import { didYouMean } from '../../../schemas/support/suggest.js';
+import { expandVariables } from '../../../schemas/support/variables.js';
+import type { ToolContext } from '../../../schemas/tools.js';
+import { roomIn } from '../shared/web-results.js';
+import { Database } from './database.js';
+import { Pool } from './pool.js';
+import { readServerUrl, type Server } from './server.js';
+import type { Settings } from './settings.js';
+import type { Connection, Engine } from './statement.js';
+
+const SCHEMES: Readonly<Record<string, Engine>> = {
+  postgres: 'postgres',
+  postgresql: 'postgres',
+  mysql: 'mysql',
+  mariadb: 'mysql',
+  sqlite: 'sqlite',
+  file: 'sqlite',
+};
+const PORTS = { postgres: 5432, mysql: 3306 };
+
+/** Finds the database that a call means, within the security settings, and keeps a pool for each. */
+export class Databases {
+  readonly #pools = new Map<string, Pool>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly services: { host: Host; network: Network; secrets: Secrets },
+  ) {}
+
+  async open(db: string, context: ToolContext): Promise<Database> {
+    const { connections = {}, readOnly, allowFileWrite } = this.settings;
+    const entry = Object.hasOwn(connections, db) ? connections[db] : undefined;
+    const named = typeof entry === 'string' ? { url: entry } : entry;
+    const location = (named ? expandVariables(named.url, this.services.host.env) : db).trim();
+    const engine = engineOf(location);
+    const pool =
+      engine === 'sqlite'
+        ? this.#sqlite(await (named ? resolve(context.workspaceRoot, pathOf(location)) : this.#file(location, context)))
+        : this.#server(engine, location, named !== undefined);
+    const lock =
+      (readOnly && 'database.readOnly is true') ||
+      (!allowFileWrite && 'security.allowFileWrite is false') ||
+      (named?.readOnly && `database.connections.${db}.readOnly is true`);
+    return new Database(engine, pool, {
+      ...this.settings,
+      lock: lock || undefined,
+      maxChars: roomIn(context),
+      signal: context.signal,
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#pools.values()].map((pool) => pool.close()));
+  }
+
+  async #file(location: string, { workspace }: ToolContext): Promise<string> {
+    if (pathOf(location) === ':memory:') return ':memory:';
+    const path = await workspace.resolve(pathOf(location));
+    // Otherwise a misspelt connection name would quietly become a new file.
+    const hint = /^[\w-]+$/.test(location) && didYouMean(location, Object.keys(this.settings.connections ?? {}));
+    if (hint && !(await stat(path).catch(() => undefined)))
+      throw new Error(`There is no database "${location}".${hint}`);
+    return path;
+  }
+
+  #sqlite(path: string): Pool {
+    const { host, secrets } = this.services;
+    return this.#pool(path, async () => {
+      const { SqliteConnection } = await import('./sqlite.js');
+      return new SqliteConnection(path, secrets.scrub({ ...host.env, NODE_OPTIONS: undefined }));
+    });
+  }
+
+  /** Naming a server in the config is the user's own leave to reach it, so the address policy is for other URLs. */
+  #server(engine: 'postgres' | 'mysql', url: string, isNamed: boolean): Pool {
+    if (!this.settings.allowNetwork)
+      throw new Error('A database server cannot be reached: security.allowNetwork is false.');
+    const given = isNamed ? undefined : readServerUrl(url, PORTS[engine]);
+    return this.#pool(`${isNamed} ${url}`, async () => {
+      const server: Server = given
+        ? { ...given, lookup: await this.services.network.admit(given.host, given.port) }
+        : { url };
+      const Driver =
+        engine === 'postgres'
+          ? (await import('./postgres.js')).PostgresConnection
+          : (await import('./mysql.js')).MysqlConnection;
+      // A name with several addresses fails with one error for each, and no message of its own.
+      return Driver.open(server).catch((error: AggregateError) => Promise.reject(error.errors?.[0] ?? error));
+    });
+  }
+
+  #pool(key: string, connect: () => Promise<Connection>): Pool {
+    const pool = this.#pools.get(key) ?? new Pool(connect);
+    this.#pools.set(key, pool);
+    return pool;
+  }
+}
+
+function engineOf(location: string): Engine {
+  const scheme = /^([a-z][\w+]+):\/\//i.exec(location)?.[1]?.toLowerCase() ?? 'sqlite';
+  const engine = Object.hasOwn(SCHEMES, scheme) && SCHEMES[scheme];
+  if (engine) return engine;
+  throw new Error(`"${scheme}://" is not supported. Give a SQLite file, or a postgres:// or mysql:// URL.`);
+}
+
+function pathOf(location: string): string {
+  return /^file:\/\//i.test(location) ? fileURLToPath(location) : location.replace(/^(sqlite|file):(\/\/)?/i, '');
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
+import mysql from 'mysql2';
+import { RowCollector } from './row-collector.js';
+import { CONNECT_TIMEOUT_MS, type Server, socketTo } from './server.js';
+import {
+  type Changes,
+  type Connection,
+  NO_TRANSACTIONS,
+  type Outcome,
+  type Rows,
+  type Statement,
+} from './statement.js';
+import { fromJson } from './values.js';
+
+const IN_TRANSACTION = 1;
+
+export class MysqlConnection implements Connection {
+  isUsable = true;
+  readonly #driver: mysql.Connection;
+  #onBreak?: (error: unknown) => void;
+
+  private constructor(private readonly server: Server) {
+    this.#driver = mysql.createConnection({
+      ...settingsOf(server),
+      connectTimeout: CONNECT_TIMEOUT_MS,
+      supportBigNumbers: true,
+      dateStrings: true,
+      jsonStrings: true,
+      rowsAsArray: true,
+      flags: ['-LOCAL_FILES', '-MULTI_STATEMENTS'],
+    });
+    this.#driver.on('error', (error) => {
+      this.#onBreak?.(error);
+      void this.close();
+    });
+  }
+
+  static async open(server: Server): Promise<MysqlConnection> {
+    const connection = new MysqlConnection(server);
+    await connection.#driver.promise().connect();
+    connection.#socket.unref();
+    return connection;
+  }
+
+  async run(statement: Statement): Promise<Outcome> {
+    const driver = this.#driver.promise();
+    try {
+      await driver.query(`SET SESSION sql_select_limit = ${statement.maxRows + 1}`);
+      if (statement.readOnly) {
+        await driver.query('SET SESSION TRANSACTION READ ONLY');
+        // A compound statement could commit an ordinary transaction and begin a writable one. This one ends only by its id.
+        await driver.query(`XA START '${randomUUID()}'`);
+      }
+      return await this.#stream(statement);
+    } finally {
+      // Logging in again rolls back, and undoes SET and USE.
+      await driver.changeUser({}).catch(() => this.close());
+    }
+  }
+
+  async cancel(): Promise<void> {
+    const other = await MysqlConnection.open(this.server);
+    await other.#driver
+      .promise()
+      .query(`KILL ${this.#driver.threadId}`)
+      .finally(() => other.close());
+  }
+
+  async close(): Promise<void> {
+    if (this.isUsable) this.#driver.end(() => {});
+    this.isUsable = false;
+    this.#socket.destroySoon();
+  }
+
+  get #socket(): Socket {
+    return (this.#driver as mysql.Connection & { stream: Socket }).stream;
+  }
+
+  #stream(statement: Statement): Promise<Outcome> {
+    const { sql, params, readOnly } = statement;
+    // Not every statement can be prepared, and `query` would splice values into the text instead of binding them.
+    const command = params.length > 0 ? this.#driver.execute(sql, params.map(fromJson)) : this.#driver.query(sql);
+    const sets: { fields: mysql.FieldPacket[]; collector: RowCollector }[] = [];
+    let header: mysql.ResultSetHeader | undefined;
+
+    return new Promise((resolve, reject) => {
+      this.#onBreak = reject;
+      command.on('error', reject);
+      command.on('fields', (fields?: mysql.FieldPacket[]) => {
+        if (fields)
+          sets.push({
+            fields,
+            collector: new RowCollector(
+              fields.map(({ name }) => name),
+              statement,
+            ),
+          });
+      });
+      command.on('result', (row) => {
+        const set = sets.at(-1);
+        if (Array.isArray(row)) set?.collector.add(row.map((value, index) => exact(value, set.fields[index])));
+        else header = row as unknown as mysql.ResultSetHeader;
+      });
+      command.on('end', () => {
+        if (!readOnly && (header?.serverStatus ?? 0) & IN_TRANSACTION) reject(new Error(NO_TRANSACTIONS));
+        else resolve(joined(sets.map(({ collector }) => collector.result)) ?? changesOf(header));
+      });
+    });
+  }
+}
+
+function settingsOf(server: Server): mysql.ConnectionOptions {
+  if ('url' in server) return { uri: server.url };
+  const { host, port, user, database, password, tls } = server;
+  const ssl = tls ? { verifyIdentity: true } : undefined;
+  return { host, port, user, database, password, ssl, stream: () => socketTo(server).connect() };
+}
+
+/** A procedure may return several sets of rows. */
+function joined(sets: readonly Rows[]): Rows | undefined {
+  return sets[0] && { rows: sets.flatMap(({ rows }) => rows), cut: sets.find(({ cut }) => cut)?.cut };
+}
+
+function changesOf(header?: mysql.ResultSetHeader): Changes {
+  const { affectedRows = 0, insertId = 0 } = header ?? {};
+  // mysql2 reads an id beyond 2^63 as a negative one.
+  return { changes: affectedRows, ...(insertId > 0 && { lastInsertId: insertId }) };
+}
+
+function exact(value: unknown, field?: mysql.FieldPacket): unknown {
+  if (value === null) return null;
+  if (field?.columnType === mysql.Types.BIT) return BigInt(`0x${(value as Buffer).toString('hex')}`);
+  if (field?.columnType !== mysql.Types.FLOAT) return value;
+  // A prepared statement widens a 32-bit 0.1 to 0.10000000149011612.
+  const candidates = [6, 7, 8, 9].map((digits) => Number((value as number).toPrecision(digits)));
+  return candidates.find((candidate) => Math.fround(candidate) === Math.fround(value as number));
+}

@@ -1,0 +1,112 @@
+import { list, object, record, text } from '../../../schemas/json-schema.js';
+import { quoted } from '../../../schemas/support/suggest.js';
+import type { Effect, ToolContext, ToolDefinition, ToolOutput } from '../../../schemas/tools.js';
+import { tool } from '../shared/pack.js';
+import { jsonList } from '../shared/web-results.js';
+import type { Database } from './database.js';
+import type { Settings } from './settings.js';
+import type { Outcome } from './statement.js';
+
+const table = text('The name of a table, as it is stored and without quotes. It may be schema.table', { minLength: 1 });
+const where = text("A SQL condition, such as id = 7 AND status = 'open'. For every row, write 1 = 1", {
+  pattern: '\\S',
+});
+const VALUES = 'Give binary data as {"$base64": "..."} and an integer beyond 2^53 as a string';
+
+export function dbTools(
+  settings: Settings,
+  open: (db: string, context: ToolContext) => Promise<Database>,
+): ToolDefinition[] {
+  const { connections = {}, readOnly, allowFileWrite, allowNetwork, maxRows, timeoutMs } = settings;
+  const names = Object.keys(connections);
+  const known = names.length > 0 ? `A connection's name (${quoted(names)}), a` : 'A';
+  const db = text(`${known} SQLite file, or a postgres:// or mysql:// URL`, { minLength: 1 });
+  // What the settings rule out is no effect, so a switch for one effect leaves the rest of a tool usable.
+  const reach: Effect[] = allowNetwork ? ['network'] : [];
+  const reads = { effects: ['read' as const, ...reach], timeoutMs: 0 };
+  const writes = { effects: ['write' as const, ...reach], timeoutMs: 0 };
+  const isLocked = readOnly || !allowFileWrite;
+
+  return [
+    tool({
+      ...reads,
+      ...(!isLocked && { effects: ['read', 'write', ...reach] }),
+      name: 'db.query',
+      description:
+        `Run one ${isLocked ? 'read-only ' : ''}SQL statement on a SQLite, PostgreSQL or MySQL database. ` +
+        'Each call commits by itself: no transaction, setting or temporary table lasts to the next. ' +
+        `Returns rows as JSON (at most ${maxRows}, and fewer if they are long) or the number of changed rows. ` +
+        `Dates, decimals and integers beyond 2^53 come as exact text. It is cancelled after ${timeoutMs} ms.`,
+      parameters: object(
+        { db, sql: text('One statement, with ? in place of each value. PostgreSQL also takes $1', { pattern: '\\S' }) },
+        { params: list(`The values, in order. ${VALUES}`, {}, { default: [] }) },
+      ),
+      execute: async (args, context) => shown(await (await open(args.db, context)).query(args.sql, args.params)),
+    }),
+    tool({
+      ...reads,
+      name: 'db.schema',
+      description:
+        'Describe the columns, types and keys of every table in a database, or of one table with its indexes.',
+      parameters: object({ db }, { table }),
+      execute: async (args, context) =>
+        jsonList(await (await open(args.db, context)).schema(args.table), context, 'Ask for one table at a time.'),
+    }),
+    tool({
+      ...reads,
+      name: 'db.tables',
+      description: 'List the tables and views of a database.',
+      parameters: object({ db }),
+      execute: async (args, context) =>
+        jsonList(
+          await (await open(args.db, context)).tables(),
+          context,
+          "Query the database's catalogue for the rest.",
+        ),
+    }),
+    tool({
+      ...writes,
+      name: 'db.insert',
+      description: 'Insert one row into a database table. To get the row back, use db.query with RETURNING.',
+      parameters: object({ db, table, data: record(`Values by column. ${VALUES}`, {}) }),
+      execute: async (args, context) => (await open(args.db, context)).insert(args.table, args.data),
+    }),
+    tool({
+      ...writes,
+      name: 'db.update',
+      description: 'Update the rows of a database table that meet a condition. Returns how many there were.',
+      parameters: object({
+        db,
+        table,
+        data: record(`New values by column. ${VALUES}`, {}, { minProperties: 1 }),
+        where,
+      }),
+      execute: async (args, context) => (await open(args.db, context)).update(args.table, args.data, args.where),
+    }),
+    tool({
+      ...writes,
+      name: 'db.delete',
+      description: 'Delete the rows of a database table that meet a condition. Returns how many there were.',
+      parameters: object({ db, table, where }),
+      execute: async (args, context) => (await open(args.db, context)).delete(args.table, args.where),
+    }),
+    tool({
+      ...reads,
+      name: 'db.count',
+      description: 'Count the rows of a database table, or those that meet a condition.',
+      parameters: object({ db, table }, { where: text("A SQL condition, such as status = 'open'") }),
+      execute: async (args, context) => ({ count: await (await open(args.db, context)).count(args.table, args.where) }),
+    }),
+  ];
+}
+
+function shown(outcome: Outcome): Outcome | ToolOutput {
+  if (!('rows' in outcome)) return outcome;
+  const { rows, cut } = outcome;
+  const notes = {
+    rows: `\n[Cut: there are more rows than these ${rows.length}. Use ORDER BY with LIMIT and OFFSET for the rest.]`,
+    values: '\n[Cut: the first row alone is too long, and any others are left out. Select parts of it with substr().]',
+  };
+  const json = `[${rows.map((row) => JSON.stringify(row)).join(',\n')}]`;
+  return { type: 'tool_output', content: json + (cut ? notes[cut] : ''), value: rows };
+}

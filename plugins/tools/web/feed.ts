@@ -1,0 +1,102 @@
+import { parseFeed } from 'feedsmith';
+import { cutText } from '../../../schemas/support/text.js';
+import type { ToolContext } from '../../../schemas/tools.js';
+import { jsonList } from '../shared/web-results.js';
+import { feedsOf } from './facts.js';
+import { absolute, oneLine, plainText } from './html.js';
+import { type Address, type Downloaded, getText, toPage } from './page.js';
+
+type Parsed = ReturnType<typeof parseFeed<string>>;
+
+interface Entry {
+  readonly title?: string;
+  readonly link?: string;
+  readonly published?: string;
+  readonly author?: string;
+  readonly summary?: string;
+}
+
+interface Feed {
+  readonly title?: string;
+  readonly entries: readonly Entry[];
+}
+
+const SUMMARY_CHARS = 500;
+
+export async function feed(
+  args: Address & { max_entries: number; offset: number },
+  context: ToolContext,
+): Promise<string> {
+  const { url, timeout, offset, max_entries: most } = args;
+  const deadline = Date.now() + timeout;
+  const downloaded = await getText(args, context);
+  let found = read(downloaded, offset, most);
+  const [linked] = !found && downloaded.isHtml ? feedsOf(toPage(downloaded)) : [];
+  if (linked)
+    found = read(await getText({ url: linked, timeout: Math.max(1, deadline - Date.now()) }, context), offset, most);
+  if (!found) throw new Error(`${linked ?? url} is not an RSS, Atom or JSON feed, and links to none.`);
+
+  const { content } = jsonList(
+    found.entries,
+    context,
+    (shown) => `For the rest, call again with offset ${offset + shown}.`,
+  );
+  return `Feed: ${cutText(found.title ?? url, 300)}\n${content}`;
+}
+
+function read({ url, text }: Downloaded, offset: number, most: number): Feed | undefined {
+  let parsed: Parsed;
+  try {
+    parsed = parseFeed(text.trimStart(), { maxItems: offset + most });
+  } catch {
+    return undefined;
+  }
+  const { title, entries } = unified(parsed, url);
+  const tidy = (entry: Entry): Entry => ({
+    ...entry,
+    link: absolute(entry.link, url),
+    summary: cutText(entry.summary ?? '', SUMMARY_CHARS) || undefined,
+  });
+  return { title, entries: entries.slice(offset).map(tidy) };
+}
+
+function unified({ format, feed }: Parsed, url: string): Feed {
+  switch (format) {
+    case 'atom': {
+      const words = (text?: { value?: string; type?: string }): string | undefined =>
+        text && (text.type?.includes('html') ? plainText(text.value) : oneLine(text.value));
+      const base = absolute(feed.xml?.base, url) ?? url;
+      const entries = (feed.entries ?? []).map((entry) => ({
+        title: words(entry.title),
+        link: absolute(
+          entry.links?.find(({ rel = 'alternate' }) => rel === 'alternate')?.href,
+          absolute(entry.xml?.base, base) ?? base,
+        ),
+        published: entry.published ?? entry.updated,
+        author: (entry.authors ?? feed.authors)?.[0]?.name,
+        summary: words(entry.summary ?? entry.content),
+      }));
+      return { title: words(feed.title), entries };
+    }
+    case 'json': {
+      const entries = (feed.items ?? []).map((item) => ({
+        title: item.title,
+        link: item.url,
+        published: item.date_published,
+        author: item.authors?.[0]?.name,
+        summary: item.summary ?? item.content_text ?? plainText(item.content_html),
+      }));
+      return { title: feed.title, entries };
+    }
+    default: {
+      const entries = (feed.items ?? []).map((item) => ({
+        title: item.title,
+        link: item.link ?? ('guid' in item && /^https?:/.test(item.guid?.value ?? '') ? item.guid?.value : undefined),
+        published: ('pubDate' in item && item.pubDate) || item.dc?.dates?.[0],
+        author: item.dc?.creators?.[0] ?? ('authors' in item ? item.authors?.[0]?.name : undefined),
+        summary: plainText(item.description ?? item.content?.encoded),
+      }));
+      return { title: feed.title, entries };
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import type { Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
+
+export type Node = Htmlparser2TreeAdapterMap['node'];
+export type Element = Htmlparser2TreeAdapterMap['element'];
+
+export function isElement(node: Node): node is Element {
+  return 'attribs' in node;
+}
+
+/** A node's text with its own white space, and a line break for each br. */
+export function textOf(node: Node): string {
+  if (node.type === 'text') return node.data;
+  if (!isElement(node) || node.name === 'script' || node.name === 'style') return '';
+  return node.name === 'br' ? '\n' : node.children.map(textOf).join('');
+}

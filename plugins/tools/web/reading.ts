@@ -1,0 +1,144 @@
+import { messageOf } from '../../../schemas/errors.js';
+import { quoted } from '../../../schemas/support/suggest.js';
+import { cutText } from '../../../schemas/support/text.js';
+import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import { excerpt, jsonList, roomIn } from '../shared/web-results.js';
+import { mainContent } from './article.js';
+import { HEADINGS, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
+import { oneLine } from './html.js';
+import { toMarkdown } from './markdown.js';
+import { type Element, isElement, type Node } from './nodes.js';
+import { type Address, getPage, getText, type Page, toPage } from './page.js';
+import { gridOf, hasHeader } from './tables.js';
+
+type Paged = Address & { readonly offset: number };
+
+const MINIMAL_CHARS = 500;
+const NO_TEXT = '[The page has no text. If scripts draw it, use web.screenshot.]';
+
+export async function fetchPage(args: Paged & { extractionMode: string }, context: ToolContext): Promise<unknown> {
+  const { extractionMode: mode, offset } = args;
+  const most = mode === 'minimal' ? MINIMAL_CHARS : roomIn(context);
+  const downloaded = await getText(args, context);
+  if (!downloaded.isHtml) return excerpt(downloaded.text, offset, most);
+
+  const page = toPage(downloaded);
+  const { url, title } = page;
+  const content = (await mainContent(page)) || NO_TEXT;
+  if (mode !== 'structured') return `Title: ${cutText(title, 300)}\nURL: ${url}\n\n${excerpt(content, offset, most)}`;
+  const { description, author, published } = metadataOf(page);
+  const headings = headingsOf(page)
+    .slice(0, 60)
+    .map(({ text }) => cutText(text, 120));
+  return {
+    url,
+    title,
+    description,
+    author,
+    published,
+    headings,
+    content: excerpt(content, offset, Math.floor(most / 3)),
+  };
+}
+
+export async function scrape(
+  args: Paged & { section?: string; selector?: string; format: string; max_length: number },
+  context: ToolContext,
+): Promise<string> {
+  const { section, selector, format, offset } = args;
+  const most = Math.min(args.max_length, roomIn(context));
+  const page = await getPage(args, context);
+  const selected = selector ? select(page, selector) : page.$('body').toArray();
+  const nodes = section ? sectionOf(page, selected, section) : selected;
+  if (format === 'tables') return excerpt(JSON.stringify(tablesIn(page, nodes)), offset, most);
+
+  const parts = section ? [nodes] : nodes.map((node) => [node]);
+  const text =
+    section || selector ? parts.map((part) => toMarkdown(part, page.base)).join('\n\n') : await mainContent(page);
+  return excerpt(text.trim() || NO_TEXT, offset, most);
+}
+
+export async function extractLinks(args: Paged & { filter?: string }, context: ToolContext): Promise<ToolOutput> {
+  const page = await getPage(args, context);
+  const filter = args.filter?.toLowerCase() ?? '';
+  const isWanted = ({ url, text }: { url: string; text: string }): boolean =>
+    filter === 'same-domain'
+      ? new URL(url).host === new URL(page.url).host
+      : url.toLowerCase().includes(filter) || text.toLowerCase().includes(filter);
+  const links = linksOf(page).filter(isWanted).slice(args.offset);
+  return jsonList(links, context, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+}
+
+export async function outline(args: Paged, context: ToolContext): Promise<ToolOutput> {
+  const headings = headingsOf(await getPage(args, context)).slice(args.offset);
+  return jsonList(headings, context, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+}
+
+export async function metadata(args: Address, context: ToolContext): Promise<string> {
+  return excerpt(
+    JSON.stringify(metadataOf(await getPage(args, context))),
+    0,
+    roomIn(context),
+    'http.get has the rest.',
+  );
+}
+
+/** The outermost matches, since one inside another would be given twice. */
+function select({ $ }: Page, selector: string): Element[] {
+  let matches: Set<Node>;
+  try {
+    // `find` never takes its argument for HTML, as `$` would.
+    matches = new Set($.root().find(selector));
+  } catch (error) {
+    throw new Error(`"${selector}" is not a CSS selector: ${messageOf(error)}`);
+  }
+  if (matches.size === 0) throw new Error(`Nothing matches "${selector}". web.map shows the page's sections.`);
+  const isInside = ({ parent }: Node): boolean => parent !== null && (matches.has(parent) || isInside(parent));
+  return [...matches].filter(isElement).filter((match) => !isInside(match));
+}
+
+/** From a heading to the next of its rank or higher, however the page wraps its headings. */
+function sectionOf(page: Page, within: Element[], name: string): Node[] {
+  const headings = page
+    .$(within)
+    .find(HEADINGS)
+    .toArray()
+    .map((element) => ({ element, ...headingOf(element) }));
+  const wanted = oneLine(name).toLowerCase();
+  const start =
+    headings.find(({ text, id }) => text.toLowerCase() === wanted || id?.toLowerCase() === wanted) ??
+    headings.find(({ text }) => text.toLowerCase().includes(wanted));
+  if (!start) {
+    throw new Error(
+      `No heading contains "${name}". The page has: ${quoted(headings.slice(0, 40).map(({ text }) => text))}`,
+    );
+  }
+  const end = headings.slice(headings.indexOf(start) + 1).find(({ level }) => level <= start.level)?.element;
+  const aroundEnd = new Set<Node>(end ? page.$(end).parents() : []);
+  const isEdge = (node: Node): boolean =>
+    within.includes(node as Element) || (!end && isElement(node) && /^(main|article)$/.test(node.name));
+  const after = (node: Node): Node | null => (isEdge(node) ? null : (node.next ?? (node.parent && after(node.parent))));
+
+  const nodes: Node[] = [];
+  for (let node: Node | null = start.element; node && node !== end; ) {
+    if (aroundEnd.has(node)) {
+      node = (node as Element).firstChild;
+    } else {
+      nodes.push(node);
+      node = after(node);
+    }
+  }
+  return nodes;
+}
+
+function tablesIn({ $, base }: Page, nodes: readonly Node[]): object[] {
+  const tables = nodes
+    .filter(isElement)
+    .flatMap((node) => (node.name === 'table' ? [node] : $(node).find('table').toArray()));
+  if (tables.length === 0) throw new Error('There is no table there.');
+  return tables.map((table) => {
+    const grid = gridOf(table, (cell) => oneLine(toMarkdown(cell.children, base)));
+    const caption = oneLine($(table).children('caption').text()) || undefined;
+    return hasHeader(table) ? { caption, headers: grid[0], rows: grid.slice(1) } : { caption, rows: grid };
+  });
+}

@@ -1,0 +1,134 @@
+import type { webSettings } from '../../../schemas/config/integrations.js';
+import { choice, flag, type Infer, integer, object, options, text } from '../../../schemas/json-schema.js';
+import type { ToolDefinition } from '../../../schemas/tools.js';
+import { headers, timeout, url } from '../shared/http-parameters.js';
+import { tool } from '../shared/pack.js';
+import { offset } from '../shared/web-results.js';
+
+const reading = (): Promise<typeof import('./reading.js')> => import('./reading.js');
+
+const online = { effects: ['network'], timeoutMs: 0 } as const;
+const LIMITS = 'Reads up to 10 MiB, and cuts a long result.';
+
+const pageTools = [
+  tool({
+    ...online,
+    name: 'web.fetch',
+    description: `Fetch a web page and read its main content as Markdown, without menus. Scripts are not run. ${LIMITS}`,
+    parameters: object(
+      { url },
+      {
+        extractionMode: choice(
+          'full: all the content. structured: JSON with author, date, headings and content. minimal: the first 500 characters',
+          ['full', 'structured', 'minimal'],
+          { default: 'full' },
+        ),
+        headers,
+        timeout,
+        offset,
+      },
+    ),
+    execute: async (args, context) => (await reading()).fetchPage(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.scrape',
+    description: `Extract text or tables from part of a web page, chosen by heading or CSS selector. ${LIMITS}`,
+    parameters: object(
+      { url },
+      {
+        section: text('The heading of the section to take, or words from it'),
+        format: choice('text gives Markdown, and tables gives JSON', ['text', 'tables'], { default: 'text' }),
+        selector: text('A CSS selector'),
+        max_length: integer('The most characters to return', { minimum: 1, default: 6000 }),
+        timeout,
+        offset,
+      },
+    ),
+    execute: async (args, context) => (await reading()).scrape(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.extract_links',
+    description: `List the links of a web page, as absolute URLs with their text. ${LIMITS}`,
+    parameters: object(
+      { url },
+      { filter: text('"same-domain", or text that the URL or the link must contain'), timeout, offset },
+    ),
+    execute: async (args, context) => (await reading()).extractLinks(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.map',
+    description: `Outline the structure of a web page by its headings, to choose a section for web.scrape. ${LIMITS}`,
+    parameters: object({ url }, { timeout, offset }),
+    execute: async (args, context) => (await reading()).outline(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.metadata',
+    description: `Get a web page's title, description, author, feeds, Open Graph and Twitter tags, and JSON-LD. ${LIMITS}`,
+    parameters: object({ url }, { timeout }),
+    execute: async (args, context) => (await reading()).metadata(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.sitemap',
+    description:
+      "List a site's pages from its sitemap, following indexes. Give the sitemap's URL or the root of the site. " +
+      'Reads up to 50 sitemaps of 50 MiB, and cuts a long result.',
+    parameters: object(
+      { url },
+      { max_urls: integer('The most pages to list', { minimum: 1, default: 100 }), timeout, offset },
+    ),
+    execute: async (args, context) => (await import('./sitemap.js')).sitemap(args, context),
+  }),
+  tool({
+    ...online,
+    name: 'web.feed',
+    description: `Read the entries of an RSS, Atom or JSON feed, or of the feed that a page links to. ${LIMITS}`,
+    parameters: object(
+      { url },
+      { max_entries: integer('The most entries to list', { minimum: 1, default: 10 }), timeout, offset },
+    ),
+    execute: async (args, context) => (await import('./feed.js')).feed(args, context),
+  }),
+];
+
+const pixels = { minimum: 1, maximum: 4096 } as const;
+
+export function webTools(settings: Infer<{ properties: typeof webSettings }>): ToolDefinition[] {
+  const search = tool({
+    ...online,
+    name: 'web.search',
+    description: 'Search the web. Returns the title, URL and a snippet of up to 20 results.',
+    parameters: object(
+      { query: text('What to search for', { pattern: '\\S' }) },
+      {
+        max_results: integer('How many results to return', { minimum: 1, maximum: 20, default: 5 }),
+        timeout,
+        include_answer: flag('Also ask for a short answer. Only Tavily gives one', { default: false }),
+        freshness: choice('Only pages from the last such period', ['day', 'week', 'month', 'year']),
+      },
+    ),
+    execute: async (args, context) => (await import('./search.js')).search(args, settings, context),
+  });
+  const screenshot = tool({
+    ...online,
+    name: 'web.screenshot',
+    description:
+      'Open a web page in a headless browser, with its JavaScript running. Returns a PNG screenshot of the ' +
+      'viewport, or the rendered HTML, cut if it is long. The page may load 200 MiB.',
+    parameters: object(
+      { url },
+      {
+        format: choice('What to return', ['html', 'png'], { default: 'html' }),
+        viewport: options({ width: integer('1280 by default', pixels), height: integer('720 by default', pixels) }),
+        timeout,
+        offset,
+      },
+    ),
+    execute: async (args, context) => (await import('./screenshot.js')).screenshot(args, settings, context),
+  });
+  return [...pageTools, search, screenshot];
+}

@@ -1,0 +1,59 @@
+import type { Readable, Writable } from 'node:stream';
+import { flag, type InferInput, integer, list, MAX_TIMER_MS, object, options, record, text } from './json-schema.js';
+
+const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
+
+const serverSettings = {
+  command: text('The program of a local server. It runs without a shell'),
+  args: list('', text('')),
+  env: record('Added to the few variables that a server inherits', text('', { type: ['string', 'number', 'boolean'] })),
+  cwd: text('The folder that the server starts in'),
+  url: text('The address of a Streamable HTTP server'),
+  headers: record('Sent with every request to url', text('')),
+  type: text('"sse" for a server on the older HTTP transport. Otherwise command or url decides'),
+  disabled: flag('Leave this server out'),
+  autoConnect: flag('false starts the server only when the model asks for its tools'),
+  displayName: text(''),
+  toolPrefix: text("Goes before each tool's name. The default is mcp.SERVER."),
+  requestTimeoutMs: integer('The time limit of a call. The default is 60 seconds', duration),
+  timeout: integer('The same, as other hosts write it: in seconds below 1000, and otherwise in milliseconds', duration),
+  startTimeoutMs: integer(
+    'The time limit of starting. The default is that of a call, and 10 seconds at least',
+    duration,
+  ),
+};
+
+/** Open to further fields, so that an entry pasted from another host may keep that host's own. */
+const serverSchema = { ...options(serverSettings), additionalProperties: true };
+
+export const mcpServersSchema = record('MCP servers by name, in the form that other MCP hosts use', serverSchema);
+
+export const mcpProjectSettings = {
+  servers: list('', object({ name: text('', { minLength: 1 }) }, serverSettings)),
+  defaultTimeoutMs: integer('The requestTimeoutMs of a server that has none', duration),
+  autoReconnect: flag('false leaves a server stopped once it has crashed'),
+};
+
+export type McpServerConfig = InferInput<typeof serverSchema> & { name: string };
+
+export interface McpServerStatus {
+  readonly name: string;
+  readonly state: 'stopped' | 'running' | 'failed';
+  /** Why it failed, with the end of what it wrote to stderr. */
+  readonly error?: string;
+}
+
+/** Offers the loaded tools to an MCP host. */
+export interface McpServer {
+  /** Speaks MCP over the two streams. Resolves when the host hangs up or the runtime stops. */
+  serve(input: Readable, output: Writable): Promise<void>;
+}
+
+/** How the runtime introduces itself, as a client and as a server. */
+export const MCP_IDENTITY = { name: 'toolpack-runtime', version: '1.0.0' } as const;
+
+declare module './plugin.js' {
+  interface Services {
+    mcpServer: McpServer;
+  }
+}

@@ -1,0 +1,74 @@
+import type { McpBridge } from '../../plugins/mcp/bridge.js';
+import { fault } from '../../schemas/errors.js';
+import { type InferInput, object, text, typed } from '../../schemas/json-schema.js';
+import { type McpServerStatus, mcpProjectSettings } from '../../schemas/mcp.js';
+import { BUILT_IN, type Manifest, type PluginContext } from '../../schemas/plugin.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import type { ToolProject, ToolProjectManifest } from '../../schemas/tools.js';
+
+const { servers, ...settings } = mcpProjectSettings;
+const configSchema = object(
+  { servers },
+  {
+    ...settings,
+    key: text("The project's key. The default is made from the servers' names"),
+    onProblem: typed<(message: string) => void>('Hears of a server that fails. The default is a process warning'),
+  },
+);
+
+export type McpToolsConfig = InferInput<typeof configSchema>;
+
+/** A tool project whose tools follow its MCP servers. */
+export interface McpToolProject extends ToolProject {
+  readonly servers: readonly McpServerStatus[];
+  /** The same as `disconnectMcpToolProject`. */
+  disconnect(): Promise<void>;
+}
+
+/**
+ * Starts MCP servers side by side and gathers their tools. A server that fails is reported, and the rest carry on.
+ * @example
+ * const files = await createMcpToolProject({
+ *   servers: [{ name: 'files', command: 'npx', args: ['-y', '@modelcontextprotocol/server-filesystem', '.'] }],
+ * });
+ * const sdk = await Toolpack.init({ provider: 'openai', customTools: [files] });
+ */
+export async function createMcpToolProject(config: McpToolsConfig): Promise<McpToolProject> {
+  const problems = describeProblems((await compileSchema(configSchema, { fillDefaults: false }))(config));
+  if (problems) throw fault('CONFIG_INVALID', `createMcpToolProject: ${problems}`);
+
+  const { McpBridge } = await import('../../plugins/mcp/bridge.js');
+  const bridge = new McpBridge(config.servers, { ...config, host: { cwd: process.cwd(), env: process.env } });
+  await bridge.start();
+  const derivedKey = ['mcp', ...config.servers.map(({ name }) => name), 'tools'].join('-').toLowerCase();
+  return asProject(bridge, config.key ?? derivedKey.replace(/[^a-z0-9]+/g, '-'));
+}
+
+/** Ends the project's servers, with every process that they started. Its tools fail from then on. */
+export async function disconnectMcpToolProject(project: McpToolProject): Promise<void> {
+  await project.disconnect();
+}
+
+/** It is a plugin too, which is how a runtime that has loaded it learns of a server's new tools. */
+function asProject(bridge: McpBridge, key: string): McpToolProject & { setup(ctx: PluginContext): void } {
+  const description = 'Tools of MCP servers';
+  const manifest: Manifest = { ...BUILT_IN, name: key, description, kind: 'tools', requires: { secrets: '*' } };
+  // A plugin's manifest may list no other fields, so those of a project's manifest are not enumerable.
+  Object.defineProperties(manifest, {
+    key: { value: key },
+    displayName: { value: 'MCP tools' },
+    category: { value: 'mcp' },
+    tools: { get: () => bridge.tools.map(({ name }) => name) },
+  });
+  return {
+    manifest: manifest as Manifest & ToolProjectManifest,
+    get tools() {
+      return bridge.tools;
+    },
+    get servers() {
+      return bridge.connections.map(({ status }) => status);
+    },
+    setup: (ctx) => bridge.supply(ctx),
+    disconnect: () => bridge.close(),
+  };
+}
