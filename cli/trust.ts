@@ -63,7 +63,11 @@ export class Trust {
       ([key, value]) => !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)),
     );
     const masked = (key: string, value: unknown): unknown =>
-      /key|token|password|secret|authorization/i.test(key) ? '***' : typeof value === 'string' ? value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@') : value;
+      /key|token|password|secret|authorization/i.test(key)
+        ? '***'
+        : typeof value === 'string'
+          ? value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@')
+          : value;
     const reasons = risky.map(
       ([key, value]) => `${key}: ${oneLine(JSON.stringify(masked(key, value), masked) ?? '', 2000)}`,
     );
