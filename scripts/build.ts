@@ -10,6 +10,9 @@ const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
   cli: 'cli/bin.ts',
   kernel: 'kernel/index.ts',
+  lemmy: 'sdk/lemmy/index.ts',
+  'lemmy-builtin': 'sdk/lemmy/builtin/index.ts',
+  'lemmy-mcp': 'sdk/lemmy/mcp/index.ts',
   testing: 'sdk/testing/index.ts',
 };
 // A worker is started by file name, so each is an entry of its own beside the chunks.

@@ -47,6 +47,7 @@ export class Workflow {
 
   /** Resolves to the outcome if the request needed no plan. */
   async #planOrAnswer(): Promise<RunOutcome | undefined> {
+    if (!this.config.planning?.enabled) return this.#adopt(undefined);
     const { run } = this;
     const { plan } = this.#board;
     const { responseFormat, toolChoice } = run.settings;
@@ -63,6 +64,12 @@ export class Workflow {
       this.#complete(result.text);
       return { text: result.text, finishReason: result.finishReason };
     }
+    return this.#adopt(draft);
+  }
+
+  /** Without a draft, the request itself is the one step. */
+  #adopt(draft: Draft | undefined): undefined {
+    const { plan } = this.#board;
     const wholeRequest = cutText(plan.request, 500) || 'Meet the request';
     plan.summary = draft?.summary || wholeRequest;
     this.#board.insert(draft?.steps.length ? this.#withinLimits(draft) : [{ description: wholeRequest }]);

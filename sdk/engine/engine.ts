@@ -84,6 +84,7 @@ export class Engine {
     name: string,
     args: object,
     options: Pick<RunOptions, 'signal' | 'onEvent' | 'settings'> = {},
+    session: Session = this.session,
   ): Promise<ToolResult> {
     let result: ToolResult | undefined;
     const perform = async (run: Run): Promise<RunOutcome> => {
@@ -91,7 +92,7 @@ export class Engine {
       result = await run.use('executor').execute(run, call);
       return { text: result.content, finishReason: 'stop' };
     };
-    await this.run({ ...options, entries: [], perform });
+    await this.run({ ...options, entries: [], perform }, session);
     return result as ToolResult;
   }
 

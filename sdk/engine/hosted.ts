@@ -7,5 +7,8 @@ export const hosted: KernelOptions['hosted'] = {
   'toolpack-runtime': main,
   'toolpack-sdk': main,
   'toolpack-runtime/kernel': () => import('../../kernel/index.js'),
+  'toolpack-runtime/lemmy': () => import('../lemmy/index.js'),
+  'toolpack-runtime/lemmy/builtin': () => import('../lemmy/builtin/index.js'),
+  'toolpack-runtime/lemmy/mcp': () => import('../lemmy/mcp/index.js'),
   'toolpack-runtime/testing': () => import('../testing/index.js'),
 };

@@ -4,9 +4,10 @@ import type { Manifest, Plugin, PluginContext } from '../../schemas/plugin.js';
 import type { Provider } from '../../schemas/provider.js';
 import { portableName } from '../../schemas/support/text.js';
 import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import { isRecord } from '../../schemas/support/values.js';
+import { type Awaitable, isRecord } from '../../schemas/support/values.js';
 import { type ToolDefinition, type ToolProject, toolProjectManifestSchema } from '../../schemas/tools.js';
 import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
+import { fromLemmyTool, isLemmyTool, type LemmyTool } from './zod-tool.js';
 
 /** The plugin that a tool project, a mode, a provider or a single tool stands for. */
 export async function toPlugin(value: object, exportName: string): Promise<Plugin | undefined> {
@@ -40,13 +41,21 @@ async function fromProject({ manifest, tools, dependencies = {} }: ToolProject):
   );
   if (problems) throw fault('PLUGIN_MANIFEST_INVALID', `The tool project has a bad manifest. ${problems}`);
   const { key, version, description, category } = manifest;
-  return plugin('tools', { name: key, version, description, packages: dependencies }, (ctx) => {
-    for (const tool of tools) ctx.add('tools', !tool || tool.category ? tool : withFields(tool, { category }));
+  return plugin('tools', { name: key, version, description, packages: dependencies }, async (ctx) => {
+    for (const given of tools) {
+      const tool = await nativeOf(given);
+      ctx.add('tools', !tool || tool.category ? tool : withFields(tool, { category }));
+    }
   });
 }
 
+const nativeOf = (tool: ToolDefinition | LemmyTool): Awaitable<ToolDefinition> =>
+  isLemmyTool(tool) ? fromLemmyTool(tool) : tool;
+
 function fromTool(tool: ToolDefinition): Plugin {
-  return plugin('tools', { name: `${portableName(tool.name)}-tool` }, (ctx) => ctx.add('tools', tool));
+  return plugin('tools', { name: `${portableName(tool.name)}-tool` }, async (ctx) =>
+    ctx.add('tools', await nativeOf(tool)),
+  );
 }
 
 function fromMode(mode: ModeConfig): Plugin {

@@ -1,0 +1,195 @@
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import type { Entry } from '../../schemas/entries.js';
+import { AbortError, InvalidRequestError, RateLimitError, SDKError } from '../../schemas/errors.js';
+import type { RunEvent } from '../../schemas/events.js';
+import type { FinishReason } from '../../schemas/provider.js';
+import type { RunResult } from '../../schemas/run.js';
+import { once } from '../../schemas/support/values.js';
+import type { TokenUsage } from '../../schemas/usage.js';
+import { Engine } from '../engine/engine.js';
+import { Context } from './context.js';
+import { fromToolEntry, toAssistantMessage, toEntries } from './messages.js';
+import type { AskInput, AskResult, AssistantMessage, ModelError, Tokens } from './types.js';
+
+export interface ClientConfig {
+  model?: string;
+  apiKey?: string;
+  baseURL?: string;
+  maxRetries?: number;
+  /** Anything else that `Toolpack.init` takes, such as `plugins` or `budget`. No config file is read. */
+  runtime?: ToolpackInitConfig;
+}
+
+export interface AskOptions {
+  context?: Context;
+  onChunk?: (text: string) => void;
+  onThinkingChunk?: (text: string) => void;
+  signal?: AbortSignal;
+  /** The same as `signal`. */
+  abortSignal?: AbortSignal;
+  /** With `false`, the model's calls are returned for `context.executeTools`. */
+  autoExecute?: boolean;
+  /** The default is 50. */
+  maxToolRounds?: number;
+  maxOutputTokens?: number;
+  temperature?: number;
+}
+
+const STOP_REASONS = {
+  stop: 'complete',
+  tool_calls: 'tool_call',
+  length: 'max_tokens',
+  content_filter: 'content_filter',
+  error: 'complete',
+} as const satisfies Record<FinishReason, string>;
+
+const tokensOf = ({ inputTokens, outputTokens }: TokenUsage): Tokens => ({ input: inputTokens, output: outputTokens });
+
+/** One model, in the API of lemmy. Its engine starts with the first question, and never keeps the process alive. */
+export class ChatClient {
+  readonly #engine: () => Promise<Engine>;
+
+  /** @internal */
+  constructor(
+    private readonly provider: string,
+    type: string,
+    private readonly config: ClientConfig,
+  ) {
+    const { model, apiKey, baseURL: baseUrl, maxRetries, runtime } = config;
+    const providers = { [provider]: { type, model, apiKey, baseUrl } };
+    this.#engine = once(() =>
+      Engine.start({ configPath: false, retry: { maxRetries }, ...runtime, providers, defaultProvider: provider }),
+    );
+  }
+
+  getProvider(): string {
+    return this.provider;
+  }
+
+  getModel(): string | undefined {
+    return this.config.model;
+  }
+
+  /** Runs the context's tools until the model answers. A model's failure is a result, and an abort rejects. */
+  async ask(input: string | AskInput, options: AskOptions = {}): Promise<AskResult> {
+    const {
+      context = new Context({ env: this.config.runtime?.env }),
+      signal = options.abortSignal,
+      maxToolRounds = 50,
+    } = options;
+    const question = typeof input === 'string' ? { content: input } : input;
+    const engine = await this.#engine();
+    const { autoExecute, temperature, maxOutputTokens: maxTokens } = options;
+    const toolSettings = await context.runtime.runSettings(context.listTools());
+    const settings = {
+      ...toolSettings,
+      system: context.getSystemMessage(),
+      maxToolRounds,
+      autoExecute,
+      temperature,
+      maxTokens,
+      direct: true,
+    };
+    const turn = new Turn(context, options);
+    try {
+      if (!question?.content && !question?.toolResults?.length && !question?.attachments?.length)
+        throw new InvalidRequestError('The question is empty.');
+      context.addMessage({ ...question, role: 'user', timestamp: new Date() });
+      const { onEvent, onEntry } = turn;
+      return turn.success(
+        await engine.run(
+          { entries: toEntries(context.messages), settings, signal, onEvent, onEntry },
+          context.runtime.sessionOn(engine),
+        ),
+      );
+    } catch (error) {
+      if (error instanceof AbortError || !(error instanceof SDKError)) throw error;
+      return { type: 'error', error: toModelError(error) };
+    } finally {
+      if (!options.context) await context.close();
+    }
+  }
+}
+
+/** Writes one run into its context as it goes, so that a failure or an abort loses nothing. */
+class Turn {
+  #rootId?: string;
+  #model = { provider: '', model: '' };
+  #facts: Pick<AssistantMessage, 'usage' | 'took'> = { usage: { input: 0, output: 0 }, took: 0 };
+  #reply?: AssistantMessage;
+
+  constructor(
+    private readonly context: Context,
+    private readonly options: AskOptions,
+  ) {}
+
+  readonly onEvent = (event: RunEvent): void => {
+    this.#rootId ??= event.runId;
+    if (event.runId !== this.#rootId) return;
+    if (event.type === 'text_delta') this.options.onChunk?.(event.text);
+    else if (event.type === 'reasoning_delta') this.options.onThinkingChunk?.(event.text);
+    else if (event.type === 'model_start') this.#model = { provider: event.provider, model: event.model };
+    else if (event.type === 'model_end') this.#facts = { usage: tokensOf(event.usage), took: event.duration / 1000 };
+    else if (event.type === 'run_end' && this.#reply)
+      this.context.spending.push({ ...this.#model, ...tokensOf(event.usage), cost: event.usage.cost });
+  };
+
+  readonly onEntry = (entry: Entry): void => {
+    const { messages } = this.context;
+    if (entry.role === 'assistant') {
+      this.#reply = toAssistantMessage(entry, this.#facts);
+      messages.push(this.#reply);
+    } else if (entry.role === 'tool') {
+      const last = messages.at(-1);
+      if (last?.role === 'user') last.toolResults?.push(fromToolEntry(entry));
+      else messages.push({ role: 'user', toolResults: [fromToolEntry(entry)], timestamp: new Date() });
+    }
+  };
+
+  success({ finishReason, usage, limitReached, text }: RunResult): AskResult {
+    const message =
+      this.#reply ?? toAssistantMessage({ role: 'assistant', content: [{ type: 'text', text }] }, this.#facts);
+    return {
+      type: 'success',
+      stopReason: STOP_REASONS[finishReason],
+      message,
+      tokens: tokensOf(usage),
+      cost: usage.cost,
+      ...(limitReached && { limitReached }),
+    };
+  }
+}
+
+const ERROR_TYPES: Readonly<Record<string, ModelError['type']>> = {
+  AUTHENTICATION_ERROR: 'auth',
+  RATE_LIMIT_ERROR: 'rate_limit',
+  CONNECTION_ERROR: 'network',
+  TIMEOUT_ERROR: 'network',
+  INVALID_REQUEST_ERROR: 'invalid_request',
+  CONTEXT_OVERFLOW: 'invalid_request',
+};
+
+function toModelError(error: SDKError): ModelError {
+  const { code, message, statusCode = 0 } = error;
+  const retryable = code !== 'QUOTA_EXCEEDED' && (statusCode === 429 || statusCode >= 500);
+  return {
+    type: ERROR_TYPES[code] ?? 'api_error',
+    message,
+    retryable,
+    ...(error instanceof RateLimitError && { retryAfter: error.retryAfter }),
+  };
+}
+
+/**
+ * The key defaults to `ANTHROPIC_API_KEY`.
+ * @example
+ * const result = await createAnthropicClient({ model: 'claude-sonnet-5-6' }).ask('Hello');
+ */
+export const createAnthropicClient = (config: ClientConfig = {}): ChatClient =>
+  new ChatClient('anthropic', 'anthropic', config);
+
+/** The key defaults to `OPENAI_API_KEY`. With another `baseURL`, it speaks Chat Completions. */
+export const createOpenAIClient = (config: ClientConfig = {}): ChatClient => new ChatClient('openai', 'openai', config);
+
+/** The key defaults to `GEMINI_API_KEY`. */
+export const createGoogleClient = (config: ClientConfig = {}): ChatClient => new ChatClient('google', 'gemini', config);

@@ -1,0 +1,91 @@
+import {
+  type AssistantEntry,
+  callsOf,
+  type Entry,
+  type ImagePart,
+  type ToolEntry,
+  textOf,
+} from '../../schemas/entries.js';
+import type { AskInput, AssistantMessage, Attachment, ExecuteToolResult, Message, ToolResult } from './types.js';
+
+export const base64Of = ({ data }: Attachment): string =>
+  typeof data === 'string' ? data : Buffer.from(data).toString('base64');
+
+const toImage = (attachment: Attachment): ImagePart => ({
+  type: 'image',
+  source: { type: 'data', data: base64Of(attachment), mimeType: attachment.mimeType },
+});
+
+export function toEntries(messages: readonly Message[]): Entry[] {
+  const toolNames = new Map<string, string>();
+  return messages.flatMap((message): Entry[] => {
+    const text = message.content ? [{ type: 'text', text: message.content } as const] : [];
+    if (message.role === 'assistant') {
+      const { original, toolCalls = [] } = message;
+      for (const { id, name } of toolCalls) toolNames.set(id, name);
+      const isCurrent =
+        original && textOf(original) === (message.content ?? '') && callsOf(original).length === toolCalls.length;
+      return [
+        isCurrent
+          ? original
+          : {
+              role: 'assistant',
+              content: [...text, ...toolCalls.map((call) => ({ ...call, type: 'tool_call' }) as const)],
+            },
+      ];
+    }
+    const results = (message.toolResults ?? []).map(
+      ({ toolCallId: callId, content, isError = false, attachments }): Entry => {
+        return {
+          role: 'tool',
+          callId,
+          name: toolNames.get(callId) ?? '',
+          content,
+          isError,
+          images: attachments?.map(toImage),
+        };
+      },
+    );
+    const content = [...text, ...(message.attachments ?? []).map(toImage)];
+    return content.length > 0 ? [...results, { role: 'user', content }] : results;
+  });
+}
+
+export function toAssistantMessage(
+  entry: AssistantEntry,
+  facts: Pick<AssistantMessage, 'usage' | 'took'>,
+): AssistantMessage {
+  const content = textOf(entry);
+  const thinking = entry.content.map((part) => (part.type === 'reasoning' ? part.text : '')).join('');
+  const toolCalls = callsOf(entry).map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
+  return {
+    role: 'assistant',
+    ...(content && { content }),
+    ...(toolCalls.length > 0 && { toolCalls }),
+    ...(thinking && { thinking }),
+    ...{ ...facts, provider: entry.provider ?? '', model: entry.model ?? '', timestamp: new Date() },
+    ...(entry.content.some((part) => part.type === 'reasoning' || part.opaque) && { original: entry }),
+  };
+}
+
+export function fromToolEntry({ callId, content, isError, images = [] }: ToolEntry): ToolResult {
+  const attachments = images.flatMap(({ source }): Attachment[] =>
+    source.type === 'data' ? [{ type: 'image', data: source.data, mimeType: source.mimeType }] : [],
+  );
+  return { toolCallId: callId, content, ...(isError && { isError }), ...(attachments.length > 0 && { attachments }) };
+}
+
+/** What `executeTool` gave, in the form that `ask` takes. */
+export function toToolResult(executed: ExecuteToolResult): ToolResult {
+  const { toolCallId } = executed;
+  if (!executed.success) return { toolCallId, content: executed.error.message, isError: true };
+  return {
+    toolCallId,
+    content: typeof executed.result === 'string' ? executed.result : (JSON.stringify(executed.result) ?? ''),
+  };
+}
+
+export const toToolResults = (executed: readonly ExecuteToolResult[]): ToolResult[] => executed.map(toToolResult);
+export const toAskInput = (executed: readonly ExecuteToolResult[]): AskInput => ({
+  toolResults: toToolResults(executed),
+});
