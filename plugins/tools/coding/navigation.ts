@@ -5,7 +5,8 @@ import { contains } from '../shared/places.js';
 import { counted, listing } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
 import type { Position, Spot } from './facts.js';
-import { filesMentioning, isTyped, languageOf, sourceFile, typedFile } from './languages.js';
+import { isTyped, languageOf } from './languages.js';
+import { filesMentioning, sourceFile, typedFile } from './source-files.js';
 import { mentionsOf, spotLines, spotOf } from './spots.js';
 
 const file = text('The source file');

@@ -7,7 +7,8 @@ import { locate, shownFrom } from '../shared/places.js';
 import { counted, listing, output } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
 import type { Rewrite } from './facts.js';
-import { filesMentioning, isTyped, typedFile } from './languages.js';
+import { isTyped } from './languages.js';
+import { filesMentioning, typedFile } from './source-files.js';
 import { mentionsOf, spotLines } from './spots.js';
 
 const line = number('From 1', { minimum: 1, multipleOf: 1 });

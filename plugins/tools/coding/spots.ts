@@ -1,7 +1,8 @@
 import type { ToolContext } from '../../../schemas/tools.js';
 import { shownFrom } from '../shared/places.js';
 import type { Declared, Mentions, Spot } from './facts.js';
-import { filesMentioning, isTyped } from './languages.js';
+import { isTyped } from './languages.js';
+import { filesMentioning } from './source-files.js';
 
 /** As `file:line:column text`. The compiler follows imports out of the workspace, but what it reads there is not quoted. */
 export async function spotLines({ workspace }: ToolContext, spots: readonly Spot[]): Promise<string[]> {

@@ -5,7 +5,8 @@ import { tool } from '../shared/pack.js';
 import { listing } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
 import { type Declared, SYMBOL_KINDS } from './facts.js';
-import { filesMentioning, isTyped, languageOf, sourceFile } from './languages.js';
+import { isTyped, languageOf } from './languages.js';
+import { filesMentioning, sourceFile } from './source-files.js';
 import { spotLines, spotOf } from './spots.js';
 
 const LANGUAGES = 'For TypeScript, JavaScript, Python, Go, Rust, Java, C and C++.';
