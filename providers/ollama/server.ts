@@ -19,19 +19,22 @@ export class OllamaServer {
 
   constructor(private readonly endpoint: Endpoint) {}
 
-  send(path: string, signal: AbortSignal, body?: Buffer): Promise<HttpResponse> {
+  send(path: string, signal: AbortSignal, body?: readonly Buffer[]): Promise<HttpResponse> {
     const { http, baseUrl, apiKey } = this.endpoint;
     const headers = { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
     return http.send(`${baseUrl}/api/${path}`, { method: body ? 'POST' : 'GET', headers, body, signal });
   }
 
   async ask<Answer>(path: string, signal: AbortSignal, question?: object): Promise<Answer> {
-    return this.endpoint.http.json(await this.send(path, signal, question && toJson(question)));
+    return this.endpoint.http.json(await this.send(path, signal, question && [toJson(question)]));
   }
 
   async list(signal: AbortSignal): Promise<ProviderModelInfo[]> {
     const { models } = await this.ask<{ models?: { name: string }[] }>('tags', signal);
-    return Promise.all((models ?? []).map(({ name }) => this.describe(name, signal)));
+    // One damaged model must not hide the others.
+    const described = await Promise.allSettled((models ?? []).map(({ name }) => this.describe(name, signal)));
+    signal.throwIfAborted();
+    return described.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   }
 
   async describe(model: string, signal: AbortSignal): Promise<ProviderModelInfo> {
