@@ -127,6 +127,7 @@ export class McpConnection {
     const { host } = this.options;
     const { startTimeoutMs: limit = Math.max(this.#timeoutMs, SHORTEST_START_MS) } = this.config;
     const { Link } = await import('./link.js');
+    await this.#link?.close();
     let link: Link | undefined;
     try {
       if (this.#isClosed) throw new Error('It was disconnected.');

@@ -27,16 +27,20 @@ const FAREWELL_MS = 1000;
 /** One life of a server: a process, or an HTTP session. The MCP SDK loads with this file. */
 export class Link {
   readonly client = new Client(MCP_IDENTITY);
-  isOpen = true;
   readonly #transport: Transport;
+  #isClosed = false;
   #probe?: Promise<void>;
 
   constructor(launch: Launch, env: Host['env'], onToolsChanged: () => void) {
     this.#transport = transportFor(launch, env);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
     this.client.onclose = () => {
-      this.isOpen = false;
+      this.#isClosed = true;
     };
+  }
+
+  get isOpen(): boolean {
+    return !this.#isClosed && !(this.#transport instanceof ProcessTransport && this.#transport.isEnding);
   }
 
   async open(timeout: number): Promise<void> {

@@ -35,6 +35,11 @@ export class ProcessTransport implements Transport {
     private readonly hostEnv: Host['env'],
   ) {}
 
+  /** True from the moment that the process exits, which may be well before its last output is read. */
+  get isEnding(): boolean {
+    return this.#closing !== undefined;
+  }
+
   /** How the process ended, if it has, and the last that it wrote to stderr. */
   get lastWords(): string {
     return [this.#ending, this.#stderr.trim() && `Its stderr:\n${this.#stderr.trim()}`].filter(Boolean).join(' ');

@@ -8,6 +8,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { createMcpToolProject, disconnectMcpToolProject } from '../../sdk/toolpack/mcp.js';
 import { serve } from '../network/server.js';
 import { failing, succeeding } from '../network/services.js';
+import { launch, ROOT } from '../support/command.js';
 import { afterTest, calling, eventually, failureOf, folder, start, startScripted } from '../support/runtime.js';
 import { fixtureServer } from './fixture-server.js';
 import { fixture, isRunning, official, script } from './servers.js';
@@ -201,6 +202,16 @@ describe('the MCP bridge, over stdio', () => {
     await (which === 'the project' ? disconnectMcpToolProject(live) : sdk.disconnect());
     await eventually(() => expect(pids.map(isRunning)).toEqual([false, false]));
     if (which === 'the project') expect(await failing(sdk, 'mcp.f.facts', {})).toContain('disconnected');
+  });
+
+  it('lets a program end that never disconnects, and takes the server with it', async () => {
+    const source = `import { Toolpack } from '${ROOT}/dist/index.js';
+      const sdk = await Toolpack.init({ mcpServers: { f: ${JSON.stringify(fixture)} } });
+      console.log((await sdk.callTool('mcp.f.stubborn')).content);`;
+    const { stdout } = await (
+      await launch(process.execPath, ['--input-type=module', '-e', source], { cwd: await folder() })
+    ).done;
+    await eventually(() => expect(JSON.parse(stdout).map(isRunning)).toEqual([false, false]));
   });
 
   it('refuses two servers of one name, and a misspelt option', async () => {

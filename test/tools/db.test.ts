@@ -1,8 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import { isRunning } from '../mcp/servers.js';
 import { describeWith, failing, jsonOf, succeeding } from '../network/services.js';
+import { launch, ROOT } from '../support/command.js';
 import { afterTest, eventually, failureOf, folder, start, tapping, tool } from '../support/runtime.js';
 
 const counting = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)';
@@ -69,6 +72,15 @@ async function database({ variable }, settings = {}) {
   await main.query("CREATE TABLE people (id INTEGER PRIMARY KEY, name VARCHAR(50) NOT NULL DEFAULT 'x', age INTEGER)");
   await main.query("INSERT INTO people VALUES (1, 'Ada', 36), (2, 'Bo', NULL)");
   return { ...main, url, cwd, connect };
+}
+
+/** A program of its own that runs one statement. */
+function program(url, sql, cwd) {
+  const source = `import { Toolpack } from '${ROOT}/dist/index.js';
+    const [main, sql] = process.argv.slice(1);
+    const sdk = await Toolpack.init({ plugins: ['db-tools'], database: { connections: { main } } });
+    console.log((await sdk.callTool('db.query', { db: 'main', sql })).content);`;
+  return launch(process.execPath, ['--input-type=module', '-e', source, url, sql], { cwd });
 }
 
 for (const [name, engine] of Object.entries(ENGINES)) {
@@ -227,6 +239,15 @@ for (const [name, engine] of Object.entries(ENGINES)) {
       expect(await call('count', { table: 'people' })).toEqual({ count: 22 });
     });
 
+    it('let a program end that never disconnects', async () => {
+      const { url, cwd } = await database(engine);
+      expect(await (await program(url, 'SELECT 1 AS one', cwd)).done).toEqual({
+        code: 0,
+        stdout: '[{"one":1}]\n',
+        stderr: '',
+      });
+    });
+
     if (!engine.variable) return;
 
     it('reuse a connection without its leftovers, and replace one that the server has dropped', async () => {
@@ -340,6 +361,16 @@ describe('the db tools on SQLite files', () => {
     expect(await (await connect({ timeoutMs: 3000 })).fail('query', { sql })).toContain('cancelled');
     expect(await call('count', { table: 'people' })).toEqual({ count: 2 });
     expect((await readFile(join(cwd, 'data.db'))).length).toBe(before.length);
+  });
+
+  it('leave no statement running when the program is killed', async () => {
+    const { url, cwd } = await database(ENGINES.SQLite);
+    const { child } = await program(url, ENGINES.SQLite.slowInsert, cwd);
+    await eventually(async () => expect(await readdir(cwd)).toContain('data.db-journal'));
+    const pid = Number(execFileSync('pgrep', ['-P', String(child.pid), '-f', 'sqlite.worker']));
+    expect(isRunning(pid)).toBe(true);
+    child.kill('SIGKILL');
+    await eventually(() => expect(isRunning(pid)).toBe(false));
   });
 
   it('still read when writing and the network are switched off', async () => {

@@ -56,6 +56,7 @@ describe('web.fetch', () => {
       '/app': '<div id=root></div>',
       '/pdf': typed('application/pdf', '%PDF'),
       '/deep': '<div>'.repeat(200_000),
+      '/wide': '<p>'.repeat(200_001),
       '/slow': silence,
     });
     expect(await text('fetch', { path: '/raw' })).toBe('a <b> c');
@@ -63,6 +64,7 @@ describe('web.fetch', () => {
     expect(await fail('fetch', { path: '/pdf' })).toContain('http.download');
     expect(await fail('fetch', { path: '/gone' })).toContain('HTTP 404');
     expect(await fail('fetch', { path: '/deep' })).toContain('512 deep');
+    expect(await fail('fetch', { path: '/wide' })).toContain('200000 elements');
     expect(await fail('fetch', { path: '/slow', timeout: 100 })).toContain('100 ms');
   });
 });

@@ -6,6 +6,7 @@ import type { Pool } from './pool.js';
 import type { Engine, Outcome, Row, Statement } from './statement.js';
 
 interface Terms {
+  readonly file?: string;
   readonly maxRows: number;
   readonly maxChars: number;
   readonly timeoutMs: number;
@@ -102,14 +103,14 @@ export class Database {
   }
 
   async #run(statement: Statement): Promise<Outcome> {
-    const { signal, timeoutMs } = this.terms;
+    const { file, signal, timeoutMs } = this.terms;
     const stop = new AbortController();
     const stopListening = onAbort(signal, () => stop.abort(signal.reason));
     const tooLate = `The statement was cancelled: it timed out after ${timeoutMs} ms (database.timeoutMs).`;
     // This timer is also what keeps the process alive: connections never do.
     const timer = setTimeout(() => stop.abort(new Error(tooLate)), timeoutMs);
     try {
-      return await this.pool.run(statement, stop.signal);
+      return await this.pool.run({ ...statement, file }, stop.signal);
     } finally {
       clearTimeout(timer);
       stopListening();

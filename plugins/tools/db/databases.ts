@@ -23,7 +23,7 @@ const SCHEMES: Readonly<Record<string, Engine>> = {
 };
 const PORTS = { postgres: 5432, mysql: 3306 };
 
-/** Finds the database that a call means, within the security settings, and keeps a pool for each. */
+/** Finds the database that a call means, within the security settings, and keeps the pools. */
 export class Databases {
   readonly #pools = new Map<string, Pool>();
 
@@ -38,16 +38,18 @@ export class Databases {
     const named = typeof entry === 'string' ? { url: entry } : entry;
     const location = (named ? expandVariables(named.url, this.services.host.env) : db).trim();
     const engine = engineOf(location);
-    const pool =
-      engine === 'sqlite'
-        ? this.#sqlite(await (named ? resolve(context.workspaceRoot, pathOf(location)) : this.#file(location, context)))
-        : this.#server(engine, location, named !== undefined);
+    let file: string | undefined;
+    if (engine === 'sqlite') {
+      file = named ? resolve(context.workspaceRoot, pathOf(location)) : await this.#file(location, context);
+    }
+    const pool = engine === 'sqlite' ? this.#sqlite() : this.#server(engine, location, named !== undefined);
     const lock =
       (readOnly && 'database.readOnly is true') ||
       (!allowFileWrite && 'security.allowFileWrite is false') ||
       (named?.readOnly && `database.connections.${db}.readOnly is true`);
     return new Database(engine, pool, {
       ...this.settings,
+      file,
       lock: lock || undefined,
       maxChars: roomIn(context),
       signal: context.signal,
@@ -68,11 +70,11 @@ export class Databases {
     return path;
   }
 
-  #sqlite(path: string): Pool {
+  #sqlite(): Pool {
     const { host, secrets } = this.services;
-    return this.#pool(path, async () => {
+    return this.#pool('sqlite', async () => {
       const { SqliteConnection } = await import('./sqlite.js');
-      return new SqliteConnection(path, secrets.scrub({ ...host.env, NODE_OPTIONS: undefined }));
+      return new SqliteConnection(secrets.scrub({ ...host.env, NODE_OPTIONS: undefined }));
     });
   }
 

@@ -7,7 +7,7 @@ type Decode = (text: string) => unknown;
 /** By type id. Every other type keeps PostgreSQL's own text, which is exact where a Date or a double would not be. */
 const DECODERS: Readonly<Record<number, Decode>> = {
   16: (text) => text === 't',
-  17: (text) => Buffer.from(text.slice(2), 'hex'),
+  17: (text) => (text.startsWith('\\x') ? Buffer.from(text.slice(2), 'hex') : text),
   20: BigInt,
   21: Number,
   23: Number,

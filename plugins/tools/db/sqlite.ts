@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { SqliteReply, SqliteRequest } from './sqlite.worker.js';
+import type { SqliteReply } from './sqlite.worker.js';
 import type { Connection, Outcome, Statement } from './statement.js';
 
 const WORKER = import.meta.url.endsWith('.ts') ? '../../../dist/sqlite.worker.js' : './sqlite.worker.js';
@@ -16,10 +16,7 @@ export class SqliteConnection implements Connection {
   #settle?: (reply: SqliteReply) => void;
   readonly #kill = (): void => void this.#child.kill('SIGKILL');
 
-  constructor(
-    private readonly path: string,
-    env: Readonly<Record<string, string>>,
-  ) {
+  constructor(env: Readonly<Record<string, string>>) {
     const child = fork(new URL(WORKER, import.meta.url), {
       env,
       execArgv: [],
@@ -39,12 +36,10 @@ export class SqliteConnection implements Connection {
   }
 
   async run(statement: Statement): Promise<Outcome> {
-    // An idle process ends by itself when this one does. A busy one would not notice.
-    process.setMaxListeners(process.getMaxListeners() + 1).on('exit', this.#kill);
     const reply = await new Promise<SqliteReply>((resolve) => {
       this.#settle = resolve;
-      this.#child.send({ ...statement, path: this.path } satisfies SqliteRequest);
-    }).finally(() => process.off('exit', this.#kill).setMaxListeners(process.getMaxListeners() - 1));
+      this.#child.send(statement);
+    });
     if ('error' in reply) throw new Error(reply.error);
     return reply;
   }

@@ -1,16 +1,21 @@
 import { existsSync } from 'node:fs';
+import { Worker } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { messageOf } from '../../../schemas/errors.js';
 import { RowCollector } from './row-collector.js';
 import { NO_TRANSACTIONS, type Outcome, type Statement } from './statement.js';
 import { fromJson, toJson } from './values.js';
 
-export type SqliteRequest = Statement & { readonly path: string };
+type SqliteRequest = Statement & { readonly file: string };
 export type SqliteReply = Outcome | { readonly error: string };
+
+// Inside a statement this thread would never notice that the runtime has died, so another one watches.
+const watch = `setInterval(() => process.ppid === ${process.ppid} || process.kill(process.pid, 'SIGKILL'), 500)`;
+new Worker(watch, { eval: true }).unref();
 
 process.on('message', (request: SqliteRequest) => {
   try {
-    process.send?.(existsSync(request.path) ? runOn(request.path, request) : runOnMissing(request));
+    process.send?.(existsSync(request.file) ? runOn(request.file, request) : runOnMissing(request));
   } catch (error) {
     process.send?.({ error: messageOf(error) });
   }
@@ -18,7 +23,7 @@ process.on('message', (request: SqliteRequest) => {
 
 /** A mistyped path must not leave an empty database behind, so a statement is first tried on one in memory. */
 function runOnMissing(request: SqliteRequest): Outcome {
-  const missing = `There is no database file at ${request.path}. CREATE TABLE through db.query makes one.`;
+  const missing = `There is no database file at ${request.file}. CREATE TABLE through db.query makes one.`;
   let isChange: boolean;
   let outcome: Outcome;
   try {
@@ -28,8 +33,8 @@ function runOnMissing(request: SqliteRequest): Outcome {
     throw new Error(`${messageOf(error)}. ${missing}`);
   }
   if (request.readOnly) throw new Error(missing);
-  if (isChange && request.path === ':memory:') throw new Error('":memory:" is lost after each call. Use a file.');
-  return isChange ? runOn(request.path, request) : outcome;
+  if (isChange && request.file === ':memory:') throw new Error('":memory:" is lost after each call. Use a file.');
+  return isChange ? runOn(request.file, request) : outcome;
 }
 
 /** Opening takes microseconds, and a file that stays closed between calls can be moved, replaced or deleted. */

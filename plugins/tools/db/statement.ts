@@ -2,6 +2,8 @@ export type Engine = 'sqlite' | 'postgres' | 'mysql';
 
 /** One SQL statement with all that a connection needs to run it. */
 export interface Statement {
+  /** For SQLite, whose connections serve any file. */
+  readonly file?: string;
   readonly sql: string;
   readonly params: readonly unknown[];
   /** The engine must refuse any change. */

@@ -1,5 +1,5 @@
 import { absolute, oneLine } from './html.js';
-import { type Element, textOf } from './nodes.js';
+import { type Element, elementsNamed, textOf } from './nodes.js';
 import type { Page } from './page.js';
 
 export interface Heading {
@@ -8,15 +8,14 @@ export interface Heading {
   readonly id?: string;
 }
 
-export const HEADINGS = 'h1, h2, h3, h4, h5, h6';
+export const HEADING = /^h[1-6]$/;
 
 export function headingOf(element: Element): Heading {
   return { level: Number(element.name[1]), text: oneLine(textOf(element)), id: element.attribs.id };
 }
 
 export function headingsOf({ $ }: Page): Heading[] {
-  return $<Element, string>(HEADINGS)
-    .toArray()
+  return elementsNamed($('body').toArray(), HEADING)
     .map(headingOf)
     .filter(({ text }) => text !== '');
 }
@@ -28,7 +27,10 @@ export function linksOf({ $, base }: Page): { url: string; text: string }[] {
     const { href = '', title, alt, 'aria-label': label } = anchor.attribs;
     const url = absolute(href, base);
     if (!url || /^\s*#/.test(href) || /^(javascript|data):/.test(url) || links.get(url)) continue;
-    links.set(url, oneLine(textOf(anchor)) || oneLine(label ?? title ?? alt ?? $(anchor).find('img').attr('alt')));
+    links.set(
+      url,
+      oneLine(textOf(anchor)) || oneLine(label ?? title ?? alt ?? elementsNamed([anchor], /^img$/)[0]?.attribs.alt),
+    );
   }
   return [...links].map(([url, text]) => ({ url, text }));
 }

@@ -3,11 +3,14 @@ import { adapter } from 'parse5-htmlparser2-tree-adapter';
 
 /** Browsers stop nesting here too. Beyond it, the time that parsing takes grows with the square of the depth. */
 const DEEPEST = 512;
+const MOST_ELEMENTS = 200_000;
 
 export function parseHtml(html: string): CheerioAPI {
   let depth = 0;
+  let count = 0;
   const onItemPush = (): void => {
     if (++depth > DEEPEST) throw new Error(`The page nests elements more than ${DEEPEST} deep. Read it with http.get.`);
+    if (++count > MOST_ELEMENTS) throw new Error(`The page has over ${MOST_ELEMENTS} elements. Read it with http.get.`);
   };
   return load(html, { treeAdapter: { ...adapter, onItemPush, onItemPop: () => void depth-- } });
 }

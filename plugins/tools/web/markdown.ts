@@ -5,25 +5,35 @@ import { gridOf } from './tables.js';
 
 const UNSEEN = /^(head|script|style|noscript|template|svg|canvas|iframe|select)$/;
 const BLOCK =
-  /^(address|article|aside|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|header|main|nav|p|section|summary|caption|tr|td|th)$/;
+  /^(address|article|aside|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|header|li|main|nav|p|section|summary|caption|tr|td|th)$/;
 const MARKS: Readonly<Record<string, string>> = { strong: '**', b: '**', em: '*', i: '*', del: '~~', s: '~~' };
 
-/**
- * Nodes as Markdown for a model to read. Text is not escaped, so that names like snake_case can be copied from it.
- * It takes one pass, where Turndown's time grows with the square of the number of siblings.
- */
-export function toMarkdown(nodes: readonly Node[], base: string): string {
-  return joined(nodes.map((node) => render(node, base))).trim();
+/** Each level makes every line inside it longer. */
+const MOST_INDENTS = 10;
+
+interface Scope {
+  /** What relative URLs resolve against. */
+  readonly base: string;
+  readonly leftOut?: ReadonlySet<Node>;
+  readonly indents?: number;
 }
 
-function render(node: Node, base: string): string {
+/** Nodes as Markdown for a model to read. Text is not escaped, so that names like snake_case can be copied from it. */
+export function toMarkdown(nodes: readonly Node[], scope: Scope): string {
+  return joined(nodes.map((node) => render(node, scope))).trim();
+}
+
+function render(node: Node, scope: Scope): string {
   if (node.type === 'text') return node.data.replace(/\s+/g, ' ');
-  if (!isElement(node) || UNSEEN.test(node.name) || 'hidden' in node.attribs) return '';
+  if (!isElement(node) || UNSEEN.test(node.name) || 'hidden' in node.attribs || scope.leftOut?.has(node)) return '';
   const { name, attribs, children } = node;
-  const inside = (): string => joined(children.map((child) => render(child, base)));
+  const { indents = 0 } = scope;
+  const isIndented = /^(blockquote|ul|ol)$/.test(name);
+  const inner = isIndented ? { ...scope, indents: indents + 1 } : scope;
+  const inside = (): string => joined(children.map((child) => render(child, inner)));
 
   if (/^h[1-6]$/.test(name)) return block(`${'#'.repeat(Number(name[1]))} ${oneLine(inside())}`);
-  if (BLOCK.test(name)) return block(inside());
+  if (BLOCK.test(name) || (isIndented && indents >= MOST_INDENTS)) return block(inside());
   if (Object.hasOwn(MARKS, name)) return around(inside(), MARKS[name], MARKS[name]);
   switch (name) {
     case 'br':
@@ -38,15 +48,15 @@ function render(node: Node, base: string): string {
       return block(inside().trim().replace(/^/gm, '> '));
     case 'ul':
     case 'ol':
-      return block(list(node, base));
+      return block(list(node, inner));
     case 'table':
-      return block(table(node, base) ?? inside());
+      return block(table(node, scope) ?? inside());
     case 'a': {
-      const target = attribs.href?.startsWith('#') ? undefined : link(attribs.href, base);
+      const target = attribs.href?.startsWith('#') ? undefined : link(attribs.href, scope.base);
       return target ? around(inside().replace(/\s+/g, ' '), '[', `](${target})`) : inside();
     }
     case 'img': {
-      const source = link(attribs.src, base);
+      const source = link(attribs.src, scope.base);
       return source && attribs.alt !== '' ? `![${oneLine(attribs.alt)}](${source})` : '';
     }
     default:
@@ -93,10 +103,10 @@ function codeBlock(pre: Element): string {
   return `${fence}${/\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? ''}\n${code}\n${fence}`;
 }
 
-function list({ name, attribs, children }: Element, base: string): string {
+function list({ name, attribs, children }: Element, scope: Scope): string {
   let number = Number(attribs.start) || 1;
   const items = children.flatMap((child) => {
-    const text = toMarkdown([child], base);
+    const text = toMarkdown([child], scope);
     if (text === '') return [];
     const isItem = isElement(child) && child.name === 'li';
     const marker = !isItem ? '  ' : name === 'ol' ? `${number++}. ` : '- ';
@@ -106,13 +116,13 @@ function list({ name, attribs, children }: Element, base: string): string {
 }
 
 /** Gives nothing for a table that only lays out a page. */
-function table(element: Element, base: string): string | undefined {
+function table(element: Element, scope: Scope): string | undefined {
   if (element.children.some((child) => holds(child, /^(table|pre)$/))) return undefined;
-  const [head, ...body] = gridOf(element, (cell) => oneLine(toMarkdown(cell.children, base)).replaceAll('|', '\\|'));
+  const [head, ...body] = gridOf(element, (cell) => oneLine(toMarkdown(cell.children, scope)).replaceAll('|', '\\|'));
   if (!head) return undefined;
   const caption = element.children.filter((child) => isElement(child) && child.name === 'caption');
   const lines = [head, head.map(() => '---'), ...body].map((cells) => `| ${cells.join(' | ')} |`);
-  return `${toMarkdown(caption, base)}\n\n${lines.join('\n')}`;
+  return `${toMarkdown(caption, scope)}\n\n${lines.join('\n')}`;
 }
 
 function holds(node: Node, names: RegExp): boolean {

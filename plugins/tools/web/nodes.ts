@@ -13,3 +13,12 @@ export function textOf(node: Node): string {
   if (!isElement(node) || node.name === 'script' || node.name === 'style') return '';
   return node.name === 'br' ? '\n' : node.children.map(textOf).join('');
 }
+
+/** The elements of these names among `nodes` and below. Cheerio's `find` is quadratic in a node's children. */
+export function elementsNamed(nodes: readonly Node[], names: RegExp, found: Element[] = []): Element[] {
+  for (const node of nodes.filter(isElement)) {
+    if (names.test(node.name)) found.push(node);
+    elementsNamed(node.children, names, found);
+  }
+  return found;
+}

@@ -4,10 +4,10 @@ import { cutText } from '../../../schemas/support/text.js';
 import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
 import { excerpt, jsonList, roomIn } from '../shared/web-results.js';
 import { mainContent } from './article.js';
-import { HEADINGS, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
+import { HEADING, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
 import { oneLine } from './html.js';
 import { toMarkdown } from './markdown.js';
-import { type Element, isElement, type Node } from './nodes.js';
+import { type Element, elementsNamed, isElement, type Node } from './nodes.js';
 import { type Address, getPage, getText, type Page, toPage } from './page.js';
 import { gridOf, hasHeader } from './tables.js';
 
@@ -53,8 +53,7 @@ export async function scrape(
   if (format === 'tables') return excerpt(JSON.stringify(tablesIn(page, nodes)), offset, most);
 
   const parts = section ? [nodes] : nodes.map((node) => [node]);
-  const text =
-    section || selector ? parts.map((part) => toMarkdown(part, page.base)).join('\n\n') : await mainContent(page);
+  const text = section || selector ? parts.map((part) => toMarkdown(part, page)).join('\n\n') : await mainContent(page);
   return excerpt(text.trim() || NO_TEXT, offset, most);
 }
 
@@ -99,11 +98,7 @@ function select({ $ }: Page, selector: string): Element[] {
 
 /** From a heading to the next of its rank or higher, however the page wraps its headings. */
 function sectionOf(page: Page, within: Element[], name: string): Node[] {
-  const headings = page
-    .$(within)
-    .find(HEADINGS)
-    .toArray()
-    .map((element) => ({ element, ...headingOf(element) }));
+  const headings = elementsNamed(within, HEADING).map((element) => ({ element, ...headingOf(element) }));
   const wanted = oneLine(name).toLowerCase();
   const start =
     headings.find(({ text, id }) => text.toLowerCase() === wanted || id?.toLowerCase() === wanted) ??
@@ -115,8 +110,9 @@ function sectionOf(page: Page, within: Element[], name: string): Node[] {
   }
   const end = headings.slice(headings.indexOf(start) + 1).find(({ level }) => level <= start.level)?.element;
   const aroundEnd = new Set<Node>(end ? page.$(end).parents() : []);
+  const edges = new Set<Node>(within);
   const isEdge = (node: Node): boolean =>
-    within.includes(node as Element) || (!end && isElement(node) && /^(main|article)$/.test(node.name));
+    edges.has(node) || (!end && isElement(node) && /^(main|article)$/.test(node.name));
   const after = (node: Node): Node | null => (isEdge(node) ? null : (node.next ?? (node.parent && after(node.parent))));
 
   const nodes: Node[] = [];
@@ -132,12 +128,10 @@ function sectionOf(page: Page, within: Element[], name: string): Node[] {
 }
 
 function tablesIn({ $, base }: Page, nodes: readonly Node[]): object[] {
-  const tables = nodes
-    .filter(isElement)
-    .flatMap((node) => (node.name === 'table' ? [node] : $(node).find('table').toArray()));
+  const tables = elementsNamed(nodes, /^table$/);
   if (tables.length === 0) throw new Error('There is no table there.');
   return tables.map((table) => {
-    const grid = gridOf(table, (cell) => oneLine(toMarkdown(cell.children, base)));
+    const grid = gridOf(table, (cell) => oneLine(toMarkdown(cell.children, { base })));
     const caption = oneLine($(table).children('caption').text()) || undefined;
     return hasHeader(table) ? { caption, headers: grid[0], rows: grid.slice(1) } : { caption, rows: grid };
   });

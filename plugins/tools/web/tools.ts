@@ -8,7 +8,7 @@ import { offset } from '../shared/web-results.js';
 const reading = (): Promise<typeof import('./reading.js')> => import('./reading.js');
 
 const online = { effects: ['network'], timeoutMs: 0 } as const;
-const LIMITS = 'Reads up to 10 MiB, and cuts a long result.';
+const LIMITS = 'Reads up to 10 MiB and 200,000 elements, and cuts a long result.';
 
 const pageTools = [
   tool({
