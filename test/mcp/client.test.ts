@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, jest } from '@jest/globals';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { createMcpToolProject, disconnectMcpToolProject } from '../../sdk/toolpack/mcp.js';
+import { createMcpToolProject, disconnectMcpToolProject } from 'toolpack-runtime';
 import { serve } from '../network/server.js';
 import { failing, succeeding } from '../network/services.js';
 import { launch, ROOT } from '../support/command.js';
