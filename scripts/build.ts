@@ -5,6 +5,8 @@ import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { glob } from 'tinyglobby';
 import { configSchema } from '../schemas/config/index.js';
+import { lazyBuiltIns, licencesOf, otherPackagesStayOut } from './build/packages.js';
+import { precompiledValidators } from './build/validators.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
@@ -19,18 +21,20 @@ const entryPoints: Record<string, string> = {
 for (const worker of await glob('plugins/**/*.worker.ts')) entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
 
 await rm('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints,
   outdir: 'dist',
   chunkNames: '[name]-[hash]',
   bundle: true,
   splitting: true,
-  packages: 'external',
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  metafile: true,
   logLevel: 'warning',
+  plugins: [precompiledValidators, lazyBuiltIns, otherPackagesStayOut],
 });
+await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(metafile));
 await writeFile(
   'dist/config.schema.json',
   `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema }, null, 2)}\n`,

@@ -1,5 +1,7 @@
+import { hash } from 'node:crypto';
 import type { ErrorObject, Options, ValidateFunction } from 'ajv';
 import type { JsonSchema } from '../json-schema.js';
+import { precompiled } from './precompiled.js';
 import { didYouMean, suggestOneOf } from './suggest.js';
 import { isRecord, once, oncePer } from './values.js';
 
@@ -31,9 +33,12 @@ export const AJV_OPTIONS: Options = {
   code: { optimize: false },
 };
 
+export const schemaKey = (schema: JsonSchema, fillDefaults: boolean): string =>
+  hash('sha256', JSON.stringify([schema, fillDefaults]), 'base64');
+
 const compiler = (fillDefaults: boolean): ((schema: JsonSchema) => Promise<Validate>) =>
   oncePer(async (schema: JsonSchema): Promise<Validate> => {
-    const check = await compileWithAjv(schema, fillDefaults);
+    const check = precompiled[schemaKey(schema, fillDefaults)]?.() ?? (await compileWithAjv(schema, fillDefaults));
     return (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
   });
 const [filling, plain] = [compiler(true), compiler(false)];

@@ -1,0 +1,80 @@
+import { readFile, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, it } from '@jest/globals';
+import { modelFile, toolpack } from '../support/command.js';
+import { folder, start, startScripted, tapping } from '../support/runtime.js';
+
+const skill =
+  '---\nname: release\n# Keep me\ndescription: >\n  Publishes a new\n  version\nlicense: MIT\n---\n\nTag it.\n';
+const plugins = ['instructions'];
+
+async function promptIn(cwd, options = {}) {
+  const warnings = [];
+  const { sdk, model } = await startScripted(['ok'], {
+    cwd,
+    baseContext: false,
+    plugins: [...plugins, tapping('log', ({ message }) => warnings.push(message))],
+    ...options,
+  });
+  await sdk.generate('Go');
+  return { system: model.requests[0].system, warnings };
+}
+
+it('gives the model AGENTS.md and the list of skills, however they were saved', async () => {
+  const windows = (text) => `\uFEFF\r\n${text.replaceAll('\n', '\r\n')}`;
+  const clean = await promptIn(await folder({ 'AGENTS.md': 'Use\ntabs.', '.agents/skills/release/SKILL.md': skill }));
+  expect(clean.system).toMatch(/Use\ntabs\..*- release: Publishes a new version$/s);
+  expect(
+    await promptIn(
+      await folder({
+        'agents.md': windows('Use\ntabs.'),
+        '.claude/skills/release/skill.md': windows(skill),
+        '.claude/skills/README.md': '',
+      }),
+    ),
+  ).toEqual(clean);
+});
+
+it('is off in the library and on in the command', async () => {
+  const cwd = await folder({ 'AGENTS.md': 'Use tabs.', 'model.ts': modelFile('({ system }) => system') });
+  expect((await promptIn(cwd, { plugins: [] })).system).toBe('');
+  expect((await toolpack(['run', '-p', './model.ts', 'Go'], { cwd })).stdout).toContain('Use tabs.');
+});
+
+it('leaves out what it cannot use, and says why', async () => {
+  const cwd = await folder({
+    '.agents/skills/bare/SKILL.md': 'No front matter',
+    '.agents/skills/broken/SKILL.md': '---\ndescription: [\n---\n',
+    '.agents/skills/wide/SKILL.md': Buffer.from(skill, 'utf16le'),
+  });
+  await symlink(join(await folder({ secret: 'Outside' }), 'secret'), join(cwd, 'AGENTS.md'));
+  const { system, warnings } = await promptIn(cwd);
+  expect([system, ...warnings]).toEqual([
+    '',
+    ...[/outside the workspace/, /bare.*front matter/, /broken.*faulty/, /wide.*UTF-8/].map(expect.stringMatching),
+  ]);
+});
+
+it('creates, lists, finds, reads and updates skills', async () => {
+  const cwd = await folder({ '.agents/skills/release/SKILL.md': skill });
+  const sdk = await start({ cwd, plugins });
+  const call = async (name, args) => (await sdk.callTool(`skill.${name}`, args)).content;
+  const tricky = {
+    name: 'triage',
+    description: 'Bugs: "sort" them\n---\nname: other',
+    instructions: '---\nRead first.',
+  };
+
+  await call('create', tricky);
+  expect(await call('create', tricky)).toContain('exists already');
+  expect(await call('create', { ...tricky, name: '../out' })).toContain('Invalid arguments');
+  expect(await call('list')).toBe('- release: Publishes a new version\n- triage: Bugs: "sort" them --- name: other');
+  expect(await call('search', { query: 'publishing' })).toBe('- release: Publishes a new version');
+  expect(await call('read', { name: 'triage' })).toMatch(/triage\n\n---\nRead first\.$/);
+  expect(await call('read', { name: 'relase' })).toContain('Did you mean "release"?');
+
+  await call('update', { name: 'release', instructions: 'Tag and push.' });
+  expect(await readFile(join(cwd, '.agents/skills/release/SKILL.md'), 'utf8')).toMatch(
+    /# Keep me.*Publishes.*license: MIT\n---\n\nTag and push\.\n$/s,
+  );
+});
