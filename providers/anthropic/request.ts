@@ -61,25 +61,25 @@ function generationOf(model: string): number {
 }
 
 /** These models think by default, and refuse their own thinking once the tools, prompt or history before it change. */
-function bindsThinking(model: string, { settings }: Endpoint): boolean {
-  return generationOf(model) >= 5 && settings.reasoningEffort !== 'none';
+function bindsThinking(model: string): boolean {
+  return generationOf(model) >= 5;
 }
 
-export function messagesHeaders(model: string, endpoint: Endpoint): Record<string, string> {
-  return bindsThinking(model, endpoint) ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : {};
+export function messagesHeaders(model: string): Record<string, string> {
+  return bindsThinking(model) ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : {};
 }
 
 export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: Endpoint): Buffer[] {
   const { model, temperature, topP, toolChoice, responseFormat: format } = request;
   const generation = generationOf(model);
-  const given = endpoint.settings.reasoningEffort;
-  const effort = given === 'none' ? undefined : given;
-  const thinking = thinkingOf(request, effort, bindsThinking(model, endpoint));
+  const effort = endpoint.settings.reasoningEffort;
+  const thinking = thinkingOf(request, effort);
   const tools = toolChoice === 'none' ? undefined : encoded.tools;
   const schema = format?.type === 'json_schema' && generation >= 4.5 ? enforceable(format.schema) : undefined;
   const system = paragraphs(request.system, !schema && formatInstruction(format));
   const output = {
-    effort: thinking?.type === 'adaptive' ? effort : undefined,
+    // Adaptive thinking has no level below "low".
+    effort: thinking?.type === 'adaptive' ? effort?.replace(/^(none|minimal)$/, 'low') : undefined,
     format: schema && { type: 'json_schema', schema },
   };
   const fields = {
@@ -100,11 +100,10 @@ export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: 
 function thinkingOf(
   { model, maxTokens = DEFAULT_MAX_TOKENS_WITH_THINKING }: ModelRequest,
   effort: string | undefined,
-  isBound: boolean,
 ): { type: string; [setting: string]: unknown } | undefined {
-  if (isBound)
+  if (bindsThinking(model))
     return { type: 'adaptive', display: 'summarized', block_binding: { prefix_mismatch_behavior: 'drop_block' } };
-  if (!effort) return undefined;
+  if (!effort || effort === 'none') return undefined;
   if (generationOf(model) >= 4.6) return { type: 'adaptive', display: 'summarized' };
   const budget = Math.min(BUDGETS[effort] ?? 16_384, Math.floor(maxTokens / 2));
   return budget >= LEAST_BUDGET ? { type: 'enabled', budget_tokens: budget } : undefined;

@@ -56,7 +56,7 @@ export class GeminiClient {
       if (!status) throw new ConnectionError(`"${name}" could not be reached: ${messageOf(error)}`, error);
       throw failureOf(
         name,
-        { message: messageOf(error).replace(/^.*?: \[\d+ .*?\] /, ''), details },
+        { message: http.redact(messageOf(error)).replace(/^.*?: \[\d+ .*?\] /, ''), details },
         { status, headers: {} },
       );
     }

@@ -1,7 +1,7 @@
 import { ProviderError } from '../../schemas/errors.js';
 import type { FinishReason, ReplyEnd, ReplyWriter } from '../../schemas/provider.js';
 import type { TokenUsage } from '../../schemas/usage.js';
-import type { ToolNames } from '../shared/names.js';
+import { syntheticId, type ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 
 // The SDK's types end before thoughts, signatures and call ids.
@@ -57,7 +57,10 @@ export class GeminiDecoder implements Decoder<Chunk> {
     if (functionCall) {
       this.#hasCalls = true;
       this.#open = undefined;
-      const call = this.reply.toolCall(this.names.fromWire(functionCall.name), functionCall.id);
+      const call = this.reply.toolCall(
+        this.names.fromWire(functionCall.name),
+        functionCall.id || syntheticId('gemini'),
+      );
       call.append(JSON.stringify(functionCall.args ?? {}));
       if (thoughtSignature) call.attach({ thoughtSignature });
       return;

@@ -1,5 +1,5 @@
 import type { ReplyEnd, ReplyWriter } from '../../schemas/provider.js';
-import type { ToolNames } from '../shared/names.js';
+import { syntheticId, type ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 
 interface Line {
@@ -23,7 +23,9 @@ export function ollamaDecoder(reply: ReplyWriter, names: ToolNames): Decoder<Lin
       reply.text(message?.content ?? '');
       for (const { id, function: called } of message?.tool_calls ?? []) {
         hasCalls = true;
-        reply.toolCall(names.fromWire(called.name), id).append(JSON.stringify(called.arguments ?? {}));
+        reply
+          .toolCall(names.fromWire(called.name), id || syntheticId('ollama'))
+          .append(JSON.stringify(called.arguments ?? {}));
       }
       if (!done) return false;
       const finishReason = done_reason === 'length' ? 'length' : hasCalls ? 'tool_calls' : 'stop';

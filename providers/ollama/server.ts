@@ -7,6 +7,8 @@ import type { HttpResponse } from '../shared/transport.js';
 interface Shown {
   capabilities?: string[];
   parameters?: string;
+  template?: string;
+  projector_info?: object;
   model_info?: Record<string, unknown>;
 }
 
@@ -41,14 +43,30 @@ export class OllamaServer {
     const known = this.#described.get(model);
     if (known) return known;
     const shown = await this.ask<Shown>('show', signal, { model });
-    // A server too old to list capabilities is left to refuse what it cannot do.
-    const can = (capability: string): boolean => shown.capabilities?.includes(capability) ?? capability !== 'embedding';
+    const capabilities = shown.capabilities ?? likelyCapabilities(shown);
+    const can = (capability: string): boolean => capabilities.includes(capability);
     const context = this.endpoint.settings.contextWindow ?? contextOf(shown);
     const facts = { context, embeds: can('embedding'), blind: !can('vision'), reasons: can('thinking') };
     const info = describeModel(model, facts, can('tools'));
     this.#described.set(model, info);
     return info;
   }
+
+  /** Records that the server has refused this model tools, whatever it said of it before. */
+  markToolless(info: ProviderModelInfo): ProviderModelInfo {
+    const corrected = { ...info, capabilities: { ...info.capabilities, toolCalling: false } };
+    this.#described.set(info.id, corrected);
+    return corrected;
+  }
+}
+
+/** For a server too old to list capabilities. A trial request for each model would load them all into memory. */
+function likelyCapabilities({ template, projector_info, model_info = {} }: Shown): string[] {
+  const keys = Object.keys(model_info);
+  if (keys.some((key) => key.endsWith('.pooling_type'))) return ['embedding'];
+  const hasTools = template?.includes('.Tools') ?? true;
+  const sees = projector_info || keys.some((key) => key.includes('.vision.'));
+  return [...(hasTools ? ['tools'] : []), ...(sees ? ['vision'] : [])];
 }
 
 function contextOf({ parameters = '', model_info: info = {} }: Shown): number {

@@ -46,11 +46,21 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   const credentials = headers.filter(([header]) => /authorization|key|token/.test(header));
   for (const [, value] of credentials) secrets.add(value.replace(/^Bearer /i, ''));
   const open = (): ReturnType<typeof openTransport> => openTransport(server, env, settings.fetch);
-  const http = new Http(name, open, Object.fromEntries(headers), settings.idleTimeoutMs);
+  const http = new Http(
+    name,
+    open,
+    (text) => secrets.redact(text),
+    Object.fromEntries(headers),
+    settings.idleTimeoutMs,
+  );
   ctx.defer(() => http.close());
 
   const lacksKey = !apiKey && isVendorHost && vendor !== 'ollama' && credentials.length === 0;
   const assertUsable = (): void => {
+    if (apiKey && /[^ -~]/.test(apiKey)) {
+      const example = 'such as a curly quote or a line break. Copy it again.';
+      throw new AuthenticationError(`The API key of "${name}" has a character that no key has, ${example}`);
+    }
     if (!lacksKey) return;
     const advice = `Set ${VENDORS[vendor].keyVariables[0]}, or providers.${name}.apiKey.`;
     throw new AuthenticationError(`"${name}" has no API key. ${advice}`);

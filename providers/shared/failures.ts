@@ -13,7 +13,7 @@ import { isRecord } from '../../schemas/support/values.js';
 import type { HttpResponse } from './transport.js';
 
 const OVERFLOW =
-  /context_length_exceeded|request_too_large|prompt is too long|maximum (context|prompt) length|too large for model with|exceeds? the (\w+ )?context (window|size|length)|input token count.*exceeds the maximum/i;
+  /context_length_exceeded|request_too_large|prompt is too long|maximum (context|prompt) length|too large for model with|exceeds? (the )?(\w+ )?context (window|size|length|limit)|input token count.*exceeds the maximum/i;
 const NO_CREDIT = /insufficient_quota|billing_(error|hard_limit)|credit balance is too low/i;
 const BAD_KEY = /API key not valid|API key expired|incorrect API key/i;
 

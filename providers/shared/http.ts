@@ -17,6 +17,7 @@ export class Http {
   constructor(
     readonly provider: string,
     private readonly open: () => Promise<Transport>,
+    readonly redact: (text: string) => string,
     private readonly headers: Readonly<Record<string, string>> = {},
     readonly idleTimeoutMs: number = 300_000,
   ) {}
@@ -40,7 +41,8 @@ export class Http {
     finished(response.body, stopListening);
     if (response.status < 300) return response;
     const text = await this.#text(response).catch(() => '');
-    throw failureOf(this.provider, parseOr(text), response);
+    // Some servers quote the key that they refuse, which would reach a log through the error's stack and cause.
+    throw failureOf(this.provider, parseOr(this.redact(text)), response);
   }
 
   /** Gives `onText` the body as it comes, until it ends or `onText` returns true. */

@@ -34,7 +34,7 @@ export async function loadImage({ source, detail }: ImagePart, passUrls: boolean
     const bytes = await bytesOf(source, call);
     if (bytes.length > MAX_IMAGE_BYTES) throw new Error('It is larger than 32 MB.');
     const start = bytes.toString('latin1', 0, 12);
-    const stated = source.type === 'data' ? source.mimeType : undefined;
+    const stated = source.type === 'data' && Object.hasOwn(SIGNATURES, source.mimeType) ? source.mimeType : undefined;
     const mimeType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type]?.test(start)) ?? stated;
     if (!mimeType) throw new Error('It is not a PNG, JPEG, GIF or WebP image.');
     const data = bytes.toString('base64');

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { portableName } from '../../schemas/support/text.js';
 
 const LONGEST_NAME = 64;
@@ -39,6 +39,11 @@ function plainName(name: string): string {
 /** The id itself if it fits `format`, or else a stand-in that is the same for a call and for its result. */
 export function wireId(id: string, format: RegExp = /^[\w-]{1,40}$/): string {
   return format.test(id) ? id : digest(id, 9);
+}
+
+/** An id for a call that came without one. */
+export function syntheticId(vendor: string): string {
+  return `${vendor}_${Date.now()}_${randomBytes(5).toString('hex')}`;
 }
 
 export function digest(text: string, length: number): string {

@@ -1,5 +1,6 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
+import type { ReadableStream as WebStream } from 'node:stream/web';
 import type { ProviderSettings } from '../../schemas/config/providers.js';
 import type { Host } from '../../schemas/services.js';
 import { Joiner } from './joiner.js';
@@ -85,7 +86,8 @@ function overFetch(fetch: Fetch): Transport {
         body: request.body && Buffer.concat(request.body).toString(),
         redirect: 'manual',
       });
-      const stream = Readable.from(body ?? [], { objectMode: false });
+      // Not Readable.from, which cannot be destroyed while it waits for a silent server.
+      const stream = body ? Readable.fromWeb(body as WebStream) : Readable.from([]);
       return { status, headers: Object.fromEntries(headers), body: stream };
     },
     close() {},

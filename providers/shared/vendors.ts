@@ -37,7 +37,12 @@ const vendors = {
     keyVariables: ['DEEPSEEK_API_KEY'],
     maxTools: 128,
   },
-  mistral: { displayName: 'Mistral', baseUrl: 'https://api.mistral.ai/v1', keyVariables: ['MISTRAL_API_KEY'] },
+  mistral: {
+    displayName: 'Mistral',
+    baseUrl: 'https://api.mistral.ai/v1',
+    keyVariables: ['MISTRAL_API_KEY'],
+    maxTools: 128,
+  },
   openrouter: {
     displayName: 'OpenRouter',
     baseUrl: 'https://openrouter.ai/api/v1',

@@ -34,7 +34,7 @@ else {
     it('gives the expected result however its bytes are split', async () => {
       // A socket would join the pieces again, so they come through the fetch option.
       let pieces;
-      const fetch = async () => ({ status: 200, headers: new Headers(), body: pieces });
+      const fetch = async () => new Response(ReadableStream.from(pieces));
       const provider = { ...SETTINGS[protocol], baseUrl: 'http://127.0.0.1:9', fetch };
       const sdk = await start({
         providers: { recorded: provider },

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { calling, failureOf, start, tapping, tool } from '../support/runtime.js';
-import { connect, mock, user } from './support.js';
+import { connect, listen, mock, user } from './support.js';
 
 const down = { failure: { status: 503 } };
 const retry = { initialDelayMs: 0 };
@@ -53,6 +53,16 @@ it('stops waiting when the run is aborted', async () => {
   expect((await failureOf(sdk.generate({ messages: [user('Hi')], signal: controller.signal }))).name).toBe(
     'AbortError',
   );
+});
+
+it('turns to a fallback when Ollama is down', async () => {
+  const dead = await listen((request) => request.socket.destroy());
+  const spare = await mock('anthropic', ['From Claude']);
+  const sdk = await start({
+    providers: { ollama: { baseUrl: dead.url, model: 'any' }, spare: spare.provider },
+    retry: { ...retry, fallbacks: [{ provider: 'spare' }] },
+  });
+  expect((await sdk.generate('Go')).content).toBe('From Claude');
 });
 
 it('goes through the fallbacks in order, and stays with the one that works', async () => {

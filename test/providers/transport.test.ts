@@ -55,6 +55,31 @@ it('gives up on a server that never answers', async () => {
   expect((await failureOf(sdk.generate('Hi'))).code).toBe('TIMEOUT_ERROR');
 });
 
+it.each([
+  ['in mid-reply', sse(chunk({ content: 'Hel' })), { code: 'TIMEOUT_ERROR' }],
+  ['after the end marker', HELLO, { content: 'Hello' }],
+])('hangs up on a fetch that falls silent %s', async (_, body, outcome) => {
+  let isClosed = false;
+  const stall = (_, response) => {
+    response.on('close', () => {
+      isClosed = true;
+    });
+    response.write(body);
+  };
+  const { sdk } = await against(stall, { fetch, idleTimeoutMs: 1000 });
+  expect(await sdk.generate('Hi').catch((error) => error)).toMatchObject(outcome);
+  await eventually(() => expect(isClosed).toBe(true));
+});
+
+it('aborts a fetch in mid-reply', async () => {
+  const controller = new AbortController();
+  const { sdk } = await against((_, response) => response.write(sse(chunk({ content: 'Hel' }))), { fetch });
+  const read = async () => {
+    for await (const _ of sdk.stream({ messages: [user('Hi')], signal: controller.signal })) controller.abort();
+  };
+  expect((await failureOf(read())).name).toBe('AbortError');
+});
+
 it('names the address that it could not reach', async () => {
   const { sdk, server } = await against((request) => request.socket.destroy());
   const { code, message } = await failureOf(sdk.generate('Hi'));
@@ -117,6 +142,7 @@ it.each([
 
 it.each([
   ['an error in place of the stream', '{"error":{"code":429,"message":"Slow down"}}', 'RATE_LIMIT_ERROR'],
+  ['an overflow', '{"error":"input length and `max_tokens` exceed context limit"}', 'CONTEXT_OVERFLOW'],
   ['a web page', '<!doctype html><title>Sign in</title>', 'PROVIDER_ERROR'],
   ['an event that is not JSON', sse('{"choices":', '[DONE]'), 'PROVIDER_ERROR'],
   ['finish_reason "error"', sse(chunk({}, 'error'), '[DONE]'), 'PROVIDER_ERROR'],

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { detectProvider } from '../../sdk/built-ins/providers.js';
 import { calling, failureOf, folder, start, tapping, tool } from '../support/runtime.js';
@@ -39,6 +40,20 @@ describe('keys and addresses', () => {
     const { sdk, server } = await connect(target, ['Hi'], { env, server: { apiKey: undefined } });
     await sdk.generate('Hi');
     expect(Object.keys(server.requests[0].headers).filter((name) => /authorization|key/.test(name))).toEqual([]);
+  });
+
+  it.each(['openai (chat)', 'gemini', 'ollama'])('keeps a refused key out of the whole error (%s)', async (target) => {
+    const { sdk } = await connect(target, [], { settings: { apiKey: `wrong-${KEY}`, embeddingModel: 'any' } });
+    for (const attempt of [() => sdk.generate('Hi'), () => sdk.embed({ input: 'a' })]) {
+      const error = await failureOf(attempt());
+      expect(error.name).toBe('AuthenticationError');
+      expect(inspect([error, error.stack, error.cause], { depth: 9 })).not.toContain(KEY);
+    }
+  });
+
+  it('names a stray character in a key', async () => {
+    const connecting = connect('gemini', [], { settings: { apiKey: `“${KEY}”` } });
+    expect((await failureOf(connecting.then(({ sdk }) => sdk.generate('Hi')))).message).toContain('curly quote');
   });
 
   it('refuses a base URL without a scheme', async () => {
@@ -95,6 +110,14 @@ describe('reasoning', () => {
     expect(sent()).toContain(field);
   });
 
+  it.each(['none', 'minimal'])('lets Claude 5 outlive a new prompt at the effort %s', async (reasoningEffort) => {
+    const script = [{ reasoning: 'Hm', text: 'Hi' }, 'Yes'];
+    const { sdk, sent } = await connect('anthropic', script, { settings: { reasoningEffort } });
+    const { messages } = await sdk.generate('Hi');
+    await sdk.generate({ messages: [{ role: 'system', content: 'Be brief' }, user('Hi'), ...messages, user('Sure?')] });
+    expect(sent()).toContain('"effort":"low"');
+  });
+
   it('replays Responses items in their order, though they finished out of it', async () => {
     const reasoning = { type: 'reasoning', id: 'rs_1', encrypted_content: 'whole' };
     const call = { type: 'function_call', id: 'fc_1', call_id: 'c', name: 'step', arguments: '{}', namespace: 'n' };
@@ -119,6 +142,13 @@ describe('reasoning', () => {
     );
     expect(input.slice(1, 3)).toEqual([reasoning, call]);
   });
+});
+
+it.each(['gemini', 'ollama'])('%s gives calls without ids synthetic ones', async (target) => {
+  const call = { name: 'weather.get', arguments: { city: 'Oslo' } };
+  const { sdk } = await connect(target, [{ calls: [call, call] }, 'Sunny'], { customTools: [weather] });
+  const ids = (await sdk.generate('Weather?')).tool_calls.map(({ id }) => id);
+  expect([...new Set(ids)]).toEqual(Array(2).fill(expect.stringMatching(`^${target}_\\d{13}_\\w+$`)));
 });
 
 describe('cost', () => {
@@ -196,12 +226,15 @@ describe('images', () => {
     expect([error.message, visits]).toEqual([expect.stringContaining('allowedHosts'), 0]);
   });
 
-  it("goes on when a tool's image is gone", async () => {
-    const images = [{ type: 'image', source: { type: 'file', path: 'gone.png' } }];
+  it.each([
+    ['gone', { type: 'file', path: 'gone.png' }, 'Cannot use the image gone.png'],
+    ['an SVG', { type: 'data', data: btoa('<svg/>'), mimeType: 'image/svg+xml' }, 'It is not a PNG'],
+  ])("goes on when a tool's image is %s", async (_, source, note) => {
+    const images = [{ type: 'image', source }];
     const customTools = [tool('camera', () => ({ type: 'tool_output', content: 'Taken', images }))];
     const { sdk, sent } = await connect('anthropic', [calling('camera'), 'No image'], { customTools });
     await sdk.generate('Look');
-    expect(sent()).toContain('Cannot use the image gone.png');
+    expect(sent()).toContain(note);
   });
 });
 
@@ -246,6 +279,39 @@ describe('Ollama', () => {
     expect(sent()).toMatch(/You have no tools.*Result of weather_get.*Sunny in Oslo.*cannot see images/);
   });
 
+  /** Stands before the mock, as a server from before `capabilities` that shows this of each model. */
+  const oldServer = (shown) => ({
+    fetch: async (url, init) =>
+      url.endsWith('/show') ? Response.json(shown[JSON.parse(init.body).model]) : fetch(url, init),
+  });
+
+  it('works out the capabilities that an old server does not list', async () => {
+    const settings = oldServer({
+      vectors: { model_info: { 'bert.pooling_type': 1 } },
+      plain: { template: '{{ .Prompt }}' },
+      'able:8b': { template: '{{ if .Tools }}', projector_info: {} },
+    });
+    const { sdk } = await connect('ollama', [], { server: { models }, settings });
+    expect((await sdk.listModels()).map(({ capabilities }) => capabilities)).toMatchObject([
+      { embeddings: true, toolCalling: false, vision: false },
+      { embeddings: false, toolCalling: false, vision: false },
+      { embeddings: false, toolCalling: true, vision: true },
+    ]);
+  });
+
+  it('learns from one refusal that a model has no tools', async () => {
+    const settings = { ...oldServer({ plain: {} }), model: 'plain' };
+    const { sdk, server, sent } = await connect('ollama', () => 'Hi', {
+      server: { models },
+      settings,
+      customTools: [weather],
+    });
+    await sdk.generate('Hi');
+    await sdk.generate('Hi');
+    expect(server.refusals).toEqual(['plain does not support tools']);
+    expect(sent()).toContain('You have no tools');
+  });
+
   it('spells out what Ollama would drop from a schema', async () => {
     const parameters = {
       type: 'object',
@@ -267,6 +333,15 @@ describe('limits', () => {
     expect(await windowOf('ollama', 'mock')).toBe(32_768);
     expect(await windowOf('ollama', 'mock', { contextWindow: 4000 })).toBe(4000);
   });
+
+  it.each(['openai (responses)', 'xai', 'deepseek', 'mistral', 'openrouter'])(
+    'fits 238 tools to %s',
+    async (target) => {
+      const customTools = Array.from({ length: 238 }, (_, index) => tool(`tool${index}`));
+      const { sdk } = await connect(target, ['Hi'], { customTools });
+      expect((await sdk.generate('Hi')).content).toBe('Hi');
+    },
+  );
 
   it('reports the tools that a provider cannot be given', async () => {
     const odd = tool('odd', () => '', { parameters: { properties: { 'a b': { $ref: 'other.json' } } } });

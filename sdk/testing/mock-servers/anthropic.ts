@@ -30,7 +30,7 @@ type Body = {
   tools?: { name: string; input_schema: Schema }[];
   tool_choice?: { type: string };
   thinking?: { type: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
-  output_config?: { format?: { schema: Schema } };
+  output_config?: { effort?: string; format?: { schema: Schema } };
   [parameter: string]: unknown;
 };
 
@@ -75,6 +75,10 @@ function checkParameters(body: Body): void {
   demand(
     body.tool_choice?.type !== 'any' || !(thinking || FIFTH_GENERATION.test(model)),
     'Tool use cannot be forced here.',
+  );
+  demand(
+    /^(low|medium|x?high|max)$/.test(output_config?.effort ?? 'low'),
+    'output_config.effort is not a known level.',
   );
   const budget = thinking?.budget_tokens;
   demand(
