@@ -18,12 +18,11 @@ export function manifestOf(vendor: VendorName): Omit<Manifest, 'configSchema'> {
 /** Completes an API with what all vendors share: defaults, model facts, prices and the check for a key. */
 export function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api: Api): Provider {
   const { embed, parameterName } = api;
-  const maxTools = settings.maxTools ?? VENDORS[vendor].maxTools;
   return {
     name,
     displayName: name === vendor ? VENDORS[vendor].displayName : name,
     type: 'built-in',
-    maxTools,
+    maxTools: settings.maxTools ?? VENDORS[vendor].maxTools,
     assertUsable,
     async stream(request, reply, call) {
       assertUsable();
@@ -40,6 +39,6 @@ export function createProvider({ name, vendor, settings, assertUsable }: Endpoin
     contextWindow: (model, signal) =>
       settings.contextWindow ?? api.contextWindow?.(model, signal) ?? factsOf(vendor, model).context,
     listModels: api.listModels ?? (async () => knownModels(vendor)),
-    checkTools: (tools) => checkTools(name, tools, { maxTools, parameterName }),
+    checkTools: (tools) => checkTools(name, tools, { parameterName }),
   };
 }

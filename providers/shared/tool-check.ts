@@ -2,21 +2,14 @@ import type { ToolSpec } from '../../schemas/tools.js';
 import { lookUp, portableSchema, rewrite } from './tool-schema.js';
 
 export interface ToolLimits {
-  readonly maxTools?: number;
   readonly parameterName?: RegExp;
 }
 
 /** What no rewriting of names or schemas can make fit, a sentence for each problem. */
 export function checkTools(provider: string, tools: readonly ToolSpec[], limits: ToolLimits): string[] {
-  const problems = tools.flatMap((tool) =>
+  return tools.flatMap((tool) =>
     problemsOf(tool, limits).map((problem) => `"${provider}" cannot be given ${tool.name}: ${problem}.`),
   );
-  if (tools.length <= (limits.maxTools ?? Infinity)) return problems;
-  const advice = 'Turn on tools.toolSearch, or enable fewer tools.';
-  return [
-    `"${provider}" takes ${limits.maxTools} tools at a time, and there are ${tools.length}. ${advice}`,
-    ...problems,
-  ];
 }
 
 function problemsOf({ parameters }: ToolSpec, { parameterName }: ToolLimits): string[] {

@@ -348,7 +348,7 @@ describe('limits', () => {
     const provider = await providerOf('gemini', { maxTools: 1 });
     expect(provider.checkTools([weather])).toEqual([]);
     expect(provider.checkTools([weather, odd])).toEqual(
-      ['takes 1 tools', 'odd: the parameter name "a b"', '"other.json"'].map((text) => expect.stringContaining(text)),
+      ['odd: the parameter name "a b"', '"other.json"'].map((text) => expect.stringContaining(text)),
     );
   });
 });
