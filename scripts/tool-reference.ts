@@ -8,12 +8,15 @@ import { type ToolDefinition, Toolpack } from 'toolpack-runtime';
 
 const PAGE = new URL('../docs/tools.md', import.meta.url);
 
+const OPT_IN = ['lemmy-tools', 'task-tools', 'plugin-tools', 'instructions'];
+
 const INTRODUCTION = `# Tool reference
 
 <!-- Generated from the tool definitions by \`npm run docs:tools\`. -->
 
-\`tools: true\` loads every pack here except \`lemmy-tools\`. To load one pack, list its name in \`plugins\`.
-A result is cut at \`tools.resultMaxChars\` and a call ends at \`tools.timeoutMs\`, unless a tool states its own limit.
+\`tools: true\` loads every pack here except these: ${OPT_IN.map((name) => `\`${name}\``).join(', ')}.
+To load one pack, list its name in \`plugins\`.
+A result is cut at \`tools.resultMaxChars\` (20,000 by default). A call ends at \`tools.timeoutMs\`, unless a tool states its own limit.
 [The workspace tools](workspace.md) describes what the file, command, git and code tools have in common.`;
 
 interface Schema {
@@ -71,7 +74,7 @@ function describe({ name, description, category, effects, timeoutMs, parameters 
 async function render(): Promise<string> {
   // An empty folder and environment, so that no config of this checkout or machine shows.
   const cwd = await mkdtemp(join(tmpdir(), 'toolpack-docs-'));
-  const sdk = await Toolpack.init({ cwd, env: {}, tools: true, plugins: ['lemmy-tools'] });
+  const sdk = await Toolpack.init({ cwd, env: {}, tools: true, plugins: OPT_IN });
   const registry = sdk.getClient().getToolRegistry();
   const sections = registry.getProjects().flatMap(({ name, description, items }) => {
     const tools = (items.tools ?? []).flatMap((tool) => registry.get(tool) ?? []);

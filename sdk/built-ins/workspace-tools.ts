@@ -1,20 +1,16 @@
 import { type Family, wantsBuiltInTools } from './family.js';
 
-const load = (name: keyof typeof import('./workspace-packs.js')) => async (): Promise<object> => ({
-  default: (await import('./workspace-packs.js'))[name],
-});
-
 const packs: Family['catalogue'] = {
-  'fs-tools': load('fs'),
-  'exec-tools': load('exec'),
-  'system-tools': load('system'),
-  'git-tools': load('git'),
-  'diff-tools': load('diff'),
-  'coding-tools': load('coding'),
+  'fs-tools': () => import('../../plugins/tools/fs/index.js'),
+  'exec-tools': () => import('../../plugins/tools/exec/index.js'),
+  'system-tools': () => import('../../plugins/tools/system/index.js'),
+  'git-tools': () => import('../../plugins/tools/git/index.js'),
+  'diff-tools': () => import('../../plugins/tools/diff/index.js'),
+  'coding-tools': () => import('../../plugins/tools/coding/index.js'),
 };
 
 export const workspaceTools: Family = {
   // The lemmy tools do the same jobs under other names, so they load only when listed.
-  catalogue: { ...packs, 'lemmy-tools': load('lemmy') },
+  catalogue: { ...packs, 'lemmy-tools': () => import('../../plugins/tools/lemmy/index.js') },
   defaults: (config) => (wantsBuiltInTools(config) ? Object.keys(packs) : []),
 };

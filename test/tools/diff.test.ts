@@ -62,4 +62,20 @@ describe('diff tools', () => {
       /more than 2000/,
     );
   });
+
+  it('refuse an insertion past the end, rather than pad the file or create a mistyped one', async () => {
+    const { call, refusal, text } = await workspace({ 'a.txt': 'a\n' });
+    expect(await refusal('diff.apply', { path: 'a.txt', patch: '@@ -2,0 +3 @@\n+b\n' })).toMatch(/Hunk 1 of 1/);
+    expect(await refusal('diff.apply', { path: 'typo.txt', patch: '@@ -1,0 +2 @@\n+b\n' })).toMatch(/does not exist/);
+    await call('diff.apply', { path: 'a.txt', patch: '@@ -1,0 +2 @@\n+b\n' });
+    expect(await text('a.txt')).toBe('a\nb\n');
+  });
+
+  it("give new lines their neighbours' endings in a mixed file, and a new file its encoding", async () => {
+    const { call, text, hex } = await workspace({ 'a.txt': 'a\r\nb\r\nc\nd\n' });
+    await call('diff.apply', { path: 'a.txt', patch: '@@ -3,4 +3,6 @@\n a\n-b\n+B\n+\n c\n+C\n d\n' });
+    expect(await text('a.txt')).toBe('a\r\nB\r\n\r\nc\nC\nd\n');
+    await call('diff.apply', { path: 'new.txt', patch: '@@ -0,0 +1 @@\n+é\n', encoding: 'windows-1252' });
+    expect(await hex('new.txt')).toBe('e90a');
+  });
 });

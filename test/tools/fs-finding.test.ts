@@ -97,3 +97,18 @@ describe('looking around', () => {
     expect(await refusal('fs.stat', { path: 'g' })).toBe('g does not exist.');
   });
 });
+
+describe('the scope of a search', () => {
+  it('takes no .gitignore from above the repository', async () => {
+    const { at } = await workspace({ '.gitignore': '*.ts\n', 'repo/.git/HEAD': '', 'repo/a.ts': 'needle' });
+    const { call } = await workspace({}, { cwd: at('repo') });
+    expect(await call('Grep', { pattern: 'needle' })).toBe('a.ts:1: needle');
+    expect(await call('Glob', { pattern: '**/*.ts' })).toBe('a.ts');
+  });
+
+  it('takes an include glob from the workspace as well as from the folder', async () => {
+    const { call } = await workspace({ 'src/lib/a.ts': 'needle', 'src/b.ts': 'needle' });
+    for (const include of ['src/lib/*.ts', 'lib/*.ts'])
+      expect(await call('Grep', { pattern: 'needle', path: 'src', include })).toBe('src/lib/a.ts:1: needle');
+  });
+});

@@ -85,4 +85,23 @@ describe('confinement', () => {
     expect(await call('fs.search', { path: '.', query: 'text' })).toBe('f:1: text');
     await refusal('fs.delete_file', { path: '.' });
   });
+
+  it('never make a file of a path that ends in a slash, nor a folder called ~', async () => {
+    const { refusal, call } = await workspace({ 'a.txt': 'a' });
+    for (const name of ['fs.move', 'fs.copy'])
+      expect(await refusal(name, { path: 'a.txt', new_path: 'new/' })).toMatch(/names a folder/);
+    for (const name of ['fs.write_file', 'fs.append_file']) {
+      expect(await refusal(name, { path: 'new/', content: 'a' })).toMatch(/names a folder/);
+      expect(await refusal(name, { path: '~/a.txt', content: 'a' })).toMatch(/not expanded/);
+    }
+    expect(await refusal('fs.create_dir', { path: '~' })).toMatch(/not expanded/);
+    expect(await call('fs.list_dir', { path: '.' })).toBe('a.txt');
+  });
+
+  it('delete within an allowed folder, but never that folder', async () => {
+    const { dir: allowed } = await workspace({ 'sub/a.txt': 'a' });
+    const { refusal, call } = await workspace({}, { security: { allowedPaths: [allowed] } });
+    expect(await refusal('fs.delete_dir', { path: allowed })).toMatch(/never deleted/);
+    await call('fs.delete_dir', { path: `${allowed}/sub` });
+  });
 });

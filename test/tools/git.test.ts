@@ -120,4 +120,29 @@ describe('git tools', () => {
     const { refusal } = await workspace({}, { env: { PATH: await folder() } });
     expect(await refusal('git.status')).toMatch(/Cannot start git.*installed/);
   });
+
+  it('never commit what is staged outside the workspace', async () => {
+    const { dir, write, git } = await repository({ 'top.txt': '1', 'part/deep/a.txt': '1', 'part/b.txt': '1' });
+    const { call, refusal } = await workspace({}, { cwd: join(dir, 'part'), env });
+    await write({ 'top.txt': '2', 'part/b.txt': '2' });
+    await git('add', '.');
+    expect(await refusal('git.commit', { message: 'Second' })).toMatch(/outside the workspace are staged/);
+    await git('reset', 'top.txt');
+    await call('git.commit', { message: 'Second', repo: 'deep' });
+    expect(await git('show', '--name-only', '--format=')).toBe('part/b.txt');
+  });
+
+  it('refuse a working tree that the config puts outside the workspace', async () => {
+    const { git, refusal } = await repository({ 'a.txt': 'inside' });
+    await git('config', 'core.worktree', await folder({ 'a.txt': 'outside' }));
+    expect(await refusal('git.diff')).toMatch(/outside the workspace/);
+  });
+
+  it('name the commit that a switch leaves on no branch', async () => {
+    const { call, git } = await repository({ 'a.txt': '1' });
+    await git('switch', '--detach');
+    await git('commit', '--allow-empty', '-m', 'Adrift');
+    const hash = await git('rev-parse', '--short', 'HEAD');
+    expect(await call('git.checkout', { branch: 'main' })).toContain(`Commit ${hash} is now on no branch`);
+  });
 });

@@ -50,7 +50,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
         const others = files.filter((each) => !isTyped(each));
         const spelt = await analyst.ask(context.signal, 'occurrences', others, symbol, includeDeclaration);
         if (spelt.length > 0) sections.push([BY_NAME], await spotLines(context, spelt));
-        return listing(sections.flat(), 'Narrow the path.') || `No references to "${symbol}" in ${path}.`;
+        return listing(context, sections.flat(), 'Narrow the path.') || `No references to "${symbol}" in ${path}.`;
       },
     }),
 
@@ -66,7 +66,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
       async execute({ file, line, column, searchPath = '.' }, context) {
         const at = { file: await sourceFile(context, file), line, column };
         const exact = isTyped(at.file) ? await analyst.ask(context.signal, 'definitions', at) : [];
-        if (exact.length > 0) return listing(await spotLines(context, exact), '');
+        if (exact.length > 0) return listing(context, await spotLines(context, exact), '');
         const name = await nameAt(context, at);
         if (isTyped(at.file)) return `The compiler knows no definition of "${name}".`;
 
@@ -76,7 +76,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
         const found = (await analyst.ask(context.signal, 'symbols', alike, name)).filter(({ kind }) => kind !== 'impl');
         if (found.length === 0)
           return `No declaration of "${name}" in ${searchPath}. Local variables are not searched.`;
-        return listing([BY_NAME, ...(await spotLines(context, found.map(spotOf)))], 'Narrow searchPath.');
+        return listing(context, [BY_NAME, ...(await spotLines(context, found.map(spotOf)))], 'Narrow searchPath.');
       },
     }),
 
@@ -107,7 +107,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
           ...(await section('Calls', outgoing)),
           ...(await section('Called by', incoming)),
         ];
-        return listing(lines, 'Use coding.find_references with a narrower path.');
+        return listing(context, lines, 'Use coding.find_references with a narrower path.');
       },
     }),
   ];

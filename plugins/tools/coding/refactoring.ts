@@ -73,7 +73,9 @@ export function refactoringTools(analyst: Analyst): ToolDefinition[] {
           if (result.candidates.length === 0)
             throw new Error(`There is no symbol "${symbol}" in ${path}${line ? ` at line ${line}` : ''}.`);
           const heading = `Nothing was renamed: several things are called "${symbol}". Pass the file of one as path, and its line:`;
-          throw new Error(listing([heading, ...(await spotLines(context, result.candidates))], 'Narrow the path.'));
+          throw new Error(
+            listing(context, [heading, ...(await spotLines(context, result.candidates))], 'Narrow the path.'),
+          );
         }
         const changes = await changesFor(context, result.rewrites);
         if (!dryRun) await changeFiles(changes, context.signal);
@@ -82,6 +84,7 @@ export function refactoringTools(analyst: Analyst): ToolDefinition[] {
         const lines = (await spotLines(context, spots)).map((each) => each.trimEnd());
         const heading = `${dryRun ? 'Would rename' : 'Renamed'} ${symbol} to ${newName} at ${extent}.`;
         return listing(
+          context,
           [heading, ...(await leftAlone(context, mentions.files, changes)), ...lines],
           'The rest change too.',
         );
@@ -112,7 +115,7 @@ export function refactoringTools(analyst: Analyst): ToolDefinition[] {
         const uses = rewrite.after
           .split(/\r?\n/)
           .flatMap((each, index) => (each.includes(name) ? `${index + 1}: ${each.trim()}` : []));
-        return listing([`Extracted ${name} in ${file}:`, ...uses], 'Read the file.');
+        return listing(context, [`Extracted ${name} in ${file}:`, ...uses], 'Read the file.');
       },
     }),
   ];

@@ -34,6 +34,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
         const found = await analyst.ask(context.signal, what, await sourceFile(context, file));
         return (
           listing(
+            context,
             found.map(({ line, text }) => `${line}: ${text}`),
             'Read the file for the rest.',
           ) || `No ${what}.`
@@ -60,7 +61,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
         );
         const lines = await spotLines(context, found.filter(isWanted).map(spotOf));
         return (
-          listing(lines, 'Narrow the path.') ||
+          listing(context, lines, 'Narrow the path.') ||
           `No declaration of "${symbol}" in ${path}. Local variables are not searched.`
         );
       },
@@ -77,7 +78,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
         const lines = symbols
           .filter(isWanted)
           .map((symbol) => `${symbol.line}:${symbol.column} ${spotOf(symbol).text}`);
-        return listing(lines, 'Pass a kind.') || 'No symbols.';
+        return listing(context, lines, 'Pass a kind.') || 'No symbols.';
       },
     }),
 
@@ -96,7 +97,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
           const label = [...within.slice(open.length), name].join('.');
           return `${'  '.repeat(open.push(symbol) - 1)}${kind} ${label} (${line}-${endLine})`;
         });
-        return listing(lines, 'Use coding.get_symbols with a kind.') || 'No symbols.';
+        return listing(context, lines, 'Use coding.get_symbols with a kind.') || 'No symbols.';
       },
     }),
 
@@ -112,7 +113,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       async execute({ file }, context) {
         const real = await sourceFile(context, file);
         const lines = await spotLines(context, await analyst.ask(context.signal, 'problems', real));
-        const found = listing(lines, 'Fix these first.') || 'No errors.';
+        const found = listing(context, lines, 'Fix these first.') || 'No errors.';
         const macros =
           lines.length > 0 && /^(c|cpp)$/.test(languageOf(real) ?? '') ? ' Valid macros can show as errors.' : '';
         if (!isTyped(real)) return `${found}\n[Only the syntax was checked, without a compiler.${macros}]`;

@@ -38,17 +38,30 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
     throw new Error(`This patch creates ${name}, which already exists.`);
 
   const bare = (line: string | undefined): string | undefined => line?.replace(/\r$/, '');
-  const attempt = (text: string, some: StructuredPatchHunk[]): string | false =>
-    applyPatch(
-      text,
-      { ...patch, hunks: some },
-      { compareLine: (_at, line, _sign, wanted) => bare(line) === bare(wanted) },
+  const attempt = (text: string, some: StructuredPatchHunk[], onCompare?: (line: number) => void): string | false => {
+    const compareLine = (at: number, line: string, _sign: string, wanted: string): boolean => {
+      onCompare?.(at);
+      return bare(line) === bare(wanted);
+    };
+    return (
+      !some.some((hunk) => insertsPastEnd(hunk, text)) && applyPatch(text, { ...patch, hunks: some }, { compareLine })
     );
+  };
+  const fitted = (hunk: StructuredPatchHunk, text: string): StructuredPatchHunk => {
+    // The last line that is compared is the last of the place where the hunk lands.
+    let end = hunk.oldStart - 1;
+    attempt(text, [hunk], (line) => {
+      end = line;
+    });
+    return withEndingsOf(text.split('\n'), hunk, end - hunk.oldLines);
+  };
   return {
     hunks: hunks.length,
-    createsFile: !isPresent && hunks.every(({ oldLines }) => oldLines === 0),
+    createsFile: !isPresent && hunks.every((hunk) => hunk.oldLines === 0 && !insertsPastEnd(hunk, '')),
     applyTo(text) {
-      const result = attempt(text, hunks);
+      // The library adapts a patch to a file's line endings only where they are all alike.
+      const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text) && !source.includes('\r');
+      const result = attempt(text, isMixed ? hunks.map((hunk) => fitted(hunk, text)) : hunks);
       if (result !== false) return result;
       const misfit = hunks.findIndex((hunk) => attempt(text, [hunk]) === false);
       const cause =
@@ -58,6 +71,23 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
       throw new Error(`${name} is unchanged. ${cause}. Read the file again, and copy its lines exactly.`);
     },
   };
+}
+
+/** With no context to match, the library would pad the file with empty lines up to the hunk. */
+function insertsPastEnd({ oldStart, oldLines }: StructuredPatchHunk, text: string): boolean {
+  if (oldLines > 0) return false;
+  return oldStart - 1 > (text === '' ? 0 : text.replace(/\n$/, '').split('\n').length);
+}
+
+/** Ends each added line like the one that it replaces or follows. `before` lines of the file precede the hunk. */
+function withEndingsOf(file: readonly string[], hunk: StructuredPatchHunk, before: number): StructuredPatchHunk {
+  let passed = before;
+  const lines = hunk.lines.map((line, index) => {
+    if (!/^[+\\]/.test(line)) passed++;
+    const needsEnding = line.startsWith('+') && !hunk.lines[index + 1]?.startsWith('\\');
+    return needsEnding && file[Math.max(0, passed - 1)]?.endsWith('\r') ? `${line}\r` : line;
+  });
+  return { ...hunk, lines };
 }
 
 function theOnlyPatch(source: string, parse: (source: string) => StructuredPatch[]): StructuredPatch {

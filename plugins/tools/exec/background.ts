@@ -50,9 +50,9 @@ export const readOutput = tool({
     { process_id: processId },
     { clear: flag('Forget this output, so that the next read has only what is new') },
   ),
-  execute({ process_id, clear }, { session }) {
-    const command = commandOf(session, process_id);
-    const content = report(statusOf(command), command);
+  execute({ process_id, clear }, context) {
+    const command = commandOf(context.session, process_id);
+    const content = report(context, statusOf(command), command);
     if (clear) for (const stream of [command.stdout, command.stderr]) stream.clear();
     return content;
   },
@@ -76,10 +76,10 @@ export const listProcesses = tool({
   description: "List this session's background processes, newest first.",
   effects: ['read'],
   parameters: object({}),
-  execute(_args, { session }) {
-    const lines = [...jobsOf(session)].map(
+  execute(_args, context) {
+    const lines = [...jobsOf(context.session)].map(
       ([id, { line, command }]) => `${id} (pid ${command.pid}) ${statusOf(command)}: ${cutText(line, 200)}`,
     );
-    return listing(lines.reverse(), 'The rest are older.') || 'No background processes.';
+    return listing(context, lines.reverse(), 'The rest are older.') || 'No background processes.';
   },
 });

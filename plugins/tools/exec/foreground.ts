@@ -27,7 +27,7 @@ function runner(
     async execute({ command, cwd, timeout }, context) {
       const folder = await locateFolder(context.workspace, cwd);
       const finished = await runCommand(context, await launch(command, folder.real), timeout);
-      return output(report(describeExit(finished), finished), undefined, {
+      return output(report(context, describeExit(finished), finished), undefined, {
         isError: finished.timedOutAfter !== undefined,
       });
     },

@@ -44,11 +44,12 @@ export const listDir = tool({
     { path: text('The folder') },
     { recursive: flag('Also list what its folders hold, except .git and node_modules', { default: false }) },
   ),
-  async execute({ path, recursive }, { workspace, signal }) {
+  async execute({ path, recursive }, context) {
+    const { workspace, signal } = context;
     const { real } = await locateFolder(workspace, path);
     const entries = await listFolder(real, recursive ? Number.POSITIVE_INFINITY : 1, signal);
     const lines = entries.map((entry) => marked(entry.path, entry.type));
-    return listing(lines, 'List a smaller folder, or use fs.glob.') || `${path} is empty.`;
+    return listing(context, lines, 'List a smaller folder, or use fs.glob.') || `${path} is empty.`;
   },
 });
 
@@ -60,10 +61,11 @@ export const tree = tool({
     { path: text('The folder') },
     { depth: integer('How many levels to show', { minimum: 1, default: 3 }) },
   ),
-  async execute({ path, depth }, { workspace, signal }) {
+  async execute({ path, depth }, context) {
+    const { workspace, signal } = context;
     const entries = await listFolder((await locateFolder(workspace, path)).real, depth, signal);
     const lines = entries.map(({ name, type, level }) => '  '.repeat(level + 1) + marked(name, type));
-    return listing([path, ...lines], 'Lower the depth, or show a smaller folder.');
+    return listing(context, [path, ...lines], 'Lower the depth, or show a smaller folder.');
   },
 });
 

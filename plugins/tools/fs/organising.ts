@@ -5,7 +5,7 @@ import type { Workspace } from '../../../schemas/services.js';
 import { withFoldersFor } from '../shared/changes.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
-import { contains, errorCode, existing, ifMissing, locate, type Place } from '../shared/places.js';
+import { contains, errorCode, existing, ifMissing, locate, mustNameFile, type Place } from '../shared/places.js';
 
 /** Something to delete or move. A symlink stands for itself, and the workspace must stay where it is. */
 async function removable(workspace: Workspace, path: string): Promise<Place & { isFolder: boolean }> {
@@ -13,11 +13,18 @@ async function removable(workspace: Workspace, path: string): Promise<Place & { 
   if ([workspace.root, await workspace.resolve('.')].some((root) => contains(place.real, root))) {
     throw new Error(`${path} is or holds the workspace root, which is never deleted or moved.`);
   }
-  return { ...place, isFolder: (await existing(place, lstat)).isDirectory() };
+  const isFolder = (await existing(place, lstat)).isDirectory();
+  if (isFolder) {
+    await workspace.resolve(dirname(place.real)).catch(() => {
+      throw new Error(`${path} is a root in security.allowedPaths, which is never deleted or moved.`);
+    });
+  }
+  return { ...place, isFolder };
 }
 
 async function destination(workspace: Workspace, path: string, source: Place): Promise<Place> {
   const place = await locate(workspace, path, { followLast: false });
+  if (!(await existing(source, lstat)).isDirectory()) mustNameFile(place);
   if (contains(source.real, place.real)) throw new Error(`${path} is ${source.name} itself, or inside it.`);
   return place;
 }
@@ -50,12 +57,13 @@ export const createDir = tool({
   description: 'Create a folder. One that already exists is left as it is.',
   effects: ['write'],
   parameters: object({ path: text('The folder') }, { recursive: flag('Create missing parents', { default: true }) }),
-  async execute({ path, recursive }, { workspace }) {
-    const real = await workspace.resolve(path);
+  async execute({ path, recursive }, { workspace, signal }) {
+    const { real } = await locate(workspace, path);
     const present = await lstat(real).catch(ifMissing);
     if (present?.isDirectory()) return `${path} already exists`;
     if (present) throw new Error(`${path} is a file.`);
     if (!recursive) await existing({ real: dirname(real), name: `The parent of ${path}` });
+    signal.throwIfAborted();
     await mkdir(real, { recursive: true });
     return `Created ${path}`;
   },
@@ -89,7 +97,6 @@ export const copy = tool({
   parameters: object({ path: text('What to copy'), new_path: text('The full path of the copy') }),
   async execute({ path, new_path }, { workspace, signal }) {
     const source = await locate(workspace, path);
-    await existing(source);
     const target = await destination(workspace, new_path, source);
     const duplicate = async (): Promise<void> => {
       await mustBeFree(target);
@@ -118,9 +125,10 @@ export const deleteDir = tool({
   description: 'Delete a folder. The workspace root cannot be deleted.',
   effects: ['write'],
   parameters: object({ path: text('The folder') }, { force: flag('Also delete all that it holds', { default: true }) }),
-  async execute({ path, force }, { workspace }) {
+  async execute({ path, force }, { workspace, signal }) {
     const { real, isFolder } = await removable(workspace, path);
     if (!isFolder) throw new Error(`${path} is not a folder. Use fs.delete_file.`);
+    signal.throwIfAborted();
     if (force) await rm(real, { recursive: true });
     else if ((await readdir(real)).length === 0) await rmdir(real);
     else throw new Error(`${path} is not empty. Pass force to delete all that it holds.`);

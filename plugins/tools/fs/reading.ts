@@ -4,7 +4,7 @@ import { encodingParameter } from '../shared/encodings.js';
 import { tool } from '../shared/pack.js';
 import { locate } from '../shared/places.js';
 import { LARGEST_IMAGE_MB, type Reading, read } from '../shared/read.js';
-import { output, RESULT_CHARS } from '../shared/results.js';
+import { output, roomIn } from '../shared/results.js';
 
 const encoding = text('Such as utf-16le or windows-1252, or base64 for the bytes', { default: 'utf-8' });
 
@@ -13,18 +13,24 @@ const resume = (line: number, skip: number): string =>
 
 export const readFile = tool({
   name: 'fs.read_file',
-  description: `Read a text file, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB. Text is cut after ${RESULT_CHARS} bytes.`,
+  description: `Read a text file, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB. Long text is cut, with a note on how to go on.`,
   effects: ['read'],
   parameters: object({ path: text('The file') }, { encoding }),
-  async execute({ path, encoding }, { workspace, signal }) {
-    const { content, images } = await read(await locate(workspace, path), { encoding, signal, resume });
+  async execute({ path, encoding }, context) {
+    const { workspace, signal } = context;
+    const { content, images } = await read(await locate(workspace, path), {
+      encoding,
+      signal,
+      resume,
+      budget: roomIn(context),
+    });
     return output(content, content, { images });
   },
 });
 
 export const readFileRange = tool({
   name: 'fs.read_file_range',
-  description: `Read numbered lines from a file of any size, up to ${RESULT_CHARS} bytes at a time.`,
+  description: 'Read numbered lines from a file of any size, a page at a time.',
   effects: ['read'],
   parameters: object(
     {
@@ -34,9 +40,10 @@ export const readFileRange = tool({
     },
     { skip_bytes: integer('To go on inside a very long first line', { minimum: 0 }), encoding: encodingParameter },
   ),
-  async execute({ path, start_line: first, end_line: last, skip_bytes: skip, encoding }, { workspace, signal }) {
+  async execute({ path, start_line: first, end_line: last, skip_bytes: skip, encoding }, context) {
+    const { workspace, signal } = context;
     if (last < first) throw new Error(`end_line (${last}) is before start_line (${first}).`);
-    const options = { first, last, skip, numbered: true, encoding, signal, resume };
+    const options = { first, last, skip, numbered: true, encoding, signal, resume, budget: roomIn(context) };
     const { content, images } = await read(await locate(workspace, path), options);
     return output(content, content, { images });
   },
@@ -44,19 +51,20 @@ export const readFileRange = tool({
 
 export const batchRead = tool({
   name: 'fs.batch_read',
-  description: `Read several files, which share ${RESULT_CHARS} bytes.`,
+  description: 'Read several files, which share the room of one result.',
   effects: ['read'],
   parameters: object(
     { paths: list('The files', text(''), { minItems: 1, maxItems: 50 }) },
     { encoding, continueOnError: flag('Report a file that cannot be read, and go on', { default: true }) },
   ),
-  async execute({ paths, encoding, continueOnError }, { workspace, signal }) {
+  async execute({ paths, encoding, continueOnError }, context) {
+    const { workspace, signal } = context;
     const heading = (path: string): string => `==> ${path} <==\n`;
     const noteChars = 100;
     let failures = 0;
     const readOne = async (path: string, budget: number): Promise<Reading> => {
       try {
-        return await read(await locate(workspace, path), { encoding, signal, resume, budget: Math.max(budget, 100) });
+        return await read(await locate(workspace, path), { encoding, signal, resume, budget });
       } catch (error) {
         if (!continueOnError) throw error;
         failures++;
@@ -65,7 +73,7 @@ export const batchRead = tool({
     };
 
     // Files that fit in an equal share are taken whole, and the others divide what those leave.
-    let room = RESULT_CHARS - paths.map(heading).join('').length - paths.length * noteChars;
+    let room = roomIn(context) - paths.map(heading).join('').length - paths.length * noteChars;
     const readings: Reading[] = [];
     for (const path of paths) readings.push(await readOne(path, Math.floor(room / paths.length)));
     const cut = [...readings.keys()].filter((index) => readings[index]?.page?.next);

@@ -1,4 +1,4 @@
-import { open, stat } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { flag, list, object, text } from '../../../schemas/json-schema.js';
 import { type Change, changeBatch, changeFiles, LARGEST_EDIT_MB, withFoldersFor } from '../shared/changes.js';
@@ -6,7 +6,7 @@ import { editFile } from '../shared/edit.js';
 import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
-import { existing, existingFile, ifMissing, locate } from '../shared/places.js';
+import { existing, locate, mustSuitFile } from '../shared/places.js';
 import { readHead } from '../shared/read.js';
 import { counted, output } from '../shared/results.js';
 
@@ -31,9 +31,9 @@ export const appendFile = tool({
   parameters: object({ path: text('The file'), content: text('What to add') }, { encoding }),
   async execute({ path, content, encoding }, { workspace, signal }) {
     const place = await locate(workspace, path);
+    await mustSuitFile(place);
     // Not through a draft: a log may be huge, and another program may have it open.
     const append = async (): Promise<string> => {
-      if (await stat(place.real).catch(ifMissing)) await existingFile(place);
       const asGiven = await encode(content, encoding);
       const file = await open(place.real, 'a+');
       try {

@@ -2,8 +2,8 @@ import { flag, object, text } from '../../../schemas/json-schema.js';
 import { tool } from '../shared/pack.js';
 import { Repository, repoParameter as repo, revision } from './repository.js';
 
-/** Unlike `checkout`, `switch` never takes its argument for a path. By default it would overwrite ignored files. */
-const SWITCH = ['switch', '--no-overwrite-ignore'];
+/** Hooks often stash unstaged work while they run a test suite, and one that is ended early may not put it back. */
+const COMMIT_TIMEOUT_MS = 600_000;
 
 export const add = tool({
   name: 'git.add',
@@ -21,9 +21,11 @@ export const commit = tool({
   name: 'git.commit',
   description: "Commit what is staged. Runs the repository's hooks.",
   effects: ['write', 'shell'],
+  timeoutMs: COMMIT_TIMEOUT_MS,
   parameters: object({ message: text('The commit message', { minLength: 1 }) }, { repo }),
   async execute({ message, repo }, context) {
     const repository = await Repository.open(context, repo);
+    await repository.mustHaveNothingStagedOutside();
     return repository.change(['commit', '--cleanup=whitespace', '--file=-'], {
       input: message,
       hooks: true,
@@ -51,8 +53,9 @@ export const branchCreate = tool({
       throw new Error('A branch needs a commit, and there is none yet. Pass checkout to make the first commit on it.');
     }
     if (checkout && startPoint) await repository.mustBeConfined();
-    await repository.change(checkout ? [...SWITCH, '--create', ...names] : ['branch', '--', ...names]);
-    return checkout ? `Created and switched to ${name}` : `Created ${name}`;
+    if (checkout) return `Created and switched to ${name}${await repository.switchTo(['--create', ...names])}`;
+    await repository.change(['branch', '--', ...names]);
+    return `Created ${name}`;
   },
 });
 
@@ -64,7 +67,7 @@ export const checkout = tool({
   async execute({ branch, detach, repo }, context) {
     const repository = await Repository.open(context, repo);
     await repository.mustBeConfined();
-    await repository.change([...SWITCH, ...(detach ? ['--detach'] : []), revision(branch)]);
-    return `Switched to ${branch}`;
+    const note = await repository.switchTo([...(detach ? ['--detach'] : []), revision(branch)]);
+    return `Switched to ${branch}${note}`;
   },
 });

@@ -5,14 +5,20 @@ import { text } from '../../../schemas/json-schema.js';
 import type { ToolContext } from '../../../schemas/tools.js';
 import { type Finished, runCommand } from '../shared/command.js';
 import { environmentOf } from '../shared/environment.js';
-import { locateFolder } from '../shared/places.js';
-import { RESULT_CHARS } from '../shared/results.js';
+import { contains, locateFolder } from '../shared/places.js';
+import { roomIn } from '../shared/results.js';
 
 export const repoParameter = text("The repository's folder, from which paths start. Default: the workspace");
 
 /** Set when this process was started by a git hook. They would send every command to that hook's repository. */
 const REDIRECTION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
-const SETTINGS = ['core.quotePath=false', 'color.ui=never', 'core.fsmonitor=false', 'log.showSignature=false'];
+const SETTINGS = [
+  'core.quotePath=false',
+  'color.ui=never',
+  'core.fsmonitor=false',
+  'diff.relative=false',
+  'log.showSignature=false',
+];
 
 interface GitOptions {
   readonly input?: string;
@@ -24,7 +30,11 @@ interface GitOptions {
 
 export class Repository {
   static async open(context: ToolContext, folder?: string): Promise<Repository> {
-    return new Repository(context, (await locateFolder(context.workspace, folder)).real);
+    const repository = new Repository(context, (await locateFolder(context.workspace, folder)).real);
+    // core.worktree can put the files anywhere, and paths would then start from there.
+    const top = await repository.#top();
+    if (top && !contains(top, repository.folder)) await context.workspace.resolve(top);
+    return repository;
   }
 
   private constructor(
@@ -36,9 +46,9 @@ export class Repository {
   async git(args: readonly string[], options: GitOptions = {}): Promise<string> {
     const { exitCode, stdout, stderr } = await this.#run(args, options);
     const { advice = 'Ask for a smaller part.' } = options;
-    if (exitCode === 0) return stdout.text(RESULT_CHARS, advice).replace(/\n$/, '');
+    if (exitCode === 0) return stdout.text(roomIn(this.context), advice).replace(/\n$/, '');
     const said = [stderr, stdout]
-      .map((stream) => stream.text(RESULT_CHARS / 2, ''))
+      .map((stream) => stream.text(roomIn(this.context) / 2, ''))
       .join('')
       .trim();
     const hint = said.includes('not a git repository')
@@ -70,7 +80,49 @@ export class Repository {
 
   /** Switching branch rewrites the whole working tree, which may begin above the workspace. */
   async mustBeConfined(): Promise<void> {
-    await this.context.workspace.resolve(await this.git(['rev-parse', '--show-toplevel']));
+    await this.context.workspace.resolve((await this.#top()) ?? this.folder);
+  }
+
+  /** A commit takes the whole index, with what the user staged above the workspace, where no tool shows it. */
+  async mustHaveNothingStagedOutside(): Promise<void> {
+    const { workspace } = this.context;
+    const top = await this.#top();
+    if (!top || (await workspace.resolve(top).catch(() => false))) return;
+    const root = await workspace.resolve('.');
+    const inside = relative(this.folder, contains(root, this.folder) ? root : this.folder) || '.';
+    const args = ['diff', '--cached', '--name-only', '--', ':(top)', `:(exclude,literal)${inside}`];
+    if (await this.git(args)) {
+      throw new Error(
+        `Nothing was committed: changes outside the workspace are staged too. To allow it, add ${top} to security.allowedPaths.`,
+      );
+    }
+  }
+
+  /** Switches branch, and returns a note if that leaves commits of a detached head on no branch. */
+  async switchTo(args: readonly string[]): Promise<string> {
+    const left = !(await this.isEmpty()) && (await this.git(['rev-parse', '--short', 'HEAD']));
+    // Unlike `checkout`, `switch` never takes its argument for a path. By default it would overwrite ignored files.
+    await this.change(['switch', '--no-overwrite-ignore', ...args]);
+    const unreached = [
+      'rev-list',
+      '--max-count=1',
+      `${left}`,
+      '--not',
+      'HEAD',
+      '--branches',
+      '--tags',
+      '--remotes',
+      '--',
+    ];
+    return left && (await this.git(unreached))
+      ? `\nCommit ${left} is now on no branch. To keep it, use git.branch_create with that startPoint.`
+      : '';
+  }
+
+  /** Where the working tree begins, if there is one. */
+  async #top(): Promise<string | undefined> {
+    const { exitCode, stdout } = await this.#run(['rev-parse', '--show-toplevel'], {});
+    return (exitCode === 0 && stdout.text(stdout.length, '').replace(/\n$/, '')) || undefined;
   }
 
   #run(args: readonly string[], { input, hooks }: GitOptions): Promise<Finished> {

@@ -37,7 +37,7 @@ export const bashTool = tool({
 
     const { exitCode, signal, timedOutAfter } = finished;
     const [stdout, stderr] = [finished.stdout, finished.stderr].map((stream) =>
-      stream.text(CAPTURED_CHARS, OUTPUT_ADVICE),
+      stream.text(CAPTURED_CHARS.most, OUTPUT_ADVICE),
     );
     const duration = Math.round(performance.now() - started);
     const value = {
@@ -51,7 +51,7 @@ export const bashTool = tool({
       success: exitCode === 0 && !timedOutAfter,
     };
     const headline = describeExit(finished) + (hasMoved ? `\nThe working directory is now ${endedIn}` : '');
-    return output(report(headline, finished), value, { isError: timedOutAfter !== undefined });
+    return output(report(context, headline, finished), value, { isError: timedOutAfter !== undefined });
   },
 });
 

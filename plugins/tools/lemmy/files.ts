@@ -7,7 +7,7 @@ import { tool } from '../shared/pack.js';
 import { locate, locateFolder } from '../shared/places.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
-import { counted, listing, output, RESULT_CHARS } from '../shared/results.js';
+import { counted, listing, output, roomIn } from '../shared/results.js';
 import { anyDepthMatcher } from '../shared/ripgrep.js';
 
 const file = text('The file');
@@ -25,7 +25,7 @@ function replacement(edit: { old_string: string; new_string: string; replace_all
 export const readTool = tool({
   name: 'Read',
   category: 'filesystem',
-  description: `Read numbered lines from a file of any size, up to ${RESULT_CHARS} bytes at a time, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB.`,
+  description: `Read numbered lines from a file of any size, a page at a time, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB.`,
   effects: ['read'],
   parameters: object(
     { file_path: file },
@@ -36,16 +36,15 @@ export const readTool = tool({
       encoding: encodingParameter,
     },
   ),
-  async execute(
-    { file_path, offset = 0, limit = Number.POSITIVE_INFINITY, skip_bytes = 0, encoding },
-    { workspace, signal },
-  ) {
+  async execute({ file_path, offset = 0, limit = Number.POSITIVE_INFINITY, skip_bytes = 0, encoding }, context) {
+    const { workspace, signal } = context;
     const first = Math.floor(offset) + 1;
     const range = { first, last: first + Math.floor(limit) - 1, skip: Math.floor(skip_bytes), numbered: true };
     const resume = (line: number, skip: number): string =>
       `Go on with offset ${line - 1}${skip > 0 ? `, skip_bytes ${skip}` : ''}.`;
     const { content, images, page } = await read(await locate(workspace, file_path), {
       ...range,
+      budget: roomIn(context),
       encoding,
       signal,
       resume,
@@ -115,12 +114,14 @@ export const lsTool = tool({
   description: 'List a folder. Folders end in / and symlinks in @.',
   effects: ['read'],
   parameters: object({ path: text('The folder') }, { ignore: list('Globs of names to leave out', text('')) }),
-  async execute({ path, ignore = [] }, { workspace, signal }) {
+  async execute({ path, ignore = [] }, context) {
+    const { workspace, signal } = context;
     const entries = await listFolder((await locateFolder(workspace, path)).real, 1, signal);
     const isIgnored = await anyDepthMatcher(ignore);
     const items = entries.filter(({ name }) => !isIgnored(name)).map(({ name, type }) => ({ name, type }));
     const content =
       listing(
+        context,
         items.map(({ name, type }) => marked(name, type)),
         'Use Glob.',
       ) || `${path} is empty.`;

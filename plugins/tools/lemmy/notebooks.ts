@@ -7,7 +7,7 @@ import { editableText } from '../shared/encodings.js';
 import { tool } from '../shared/pack.js';
 import { locate } from '../shared/places.js';
 import { LARGEST_IMAGE_MB } from '../shared/read.js';
-import { listing, output, RESULT_CHARS } from '../shared/results.js';
+import { listing, output, roomIn } from '../shared/results.js';
 import { type CellOutput, joined, Notebook } from './notebook.js';
 
 const MOST_IMAGES = 4;
@@ -35,8 +35,8 @@ export const notebookReadTool = tool({
     { notebook_path: notebookPath },
     { cell_id: text('Only this cell, with more of its output. An id, or a position from 0') },
   ),
-  async execute({ notebook_path, cell_id }, { workspace }) {
-    const { text } = await editableText(await readWhole(await locate(workspace, notebook_path)), notebook_path);
+  async execute({ notebook_path, cell_id }, context) {
+    const { text } = await editableText(await readWhole(await locate(context.workspace, notebook_path)), notebook_path);
     const notebook = await Notebook.parse(text, notebook_path);
     const only = cell_id === undefined ? undefined : notebook.indexOf(cell_id);
     const cells = notebook.cells
@@ -49,7 +49,7 @@ export const notebookReadTool = tool({
       .filter((_cell, index) => only === undefined || index === only);
 
     const [room, advice] =
-      only === undefined ? [OUTPUT_CHARS, 'Pass cell_id.'] : [RESULT_CHARS / 2, 'Use Read on the file.'];
+      only === undefined ? [OUTPUT_CHARS, 'Pass cell_id.'] : [Math.ceil(roomIn(context) / 2), 'Use Read on the file.'];
     const lines = cells.flatMap(({ id, cell_type, source, outputs }) => {
       const printed = new Captured(room);
       for (const each of outputs) printed.add(outputText(each).replace(/\n?$/, '\n'));
@@ -58,7 +58,8 @@ export const notebookReadTool = tool({
     });
     const images = cells.flatMap(({ outputs }) => outputs.flatMap(outputImages)).slice(0, MOST_IMAGES);
     const total = notebook.cells.length;
-    const content = listing(lines, `The notebook has ${total} cells. ${advice}`) || 'The notebook has no cells.';
+    const content =
+      listing(context, lines, `The notebook has ${total} cells. ${advice}`) || 'The notebook has no cells.';
     return output(content, { notebook_path, cells, total_cells: total }, images.length > 0 ? { images } : {});
   },
 });

@@ -1,6 +1,6 @@
 import { choice, type Infer, list, object, text } from '../../../schemas/json-schema.js';
 import type { Session } from '../../../schemas/run.js';
-import type { ToolOutput } from '../../../schemas/tools.js';
+import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
 import { tool } from '../shared/pack.js';
 import { listing, output } from '../shared/results.js';
 
@@ -16,10 +16,10 @@ function boardOf(session: Session): { todos: readonly Todo[] } {
   return session.state('lemmy.todos', () => ({ todos: [] }));
 }
 
-function describe(todos: readonly Todo[]): ToolOutput {
+function describe(context: ToolContext, todos: readonly Todo[]): ToolOutput {
   const count = (wanted: Todo['status']): number => todos.filter(({ status }) => status === wanted).length;
   const lines = todos.map(({ id, status, priority, content }) => `${id}. [${status}, ${priority}] ${content}`);
-  return output(listing(lines, 'Keep the list shorter.') || 'The todo list is empty.', {
+  return output(listing(context, lines, 'Keep the list shorter.') || 'The todo list is empty.', {
     todos: todos.map((todo) => ({ ...todo })),
     total: todos.length,
     pending: count('pending'),
@@ -34,7 +34,7 @@ export const todoReadTool = tool({
   description: "Show this session's todo list.",
   effects: [],
   parameters: object({}),
-  execute: (_args, { session }) => describe(boardOf(session).todos),
+  execute: (_args, context) => describe(context, boardOf(context.session).todos),
 });
 
 export const todoWriteTool = tool({
@@ -43,10 +43,10 @@ export const todoWriteTool = tool({
   description: "Replace this session's todo list, to plan and track work of several steps.",
   effects: [],
   parameters: object({ todos: list('The whole list', todoSchema, { maxItems: 500 }) }),
-  execute({ todos }, { session }) {
+  execute({ todos }, context) {
     const repeated = todos.find(({ id }, index) => todos.findIndex((other) => other.id === id) < index);
     if (repeated) throw new Error(`Two todos have the id "${repeated.id}". The list is unchanged.`);
-    boardOf(session).todos = todos;
-    return describe(todos);
+    boardOf(context.session).todos = todos;
+    return describe(context, todos);
   },
 });

@@ -21,11 +21,12 @@ export class Captured {
     [this.#head, this.#tail, this.#length] = ['', '', 0];
   }
 
-  /** At most `limit` characters. Where the middle is left out, a note ends with `advice`. */
-  text(limit: number, advice: string): string {
+  /** At most `most` characters. Where the middle is left out, a note ends with `advice`. */
+  text(most: number, advice: string): string {
+    const limit = Math.min(most, this.capacity);
     if (this.#length <= limit) return this.#head;
     const note = (missing: number): string => `\n[Cut: ${missing} characters are left out here. ${advice}]\n`;
-    const half = Math.floor((limit - note(this.#length).length) / 2);
+    const half = Math.max(1, Math.floor((limit - note(this.#length).length) / 2));
     const head = this.#head.slice(0, half).replace(/[\ud800-\udbff]$/, '');
     const tail = this.#tail.slice(-half).replace(/^[\udc00-\udfff]/, '');
     return head + note(this.#length - head.length - tail.length) + tail;

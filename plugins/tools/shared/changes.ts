@@ -4,7 +4,7 @@ import { messageOf } from '../../../schemas/errors.js';
 import type { Awaitable } from '../../../schemas/support/values.js';
 import { editableText } from './encodings.js';
 import { type Lock, whileLocked } from './locks.js';
-import { contains, errorCode, existingFile, ifMissing, type Place } from './places.js';
+import { contains, errorCode, existingFile, ifMissing, mustSuitFile, type Place } from './places.js';
 
 export const LARGEST_EDIT_MB = 64;
 
@@ -32,7 +32,7 @@ export async function readWhole(place: Place): Promise<Buffer> {
 
 /** Makes all of the changes or none. Several changes to one file apply in order. */
 export async function changeFiles(changes: readonly Change[], signal: AbortSignal): Promise<void> {
-  for (const { place, to } of changes) if (typeof to === 'function') await existingFile(place);
+  for (const { place, to } of changes) await (typeof to === 'function' ? existingFile(place) : mustSuitFile(place));
   const paths = changes.map(({ place }) => place.real);
   await withFoldersFor(paths, () =>
     whileLocked(paths, signal, async (locks) => {
@@ -122,8 +122,12 @@ export async function changeBatch(
   const make = async (some: typeof parts): Promise<void> =>
     changeFiles(await Promise.all(some.map((part) => part())), signal);
   const failures: string[] = [];
-  if (atomic)
-    await make(parts).catch((error: unknown) => Promise.reject(new Error(`No file was changed. ${messageOf(error)}`)));
-  else for (const part of parts) await make([part]).catch((error: unknown) => failures.push(messageOf(error)));
+  for (const some of atomic ? [parts] : parts.map((part) => [part])) {
+    await make(some).catch((error: unknown) => {
+      signal.throwIfAborted();
+      if (atomic) throw new Error(`No file was changed. ${messageOf(error)}`);
+      failures.push(messageOf(error));
+    });
+  }
   return failures;
 }

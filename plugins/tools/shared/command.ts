@@ -7,10 +7,10 @@ import { Captured } from './captured.js';
 import { environmentOf } from './environment.js';
 import { errorCode } from './places.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
-import { RESULT_CHARS } from './results.js';
+import { roomIn } from './results.js';
 
-/** The most of each stream that is kept. */
-export const CAPTURED_CHARS = 30_000;
+/** Of each stream, as much is kept as a result holds, within these bounds. */
+export const CAPTURED_CHARS = { least: 30_000, most: 1_000_000 };
 /** How long to wait for output after the exit, when something that the command left running holds its pipes open. */
 const DRAIN_MS = 100;
 
@@ -32,8 +32,8 @@ export interface Exit {
 
 /** A process and everything that it starts. The session ends whatever is left of them when it closes. */
 export class Command {
-  readonly stdout: Captured = new Captured(CAPTURED_CHARS);
-  readonly stderr: Captured = new Captured(CAPTURED_CHARS);
+  readonly stdout: Captured;
+  readonly stderr: Captured;
   /** Settles when the process itself has exited and its output is in. */
   readonly exited: Promise<Exit>;
   exit: Exit | undefined;
@@ -62,14 +62,18 @@ export class Command {
       throw new Error(`Cannot start ${file} (${code}).${code === 'ENOENT' ? ' Is it installed and on the PATH?' : ''}`);
     }
     child.stdin?.on('error', () => {}).end(input);
-    return new Command(child, child.pid, living);
+    const capacity = Math.min(Math.max(context.maxChars, CAPTURED_CHARS.least), CAPTURED_CHARS.most);
+    return new Command(child, child.pid, living, capacity);
   }
 
   private constructor(
     private readonly child: ChildProcess,
     readonly pid: number,
     private readonly living: Set<Command>,
+    capacity: number,
   ) {
+    this.stdout = new Captured(capacity);
+    this.stderr = new Captured(capacity);
     living.add(this);
     this.#untie = tieToThisProcess(pid);
     child.stdout?.setEncoding('utf8').on('data', (text: string) => this.stdout.add(text));
@@ -161,9 +165,13 @@ export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Fi
 }
 
 /** Both streams below a headline. Each may use the room that the other leaves. */
-export function report(headline: string, { stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>): string {
+export function report(
+  context: ToolContext,
+  headline: string,
+  { stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>,
+): string {
   const section = (name: string, own: Captured, other: Captured): string[] => {
-    const room = RESULT_CHARS - Math.min(other.length, RESULT_CHARS / 2);
+    const room = roomIn(context) - Math.min(other.length, roomIn(context) / 2);
     return own.length > 0 ? [`${name}:`, own.text(room, OUTPUT_ADVICE).replace(/\r?\n$/, '')] : [];
   };
   return [headline, ...section('stdout', stdout, stderr), ...section('stderr', stderr, stdout)].join('\n');

@@ -14,10 +14,8 @@ export interface GlobQuery {
 }
 
 /** The sorted paths that match, from `cwd`, and the same as a model reads them. */
-export async function glob(
-  { workspace, signal }: ToolContext,
-  query: GlobQuery,
-): Promise<{ paths: string[]; content: string }> {
+export async function glob(context: ToolContext, query: GlobQuery): Promise<{ paths: string[]; content: string }> {
+  const { workspace, signal } = context;
   const { kind = 'files', ignore = [] } = query;
   const { default: picomatch } = await import('picomatch');
   const from = (await locateFolder(workspace, query.cwd)).real;
@@ -54,7 +52,7 @@ export async function glob(
     paths = paths.filter((path) => !isIgnored(path));
   }
   if (query.absolute) paths = paths.map((path) => resolve(from, path).replaceAll(sep, '/'));
-  const content = listing(paths, 'Narrow the pattern.') || 'Nothing matches. Ignored files were left out.';
+  const content = listing(context, paths, 'Narrow the pattern.') || 'Nothing matches. Ignored files were left out.';
   return { paths, content };
 }
 

@@ -12,6 +12,8 @@ export interface Place {
 }
 
 export async function locate(workspace: Workspace, path: string, options?: { followLast: boolean }): Promise<Place> {
+  // Taken literally it would make a folder called ~, and a careless `rm -r ~` would follow.
+  if (/^~([\\/]|$)/.test(path)) throw new Error(`${path}: "~" is not expanded. Give the full path.`);
   return { real: await workspace.resolve(path, options), name: path };
 }
 
@@ -46,6 +48,17 @@ export async function existingFile(place: Place): Promise<Stats> {
   const stats = await existing(place);
   if (!stats.isFile()) throw new Error(`${place.name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
   return stats;
+}
+
+/** Resolving drops a final slash, which would leave a file where a folder was meant. */
+export function mustNameFile({ name }: Place): void {
+  if (name.endsWith('/') || name.endsWith(sep)) throw new Error(`${name} names a folder. Add the name of the file.`);
+}
+
+/** Refuses a place that holds, or is named like, anything but a file. */
+export async function mustSuitFile(place: Place): Promise<void> {
+  mustNameFile(place);
+  if (await stat(place.real).catch(ifMissing)) await existingFile(place);
 }
 
 export async function locateFolder(workspace: Workspace, path = '.'): Promise<Place> {

@@ -4,12 +4,13 @@ import type { ImagePart } from '../../../schemas/entries.js';
 import { converterFor, type Format, formatOf, isUtf8Name, spellsBytes } from './encodings.js';
 import { type Page, type Range, takePage } from './page.js';
 import { existingFile, type Place } from './places.js';
-import { RESULT_CHARS } from './results.js';
 
 /** The most that every model API accepts, once it is in base64. */
 export const LARGEST_IMAGE_MB = 3.75;
 /** Counting the lines of a larger file would take longer than the read itself. */
 export const LARGEST_COUNTED_MB = 64;
+/** Enough for a line number and some characters, so that paging always gets on. */
+const SMALLEST_PAGE = 100;
 const CHUNK_BYTES = 256 * 1024;
 
 const IMAGE_SIGNATURES = {
@@ -28,6 +29,7 @@ export interface Reading {
 }
 
 export interface ReadOptions extends Partial<Range> {
+  readonly budget: number;
   readonly encoding?: string;
   readonly signal: AbortSignal;
   /** Says how to go on from a line, counted from 1, and a number of bytes into it. */
@@ -36,7 +38,8 @@ export interface ReadOptions extends Partial<Range> {
 
 /** Reads as much of a file as a result holds, in memory that does not grow with the file. */
 export async function read(place: Place, options: ReadOptions): Promise<Reading> {
-  const { encoding, signal, budget = RESULT_CHARS } = options;
+  const { encoding, signal } = options;
+  const budget = Math.max(options.budget, SMALLEST_PAGE);
   const { size } = await existingFile(place);
   const file = await open(place.real);
   try {

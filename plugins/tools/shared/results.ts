@@ -1,15 +1,17 @@
-import type { ToolOutput } from '../../../schemas/tools.js';
+import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
 
-/** Leaves room for a note below the executor's default limit, so that a tool's own advice is never cut off. */
-export const RESULT_CHARS = 19_000;
+/** The characters that a tool may fill, so that the executor never cuts off the note after them. */
+export function roomIn({ maxChars }: ToolContext): number {
+  return Math.max(Math.ceil(maxChars / 2), maxChars - 1000);
+}
 
 export function output(content: string, value: unknown, more?: Pick<ToolOutput, 'images' | 'isError'>): ToolOutput {
   return { type: 'tool_output', content, value, ...more };
 }
 
 /** As many of `lines` as a result holds. If some are left out, a note ends with `advice`. */
-export function listing(lines: readonly string[], advice: string): string {
-  let room = RESULT_CHARS;
+export function listing(context: ToolContext, lines: readonly string[], advice: string): string {
+  let room = roomIn(context);
   const firstLeftOut = lines.findIndex((line) => {
     room -= line.length + 1;
     return room < 0;

@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { lstat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 
-// Ignore files count outside a git repository too, and dotfiles are as much part of a project as any other.
-const ALWAYS = ['--no-config', '--no-messages', '--no-require-git', '--hidden', '--glob=!.git', '--null'];
+// Dotfiles are as much part of a project as any other.
+const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--null'];
 
 export interface RipgrepOptions {
   readonly cwd: string;
@@ -17,7 +19,9 @@ export async function* ripgrep(
   { cwd, signal, separator }: RipgrepOptions,
 ): AsyncGenerator<string[]> {
   const { rgPath } = await import('@vscode/ripgrep');
-  const child = spawn(rgPath, [...ALWAYS, ...args], {
+  // This makes .gitignore count outside a repository. Inside one, it would bring in those above it, which git does not.
+  const scope = (await isInRepository(cwd)) ? [] : ['--no-require-git'];
+  const child = spawn(rgPath, [...ALWAYS, ...scope, ...args], {
     cwd,
     signal,
     env: {},
@@ -43,6 +47,11 @@ export async function* ripgrep(
   } finally {
     child.kill();
   }
+}
+
+async function isInRepository(folder: string): Promise<boolean> {
+  if (await lstat(join(folder, '.git')).catch(() => false)) return true;
+  return dirname(folder) !== folder && isInRepository(dirname(folder));
 }
 
 /** Arguments that spare ripgrep the files which `glob` cannot match. Its own `--glob` would outrank ignore files. */

@@ -25,10 +25,8 @@ export interface Match {
 }
 
 /** The matching lines, in order of file and line, and the same as a model reads them. */
-export async function search(
-  { workspace, signal }: ToolContext,
-  query: Query,
-): Promise<{ matches: Match[]; content: string }> {
+export async function search(context: ToolContext, query: Query): Promise<{ matches: Match[]; content: string }> {
+  const { workspace, signal } = context;
   const { pattern, include, limit, encoding } = query;
   const place = await locate(workspace, query.path ?? '.');
   const isFolder = (await existing(place)).isDirectory();
@@ -53,8 +51,12 @@ export async function search(
       const [, path, line, text = ''] = /^\.[\\/](.*?)\0(\d+):(.*?)\r?$/s.exec(record) ?? [];
       if (!path && !isFolder && found.length === 0)
         return { matches: [], content: `${place.name} is a binary file that matches.` };
-      if (!path || matchesInclude(path.replaceAll(sep, '/')) === excludes) continue;
-      if (found.push({ file: shownFrom(root, join(cwd, path)), line: Number(line), text }) > limit) break;
+      if (!path) continue;
+      const file = shownFrom(root, join(cwd, path));
+      // A glob may start from the folder that is searched, or from the workspace, as the results do.
+      const fromRoot = /^[^*]+\/./.test(include ?? '') && matchesInclude(file);
+      if ((fromRoot || matchesInclude(path.replaceAll(sep, '/'))) === excludes) continue;
+      if (found.push({ file, line: Number(line), text }) > limit) break;
     }
     if (found.length > limit) break;
   }
@@ -66,5 +68,5 @@ export async function search(
   const advice = 'Narrow the pattern or the path.';
   const lines = matches.map(({ file, line, text }) => `${file}:${line}: ${text}`);
   if (found.length > limit) lines.push(`[Cut: there are more than ${limit} matches. ${advice}]`);
-  return { matches, content: listing(lines, advice) };
+  return { matches, content: listing(context, lines, advice) };
 }
