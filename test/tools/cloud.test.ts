@@ -7,9 +7,10 @@ import { failing, succeeding } from '../network/services.js';
 import { folder, start, writeFiles } from '../support/runtime.js';
 
 const TOKEN = 'nfp_0123456789abcdef';
+const PUBLISHED = '2025-01-02T03:04:05.000Z';
 const sha1 = (bytes) => createHash('sha1').update(bytes).digest('hex');
 
-/** Netlify's deploy API for the site "s", from its OpenAPI description. `faults` are statuses for the next uploads. */
+/** Netlify's deploy API for the site "s", after @netlify/open-api 2.63. `faults` are statuses for the next uploads. */
 async function netlify(files, { faults = [], fails, token = TOKEN } = {}) {
   const blobs = new Map();
   const deploys = [];
@@ -17,6 +18,7 @@ async function netlify(files, { faults = [], fails, token = TOKEN } = {}) {
   const advance = (deploy) => {
     const next = { preparing: 'prepared', prepared: 'processing', processing: fails ? 'error' : 'ready' }[deploy.state];
     if (next && (deploy.state !== 'prepared' || lacking(deploy).length === 0)) deploy.state = next;
+    if (deploy.state === 'ready') deploy.published_at = PUBLISHED;
     return { ...deploy, required: lacking(deploy), error_message: deploy.state === 'error' ? fails : null };
   };
   const api = await serve(({ method, path, headers, query, body, bytes }, response) => {
@@ -24,6 +26,7 @@ async function netlify(files, { faults = [], fails, token = TOKEN } = {}) {
     if (headers.authorization !== `Bearer ${TOKEN}`) return refuse(401);
     const [, id, file] = /^\/api\/v1(?:\/sites\/s)?\/deploys(?:\/d(\d+)(?:\/files(.*))?)?$/.exec(path) ?? [0, 'none'];
     if (method === 'POST' && !id) {
+      if (headers['content-type'] !== 'application/json' || JSON.parse(body).async !== true) return refuse(422);
       const made = { id: `d${deploys.length}`, state: 'preparing', title: query.title, ssl_url: 'https://s.test' };
       deploys.push({ ...made, files: JSON.parse(body).files });
       return made;
@@ -35,7 +38,7 @@ async function netlify(files, { faults = [], fails, token = TOKEN } = {}) {
     const isRight = deploys[id].files[decodeURIComponent(file)] === sha1(bytes);
     if (!isRight || headers['content-type'] !== 'application/octet-stream') return refuse(422);
     blobs.set(sha1(bytes), bytes);
-    return {};
+    return { id: file, path: decodeURIComponent(file), sha: sha1(bytes), size: bytes.length };
   });
   const cwd = await folder(files);
   const sdk = await start({
@@ -62,7 +65,7 @@ describe('the cloud tools', () => {
       'dist/.env': 'KEY=1',
       'dist/.git/config': 'x',
     });
-    const first = { id: 'd0', state: 'ready', title: 'A & B', url: 'https://s.test' };
+    const first = { id: 'd0', state: 'ready', title: 'A & B', url: 'https://s.test', publishedAt: PUBLISHED };
     expect(await call('deploy', { dir: 'dist', message: 'A & B' })).toEqual({ ...first, files: 4, uploaded: 3 });
     expect(Object.keys(deploys[0].files).sort()).toEqual([
       '/.well-known/a',

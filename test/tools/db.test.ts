@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readdir, readFile, rm } from 'node:fs/promises';
+import { link, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { isRunning } from '../mcp/servers.js';
@@ -163,6 +163,9 @@ for (const [name, engine] of Object.entries(ENGINES)) {
         { id: 1, 'id:2': 2 },
       ]);
       expect(await fail('insert', { table: 'v', data: { big: 2 ** 60 } })).toContain('as a string');
+      expect(await fail('insert', { table: 'v', data: { bytes: { $base64: 'Hi there!' } } })).toContain('not base64');
+      await call('insert', { table: 'v', data: { doc: 1e15 } });
+      expect(await query('SELECT doc FROM v WHERE big IS NULL')).toEqual([{ doc: '1000000000000000' }]);
     });
 
     it('stop an endless result at the row limit, and a wide one at the size limit', async () => {
@@ -171,6 +174,7 @@ for (const [name, engine] of Object.entries(ENGINES)) {
       expect(jsonOf(capped)).toEqual([{ i: 1 }, { i: 2 }, { i: 3 }]);
       expect(capped).toContain('more rows');
       expect(await succeeding(sdk, 'db.query', { db: 'main', sql: `${engine.endless} LIMIT 3` })).not.toContain('Cut');
+      expect(await query(`${engine.endless} LIMIT 8000000000000`)).toHaveLength(3);
       const [{ id, wide }] = await query('SELECT id, ? AS wide FROM people ORDER BY id', ['w'.repeat(50_000)]);
       expect([id, wide.slice(-29)]).toEqual([1, 'ww[cut from 50000 characters]']);
     });
@@ -284,10 +288,17 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the db tools on what only PostgreSQL
     expect(
       await query('SELECT *, $1::jsonb ? $2 AS has FROM shop.items WHERE 1 = ANY($3)', [{ k: 1 }, 'k', [1, 2]]),
     ).toEqual([{ tags: '{"a\\"b",NULL}', doc: '[1, {"a": 2}]', ok: true, has: true }]);
-    expect(await query(`SELECT 'NaN'::float8 AS a, '9007199254740993'::jsonb AS b`)).toEqual([
-      { a: 'NaN', b: '9007199254740993' },
+    expect(await query(`SELECT 'NaN'::float8 AS a, '9007199254740993'::jsonb AS b, '-0'::float8 AS c`)).toEqual([
+      { a: 'NaN', b: '9007199254740993', c: '-0' },
     ]);
     expect(await call('tables')).toEqual(['people', 'shop.items']);
+  });
+
+  it('report a change that outlasts its cancellation as done', async () => {
+    const { call, query } = await database(ENGINES.PostgreSQL, { timeoutMs: 1500 });
+    const deaf = 'BEGIN PERFORM pg_sleep(600); EXCEPTION WHEN query_canceled THEN DELETE FROM people; END';
+    expect(await query(`DO $$ ${deaf} $$`)).toEqual({ changes: 0 });
+    expect(await call('count', { table: 'people' })).toEqual({ count: 0 });
   });
 
   it('report a failure at commit, and survive COPY', async () => {
@@ -304,11 +315,22 @@ describeWith('TOOLPACK_TEST_MYSQL_URL')('the db tools on what only MariaDB has',
   it('read BIT, FLOAT, JSON and unsigned columns, and forget USE', async () => {
     const { call, query } = await database(ENGINES.MariaDB);
     await query('CREATE TABLE t (id SERIAL, flags BIT(9), share FLOAT, doc JSON)');
-    const data = { id: '9007199254740993', flags: 257, share: 0.1, doc: '[9007199254740993]' };
+    const data = { id: '9007199254740993', flags: 257, share: 1234.5677, doc: '[9007199254740993]' };
     expect(await call('insert', { table: 't', data })).toEqual({ changes: 1, lastInsertId: data.id });
     await query('USE information_schema');
     expect(await query('SELECT * FROM t WHERE 1 = ?', [1])).toEqual([data]);
     expect(await query('SELECT * FROM t')).toEqual([data]);
+  });
+
+  it('give a shape as bytes that can be stored again, and run what cannot be prepared', async () => {
+    const { call, query } = await database(ENGINES.MariaDB);
+    await query('CREATE TABLE t (shape GEOMETRY)');
+    const [data] = await query("SELECT ST_GeomFromText('LINESTRING(0 0, 1 1)', 4326) AS shape");
+    await call('insert', { table: 't', data });
+    expect(await query('SELECT ST_AsText(shape) AS text, ST_SRID(shape) AS srid FROM t')).toEqual([
+      { text: 'LINESTRING(0 0,1 1)', srid: 4326 },
+    ]);
+    expect(await query("EXECUTE IMMEDIATE 'SELECT 1 AS one'")).toEqual([{ one: 1 }]);
   });
 
   it('keep a table without transactions read-only too', async () => {
@@ -379,6 +401,27 @@ describe('the db tools on SQLite files', () => {
     expect(await query('SELECT COUNT(*) AS n FROM people')).toEqual([{ n: 2 }]);
     expect(await fail('query', { sql: 'DELETE FROM people' })).toContain('security.allowFileWrite');
     expect(await fail('delete', { table: 'people', where: '1' })).toContain('security.allowFileWrite');
+  });
+
+  it('keep the file of a read-only connection read-only under any path', async () => {
+    const { cwd, connect } = await database(ENGINES.SQLite);
+    await link(join(cwd, 'data.db'), join(cwd, 'same.db'));
+    const connections = { unset: { url: '${UNSET}', readOnly: true }, main: { url: 'data.db', readOnly: true } };
+    const { call, fail } = await connect({ connections });
+    for (const db of ['main', 'data.db', 'sqlite://./data.db', 'same.db']) {
+      expect(await fail('delete', { db, table: 'people', where: '1' })).toContain('connections.main.readOnly');
+    }
+    expect(await call('count', { db: 'data.db', table: 'people' })).toEqual({ count: 2 });
+    expect(await call('query', { db: 'other.db', sql: 'CREATE TABLE t (a)' })).toEqual({ changes: 0 });
+  });
+
+  it("obey a run's own switches", async () => {
+    const { call, connect, cwd } = await database(ENGINES.SQLite);
+    const strict = tapping('runPrepare', (settings) => ({ ...settings, security: { allowFileWrite: false } }));
+    const { fail } = await connect({}, { cwd, plugins: ['db-tools', strict] });
+    expect(await fail('query', { sql: 'DELETE FROM people' })).toContain('security.allowFileWrite');
+    expect(await fail('delete', { table: 'people', where: '1' })).toContain('security.allowFileWrite');
+    expect(await call('count', { table: 'people' })).toEqual({ count: 2 });
   });
 
   it("keep a named connection's password from the model", async () => {

@@ -193,14 +193,30 @@ describe('web.feed', () => {
 describe('web.search', () => {
   const hit = { title: 'Otters & kelp', url: 'https://a.test/?x=1&y=2', snippet: 'About otters' };
   const working = {
-    '/search': () => ({ answer: 'Yes', results: [{ title: hit.title, url: hit.url, content: hit.snippet, score: 1 }] }),
-    '/res/v1/web/search': () => ({
-      web: { results: [{ title: 'Otters &amp; kelp', url: hit.url, description: 'About <strong>otters</strong>' }] },
-    }),
+    // As @tavily/core 0.7 asks and reads.
+    '/search': ({ method, headers, body }, response) => {
+      const { query, include_answer, time_range = 'day' } = JSON.parse(body);
+      const isValid = method === 'POST' && query && /^(day|week|month|year|[dwmy])$/.test(time_range);
+      if (!isValid || !headers.authorization?.startsWith('Bearer ')) {
+        return response.writeHead(400).end('{"detail":{"error":"Bad request"}}');
+      }
+      const results = [{ title: hit.title, url: hit.url, content: hit.snippet, score: 1, raw_content: null }];
+      return { query, answer: include_answer ? 'Yes' : null, images: [], results, response_time: 1 };
+    },
+    // With the limits in the schemas of @brave/brave-search-mcp-server 2.1.
+    '/res/v1/web/search': ({ headers, query: { q, count, freshness = 'pd' } }, response) => {
+      const fits = q.length <= 400 && q.split(/\s+/).length <= 50 && count >= 1 && count <= 20;
+      if (!fits || !/^p[dwmy]$/.test(freshness) || !headers['x-subscription-token'])
+        return response.writeHead(422).end();
+      const results = [{ title: 'Otters &amp; kelp', url: hit.url, description: 'About <strong>otters</strong>' }];
+      return { type: 'search', web: { type: 'search', results } };
+    },
     '/lite/': `<table><tr class=result-sponsored><td><a class=result-link href=/ad>Buy</a>
+      <tr><td><a class=result-link href="https://duckduckgo.com/y.js?ad_domain=shop.test">Buy more</a>
       <tr><td>1.<td><a class=result-link href=/none>No snippet</a>
       <tr><td>2.<td><a class=result-link href="//duckduckgo.com/l/?uddg=${encodeURIComponent(hit.url)}&amp;rut=1">Otters &amp; kelp</a>
-      <tr><td><td class=result-snippet>About <b>otters</b></table>`,
+      <tr><td><td class=result-snippet>About <b>otters</b>
+      <tr><td><a class=result-link href="http://www.google.com/search?q=otters">EOF</a></table>`,
   };
 
   async function searching(routes, args = {}, keys = true) {
@@ -229,7 +245,9 @@ describe('web.search', () => {
   });
 
   it('falls back to Brave, and says why without the key', async () => {
-    const { found, last } = await searching({ '/search': replying(401, {}, '{"detail":"Bad key tvly-0123456789"}') });
+    const { found, last } = await searching({
+      '/search': replying(401, {}, '{"detail":{"error":"Bad key tvly-0123456789"}}'),
+    });
     expect(found).toEqual({
       source: 'Brave',
       results: [hit],
@@ -245,6 +263,14 @@ describe('web.search', () => {
     const { found, last } = await searching({ '/search': silence, '/res/v1/web/search': '<html>' }, { timeout: 6000 });
     expect(found).toMatchObject({ source: 'DuckDuckGo', results: [{ title: 'No snippet', snippet: '' }, hit] });
     expect(last.query).toEqual({ q: 'otters & é', df: 'w' });
+  });
+
+  it("goes on to DuckDuckGo with a query beyond Brave's limits", async () => {
+    const { found } = await searching({ '/search': replying(432) }, { query: 'otter '.repeat(51) });
+    expect(found).toMatchObject({
+      source: 'DuckDuckGo',
+      failures: ['Tavily: HTTP 432', expect.stringContaining('422')],
+    });
   });
 
   it('tells a challenge page from an empty result', async () => {

@@ -14,6 +14,7 @@ export interface Deploy {
   readonly ssl_url?: string;
   readonly deploy_ssl_url?: string;
   readonly created_at?: string;
+  readonly published_at?: string | null;
   readonly error_message?: string | null;
 }
 
@@ -47,7 +48,7 @@ export class Site {
     return this.#call(`/sites/${this.id}/deploys/${deployId}`);
   }
 
-  /** `files` maps each path to its SHA-1. Without `async`, Netlify gives up on a large site after 30 seconds. */
+  /** `files` maps each path to its SHA-1. With `async`, Netlify compares them after it has answered. */
   create(files: Record<string, string>, title?: string): Promise<Deploy> {
     return this.#call(`/sites/${this.id}/deploys${title ? `?title=${encodeURIComponent(title)}` : ''}`, {
       method: 'POST',
@@ -87,7 +88,8 @@ export class Site {
   }
 }
 
-export function summary({ id, state, title, ssl_url, deploy_ssl_url, created_at, error_message }: Deploy): object {
+export function summary(deploy: Deploy): object {
+  const { id, state, title, ssl_url, deploy_ssl_url, created_at, published_at, error_message } = deploy;
   const fields = {
     id,
     state,
@@ -95,6 +97,7 @@ export function summary({ id, state, title, ssl_url, deploy_ssl_url, created_at,
     url: ssl_url,
     deployUrl: deploy_ssl_url,
     createdAt: created_at,
+    publishedAt: published_at,
     error: error_message,
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));

@@ -43,10 +43,11 @@ export class Databases {
       file = named ? resolve(context.workspaceRoot, pathOf(location)) : await this.#file(location, context);
     }
     const pool = engine === 'sqlite' ? this.#sqlite() : this.#server(engine, location, named !== undefined);
+    const lockedName = named ? named.readOnly && db : file && (await this.#readOnlyNameOf(file, context));
     const lock =
       (readOnly && 'database.readOnly is true') ||
       (!allowFileWrite && 'security.allowFileWrite is false') ||
-      (named?.readOnly && `database.connections.${db}.readOnly is true`);
+      (lockedName && `database.connections.${lockedName}.readOnly is true`);
     return new Database(engine, pool, {
       ...this.settings,
       file,
@@ -68,6 +69,20 @@ export class Databases {
     if (hint && !(await stat(path).catch(() => undefined)))
       throw new Error(`There is no database "${location}".${hint}`);
     return path;
+  }
+
+  /** The file of a read-only connection stays read-only when a model gives its path instead. */
+  async #readOnlyNameOf(file: string, { workspaceRoot }: ToolContext): Promise<string | undefined> {
+    for (const [name, entry] of Object.entries(this.settings.connections ?? {})) {
+      if (typeof entry === 'string' || !entry.readOnly) continue;
+      try {
+        const path = resolve(workspaceRoot, pathOf(expandVariables(entry.url, this.services.host.env).trim()));
+        if (path === file || (await identityOf(path)) === (await identityOf(file))) return name;
+      } catch {
+        // A server, a missing file or a variable that is not set: none is this file.
+      }
+    }
+    return undefined;
   }
 
   #sqlite(): Pool {
@@ -108,6 +123,11 @@ function engineOf(location: string): Engine {
   const engine = Object.hasOwn(SCHEMES, scheme) && SCHEMES[scheme];
   if (engine) return engine;
   throw new Error(`"${scheme}://" is not supported. Give a SQLite file, or a postgres:// or mysql:// URL.`);
+}
+
+async function identityOf(path: string): Promise<string> {
+  const { dev, ino } = await stat(path, { bigint: true });
+  return `${dev}:${ino}`;
 }
 
 function pathOf(location: string): string {

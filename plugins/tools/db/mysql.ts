@@ -14,6 +14,7 @@ import {
 import { fromJson } from './values.js';
 
 const IN_TRANSACTION = 1;
+const SELECT = /^[\s(]*(select|with)\b/i;
 
 export class MysqlConnection implements Connection {
   isUsable = true;
@@ -28,6 +29,8 @@ export class MysqlConnection implements Connection {
       dateStrings: true,
       jsonStrings: true,
       rowsAsArray: true,
+      // As points, a shape would lose its kind and its coordinate system.
+      typeCast: (field, usual) => (field.type === 'GEOMETRY' ? field.buffer() : usual()),
       flags: ['-LOCAL_FILES', '-MULTI_STATEMENTS'],
     });
     this.#driver.on('error', (error) => {
@@ -52,10 +55,10 @@ export class MysqlConnection implements Connection {
         // A compound statement could commit an ordinary transaction and begin a writable one. This one ends only by its id.
         await driver.query(`XA START '${randomUUID()}'`);
       }
-      return await this.#stream(statement);
+      return await this.#stream(statement, statement.params.length > 0 || (await this.#canPrepare(statement.sql)));
     } finally {
       // Logging in again rolls back, and undoes SET and USE.
-      await driver.changeUser({}).catch(() => this.close());
+      if (this.isUsable) await driver.changeUser({}).catch(() => this.close());
     }
   }
 
@@ -77,12 +80,24 @@ export class MysqlConnection implements Connection {
     return (this.#driver as mysql.Connection & { stream: Socket }).stream;
   }
 
-  #stream(statement: Statement): Promise<Outcome> {
-    const { sql, params, readOnly } = statement;
-    // Not every statement can be prepared, and `query` would splice values into the text instead of binding them.
-    const command = params.length > 0 ? this.#driver.execute(sql, params.map(fromJson)) : this.#driver.query(sql);
+  /** Preparing is worth it even without values to bind: otherwise the server rounds a FLOAT to six digits. */
+  async #canPrepare(sql: string): Promise<boolean> {
+    try {
+      await this.#driver.promise().prepare(sql);
+      return true;
+    } catch (error) {
+      if ((error as mysql.QueryError).code === 'ER_UNSUPPORTED_PS') return false;
+      throw error;
+    }
+  }
+
+  #stream(statement: Statement, isPrepared: boolean): Promise<Outcome> {
+    const { sql, params, readOnly, maxRows } = statement;
+    const command = isPrepared ? this.#driver.execute(sql, params.map(typed)) : this.#driver.query(sql);
     const sets: { fields: mysql.FieldPacket[]; collector: RowCollector }[] = [];
     let header: mysql.ResultSetHeader | undefined;
+    let received = 0;
+    const outcome = (): Outcome => joined(sets.map(({ collector }) => collector.result)) ?? changesOf(header);
 
     return new Promise((resolve, reject) => {
       this.#onBreak = reject;
@@ -101,12 +116,24 @@ export class MysqlConnection implements Connection {
         const set = sets.at(-1);
         if (Array.isArray(row)) set?.collector.add(row.map((value, index) => exact(value, set.fields[index])));
         else header = row as unknown as mysql.ResultSetHeader;
+        // A SELECT's own LIMIT overrides sql_select_limit. A change with RETURNING is read to its end, so that it commits.
+        if (++received === maxRows + 2 && SELECT.test(sql)) {
+          resolve(outcome());
+          this.#abandon();
+        }
       });
       command.on('end', () => {
         if (!readOnly && (header?.serverStatus ?? 0) & IN_TRANSACTION) reject(new Error(NO_TRANSACTIONS));
-        else resolve(joined(sets.map(({ collector }) => collector.result)) ?? changesOf(header));
+        else resolve(outcome());
       });
     });
+  }
+
+  /** Leaves a result unread. The server would notice only when it next sends rows, so it is told too. */
+  #abandon(): void {
+    this.cancel().catch(() => {});
+    this.isUsable = false;
+    this.#socket.destroy();
   }
 }
 
@@ -115,6 +142,12 @@ function settingsOf(server: Server): mysql.ConnectionOptions {
   const { host, port, user, database, password, tls } = server;
   const ssl = tls ? { verifyIdentity: true } : undefined;
   return { host, port, user, database, password, ssl, stream: () => socketTo(server).connect() };
+}
+
+/** The driver binds every number as a double, which a text column would store as "1e15". */
+function typed(param: unknown): ReturnType<typeof fromJson> | mysql.TypedParameterValue {
+  const value = fromJson(param);
+  return Number.isSafeInteger(value) ? mysql.TypedParameter.BIGINT(value) : value;
 }
 
 /** A procedure may return several sets of rows. */

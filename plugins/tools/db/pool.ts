@@ -16,7 +16,7 @@ export class Pool {
 
   constructor(private readonly connect: () => Promise<Connection>) {}
 
-  /** On abort it rejects with the signal's reason, after the statement has stopped. */
+  /** On abort it rejects with the signal's reason once the statement has stopped, unless that finished after all. */
   run(statement: Statement, signal: AbortSignal): Promise<Outcome> {
     return this.#limit(async () => {
       const connection = await this.#acquire(signal);
@@ -25,8 +25,11 @@ export class Pool {
         return await untilAborted(running, signal);
       } catch (error) {
         if (!signal.aborted) throw error;
-        await stop(connection, running);
-        throw signal.reason;
+        // A change that has committed must not be called cancelled, or it would be made again.
+        const ended = await stop(connection, running);
+        if (ended?.status === 'fulfilled') return ended.value;
+        if (ended) throw signal.reason;
+        throw new Error('The server did not confirm that the statement has stopped. It may still take effect.');
       } finally {
         this.#release(connection);
       }
@@ -64,11 +67,16 @@ export class Pool {
 }
 
 /** A request to cancel can overtake the statement and find nothing to stop, so it is repeated. */
-async function stop(connection: Connection, running: Promise<unknown>): Promise<void> {
-  const ended = Promise.allSettled([running]);
-  for (let attempt = 0; attempt < CANCEL_ATTEMPTS; attempt++) {
+async function stop(
+  connection: Connection,
+  running: Promise<Outcome>,
+): Promise<PromiseSettledResult<Outcome> | undefined> {
+  const ending = Promise.allSettled([running]).then(([settled]) => settled);
+  let ended: PromiseSettledResult<Outcome> | undefined;
+  for (let attempt = 0; attempt < CANCEL_ATTEMPTS && !ended; attempt++) {
     connection.cancel().catch(() => {});
-    if (await Promise.race([ended, sleep(CANCEL_EVERY_MS, false)])) break;
+    ended = await Promise.race([ending, sleep(CANCEL_EVERY_MS, undefined)]);
   }
   await connection.close();
+  return ended;
 }

@@ -33,6 +33,9 @@ type Ask = (baseUrl: string, path: string, options: FetchOptions) => Promise<str
 
 const SNIPPET_CHARS = 500;
 
+/** Links that DuckDuckGo marks up as results: an advertisement, and the offer of Google that ends a list. */
+const NOT_A_RESULT = /^https?:\/\/(duckduckgo\.com\/y\.js|www\.google\.com\/search)\?/;
+
 export async function search(query: Query, settings: Settings, { run, signal }: ToolContext): Promise<object> {
   const backends = Object.entries({
     ...(settings.tavilyApiKey && { Tavily: tavily }),
@@ -126,13 +129,8 @@ async function duckDuckGo(
     if (!target || row.hasClass('result-sponsored')) return [];
     const snippet = row.nextUntil('tr:has(a.result-link)').find('.result-snippet').text();
     // Most links lead through a counter that holds the real address.
-    return [
-      {
-        title: oneLine($(link).text()),
-        url: new URL(target).searchParams.get('uddg') ?? target,
-        snippet: oneLine(snippet),
-      },
-    ];
+    const url = new URL(target).searchParams.get('uddg') ?? target;
+    return NOT_A_RESULT.test(url) ? [] : [{ title: oneLine($(link).text()), url, snippet: oneLine(snippet) }];
   });
   return { results };
 }
