@@ -39,7 +39,8 @@ export function configFiles(
       const project = await readProjectFile(reader, defaults.dir, flags.config);
       const workspace = workspaceDir === globalDir ? undefined : await reader.search(workspaceDir);
       for (const layer of [project, workspace]) {
-        if (layer && !allowedCode.has(layer.file)) await trust?.allowSettings(layer.file, layer.config);
+        if (!layer || allowedCode.has(layer.file)) continue;
+        await trust?.allowSettings(layer.file, layer.config, layer === workspace ? global?.config : undefined);
       }
       return [defaults, project, global, workspace].filter((layer) => layer !== undefined);
     },

@@ -15,6 +15,8 @@ export async function findProvider({ kernel }: Engine): Promise<boolean> {
 }
 
 export async function requireProvider(engine: Engine): Promise<void> {
-  if (!(await findProvider(engine))) throw fault('PROVIDER_NOT_FOUND', `No model is connected. ${HOW_TO_CONNECT}`);
+  const isConnected = await findProvider(engine);
+  // First, so that a misspelt provider is reported by its name.
   engine.assertUsable();
+  if (!isConnected) throw fault('PROVIDER_NOT_FOUND', `No model is connected. ${HOW_TO_CONNECT}`);
 }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { VENDORS } from '../providers/shared/vendors.js';
 import { fault } from '../schemas/errors.js';
 import { isRecord } from '../schemas/support/values.js';
 import { catalogue } from '../sdk/built-ins/index.js';
-import { oneLine, type Terminal } from './terminal.js';
+import type { Terminal } from './terminal.js';
 
 type IsHarmless = (value: unknown) => boolean;
 
@@ -28,15 +29,16 @@ const HARMLESS: Readonly<Record<string, IsHarmless>> = {
   defaultProvider: always,
   model: always,
   defaultMode: always,
-  modeOverrides: always,
+  modeOverrides: fields((_name, override) => fields((key) => !/^(allow|block|workflow)/.test(key))(override)),
   systemPrompt: always,
   baseContext: always,
   disableBaseContext: always,
   compaction: always,
   plugins: each(isBuiltIn),
-  customModes: each((mode) => isRecord(mode) && !('use' in mode)),
+  customModes: each((mode) => isRecord(mode) && !('use' in mode) && !isBuiltIn(`${mode.name}-mode`)),
   providers: fields(
-    (name, settings) => (isBuiltIn(name) || /^ollama-/.test(name)) && fields((key) => key === 'model')(settings),
+    (name, settings) =>
+      (Object.hasOwn(VENDORS, name) || /^ollama-/.test(name)) && fields((key) => key === 'model')(settings),
   ),
   tools: (tools) => !isRecord(tools) || tools.additionalConfigurations === undefined,
   security: fields((_name, value) => value === false),
@@ -45,6 +47,17 @@ const HARMLESS: Readonly<Record<string, IsHarmless>> = {
   ),
   logging: fields((key) => key !== 'filePath'),
 };
+
+/** Harmless by themselves, but they could undo a limit that the person has set with the same setting. */
+const LIMITING = ['tools', 'plugins', 'defaultMode', 'customModes'];
+
+/** Hides keys, but never a whole object: a server called "keycloak" must still show its command. */
+function masked(key: string, value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  return /key|token|password|secret|authorization/i.test(key)
+    ? '***'
+    : value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@');
+}
 
 /** Asks once before a workspace's config may run code, start servers, redirect a provider or loosen security. */
 export class Trust {
@@ -58,19 +71,14 @@ export class Trust {
     return this.#confirm(file, 'code', ['It is code, and would run with your permissions.']);
   }
 
-  async allowSettings(file: string, config: object): Promise<void> {
+  /** `overridden` is the person's own config, if this one is the stronger. */
+  async allowSettings(file: string, config: object, overridden: object = {}): Promise<void> {
     const risky = Object.entries(config).filter(
-      ([key, value]) => !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)),
+      ([key, value]) =>
+        !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)) || (LIMITING.includes(key) && key in overridden),
     );
-    const masked = (key: string, value: unknown): unknown =>
-      /key|token|password|secret|authorization/i.test(key)
-        ? '***'
-        : typeof value === 'string'
-          ? value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@')
-          : value;
-    const reasons = risky.map(
-      ([key, value]) => `${key}: ${oneLine(JSON.stringify(masked(key, value), masked) ?? '', 2000)}`,
-    );
+    // Never shortened: the dangerous part could be at the end.
+    const reasons = risky.map(([key, value]) => `${key}: ${JSON.stringify(masked(key, value), masked)}`);
     if (risky.length > 0) await this.#confirm(file, risky, reasons);
   }
 

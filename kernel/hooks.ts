@@ -1,12 +1,15 @@
 import tapable from 'tapable';
 import { fault, messageOf, SDKError } from '../schemas/errors.js';
 import type { HookKind, Logger } from '../schemas/plugin.js';
+import { quoted } from '../schemas/support/suggest.js';
 import type { Candidate } from './candidate.js';
 
 export interface HookDeclaration {
   readonly kind: HookKind;
   /** Which results end a `bail` hook. By default, all but `undefined` and `null`. */
   readonly isAnswer?: (result: unknown) => boolean;
+  /** Fails a `waterfall` tap that returns only some fields of its subject, which would lose the others unnoticed. */
+  readonly keepsFields?: boolean;
 }
 
 export type HookFunction = (subject: unknown, caller: unknown) => unknown;
@@ -59,13 +62,14 @@ function observing(tap: Tap): HookFunction {
   };
 }
 
-function awaited(tap: Tap, { kind, isAnswer }: HookDeclaration): (...args: Arguments) => Promise<unknown> {
+function awaited(tap: Tap, { kind, isAnswer, keepsFields }: HookDeclaration): (...args: Arguments) => Promise<unknown> {
   return async (subject, caller) => {
     try {
       const result = (await tap.handler(subject, caller)) ?? undefined;
       if (kind === 'waterfall' && result !== undefined && shapeOf(result) !== shapeOf(subject)) {
         throw new Error(`It returned a value of type ${shapeOf(result)}. Return the changed subject, or nothing.`);
       }
+      if (keepsFields && result !== undefined) assertWhole(result, subject as object);
       return isAnswer?.(result) === false ? undefined : result;
     } catch (error) {
       // A coded error already says what happened, and callers rely on its class.
@@ -75,6 +79,14 @@ function awaited(tap: Tap, { kind, isAnswer }: HookDeclaration): (...args: Argum
 }
 
 const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'array' : typeof value);
+
+function assertWhole(result: object, subject: object): void {
+  const lost = Object.entries(subject).flatMap(([key, value]) => (value === undefined || key in result ? [] : key));
+  if (lost.length === 0) return;
+  throw new Error(
+    `It returned an object without ${quoted(lost)}. Return { ...subject, ...changes }, with undefined for a field to clear.`,
+  );
+}
 
 function failureOf({ owner: { candidate }, hook }: Tap, error: unknown): SDKError {
   const place = candidate.module.local?.placeOfError(error);

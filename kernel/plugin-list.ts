@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { fault, type SDKError } from '../schemas/errors.js';
 import { type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
+import { didYouMean } from '../schemas/support/suggest.js';
 import { compileSchema, describeProblems } from '../schemas/support/validation.js';
 import { isPlain } from '../schemas/support/values.js';
 import { Candidate, type Listing } from './candidate.js';
@@ -52,7 +53,7 @@ export async function placeEntries(
 /** The enabled plugins of the lists, merged by name and read, but not checked. A faulty entry is reported and left out. */
 export async function readLists(
   lists: PluginLists,
-  loader: Pick<PluginLoader, 'load'>,
+  loader: Pick<PluginLoader, 'load' | 'knows'>,
   report: Report,
 ): Promise<Candidate[]> {
   const slots = await mergeByUse(lists, report);
@@ -74,6 +75,12 @@ export async function readLists(
     const previous = earlier && new Candidate(earlier.slot, earlier.module);
     if (previous && (earlier.slot.list === slot.list || !canReplace(next, previous))) report(nameTaken(next, previous));
     else byName.set(next.name, { slot: earlier ? overlay(earlier.slot, slot) : slot, module });
+  }
+  // A misspelt name would leave on what was meant to be off.
+  for (const { use, name, dir, origin, enabled } of slots) {
+    if (enabled !== false || name || typeof use !== 'string' || isPath(use) || byName.has(use)) continue;
+    const hint = !(await loader.knows(use, dir)) && didYouMean(use, byName.keys());
+    if (hint) report(fault('PLUGIN_NOT_FOUND', `${origin} disables "${use}", but there is no such plugin.${hint}`));
   }
   return [...byName.values()].filter(({ slot }) => slot.enabled).map(({ slot, module }) => new Candidate(slot, module));
 }

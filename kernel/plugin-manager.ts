@@ -92,7 +92,11 @@ export class PluginManager implements PluginControl {
   }
 
   async unload(name: string): Promise<void> {
+    const source = this.set.current.byName.get(name)?.candidate.module.source ?? '';
     await this.#change(name, async (plugins) => void plugins.set(this.#live(name).name, undefined));
+    // Otherwise its text would be kept, and its files watched, for good.
+    const isInUse = this.set.current.instances.some(({ candidate }) => candidate.module.source === source);
+    if (!isInUse) this.#loader.files.delete(source);
   }
 
   /** Applies how the config differs from last time, so that what was loaded or unloaded by call stays so. */
@@ -103,8 +107,9 @@ export class PluginManager implements PluginControl {
       const known = new Map(loaded.map(({ listing, module }) => [listing.use, module]));
       const before = new Map([...this.#listed.values()].map((old) => [identityOf(old), old]));
       const load: PluginLoader['load'] = async (reference) => known.get(reference.use) ?? this.#loader.load(reference);
+      const knows: PluginLoader['knows'] = (name, dir) => this.#loader.knows(name, dir);
 
-      for (const next of await readLists(await this.#readConfig(refuse), { load }, refuse)) {
+      for (const next of await readLists(await this.#readConfig(refuse), { load, knows }, refuse)) {
         const old = before.get(identityOf(next));
         listed.set(next.name, next);
         if (old?.listing.use === next.listing.use && isDeepStrictEqual(configOf(old.listing), configOf(next.listing)))

@@ -30,7 +30,7 @@ export async function run(words: readonly string[], flags: RunFlags, terminal: T
     await requireProvider(engine);
     const progress = json ? undefined : new Progress(terminal);
     const onEvent = (event: RunEvent): void =>
-      progress ? progress.show(event) : void process.stdout.write(`${JSON.stringify(event)}\n`);
+      progress ? progress.show(event) : void process.stdout.write(`${toJson(event)}\n`);
     const settings = { model, mode, maxToolRounds };
     const result = await engine.run({ entries: [userEntry(task)], settings, signal, onEvent });
     progress?.finish(result);
@@ -39,6 +39,13 @@ export async function run(words: readonly string[], flags: RunFlags, terminal: T
     if (shortfall) terminal.say(`The task may be unfinished: ${shortfall}.`, 'yellow');
     return shortfall ? EXIT.incomplete : EXIT.ok;
   });
+}
+
+/** A result's `value` is neither redacted nor cut to size, and need not be JSON. */
+function toJson(event: RunEvent): string {
+  return JSON.stringify(
+    event.type === 'tool_end' ? { ...event, result: { ...event.result, value: undefined } } : event,
+  );
 }
 
 function shortfallOf({ limitReached, finishReason }: RunOutcome): string | undefined {

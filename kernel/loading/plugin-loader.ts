@@ -63,6 +63,11 @@ export class PluginLoader {
     }
   }
 
+  /** Whether a name is that of a built-in plugin or an installed package. */
+  async knows(name: string, dir: string): Promise<boolean> {
+    return Object.hasOwn(this.options.catalogue ?? {}, name) || !!(await installedVersion(packageOf(name), dir));
+  }
+
   async #loadFile(file: string): Promise<PluginModule> {
     const local = new LocalModule(file);
     try {

@@ -68,6 +68,7 @@ async function send(models: Models, run: Run, request: ModelRequest, reply: Repl
       .provider(run, provider)
       .stream(request, reply, { signal, use, incremental: run.settings.incremental });
     signal.throwIfAborted();
+    if (!end?.finishReason) throw new Error('Its "stream" must resolve to { finishReason }.');
     const { finishReason, usage = { inputTokens: 0, outputTokens: 0 } } = end;
     if (finishReason === 'error') throw new ProviderError(`"${provider}" ended its reply with an error.`);
     const entry: AssistantEntry = { role: 'assistant', content: reply.content(finishReason), provider, model };

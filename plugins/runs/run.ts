@@ -7,9 +7,10 @@ import type { EventBody, RunEvent } from '../../schemas/events.js';
 import type { Lease } from '../../schemas/kernel.js';
 import type { Logger } from '../../schemas/plugin.js';
 import type { Run, RunEnd, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
-import { onAbort, untilAborted } from '../../schemas/support/waiting.js';
+import { onAbort, untilAborted, within } from '../../schemas/support/waiting.js';
 import type { ToolDefinition } from '../../schemas/tools.js';
 import { addUsage, NO_USAGE, type TokenUsage } from '../../schemas/usage.js';
+import { CLEANUP_MS } from './session.js';
 import { Transcript } from './transcript.js';
 
 export interface RunSetup {
@@ -115,7 +116,10 @@ export class ActiveRun implements Run {
       (error: unknown) => this.#stopWork(error),
     );
     const end = await this.#close(ending);
-    for (const stopListening of unlink) stopListening();
+    // A child that nobody awaited outlives this run, and must still hear an abort.
+    void Promise.all(this.#children).then(() => {
+      for (const stopListening of unlink) stopListening();
+    });
     this.#lease.release();
     if (!end.outcome) throw end.error;
     return { ...end.outcome, entries: this.entries.slice(start), usage: end.usage };
@@ -148,11 +152,18 @@ export class ActiveRun implements Run {
       if (end.error) this.setup.log.error(messageOf(error));
       else end = { status: 'failed', error: coded(error), usage: this.usage };
     };
-    await this.#publish(end.error ? this.#transcript.interrupt() : this.#transcript.handOver()).catch(fail);
-    await this.call('runEnd', end).catch(fail);
+    const lastEntries = end.error ? this.#transcript.interrupt() : this.#transcript.handOver();
+    await this.#unlessStuck('entryCommit', this.#publish(lastEntries)).catch(fail);
+    await this.#unlessStuck('runEnd', this.call('runEnd', end)).catch(fail);
     const { error, ...rest } = end;
     this.#deliver({ type: 'run_end', ...rest, error: error && { code: error.code, message: error.message } });
     return end;
+  }
+
+  /** Storing and accounting may go on after an abort, but not for ever. */
+  #unlessStuck(hook: string, work: Promise<unknown>): Promise<unknown> {
+    const tooLate = (): Error => fault('PLUGIN_TIMEOUT', `A tap of ${hook} did not finish in ${CLEANUP_MS} ms.`);
+    return untilAborted(work, this.signal).catch(() => within(CLEANUP_MS, work, tooLate));
   }
 
   /** One at a time, so that a store sees entries in the order of the conversation. */

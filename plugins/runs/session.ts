@@ -1,4 +1,7 @@
 import type { Session } from '../../schemas/run.js';
+import { within } from '../../schemas/support/waiting.js';
+
+export const CLEANUP_MS = 5000;
 
 export class OpenSession implements Session {
   readonly #values = new Map<string, unknown>();
@@ -15,7 +18,8 @@ export class OpenSession implements Session {
     if (!this.#values.has(key)) {
       const value = create();
       this.#values.set(key, value);
-      if (dispose) this.#cleanups.push(() => dispose(value));
+      const tooLate = (): Error => new Error(`Disposing of "${key}" did not finish in ${CLEANUP_MS} ms.`);
+      if (dispose) this.#cleanups.push(() => within(CLEANUP_MS, dispose(value), tooLate));
     }
     return this.#values.get(key) as Value;
   }

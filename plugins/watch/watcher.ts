@@ -22,6 +22,8 @@ export class Watcher {
   #seen = '';
   #handled = '';
   #configFailed = false;
+  /** Plugins whose saved version is not the live one. A later change to another may be what they lack. */
+  #behind = new Set<string>();
   #goneSince = new Map<string, number>();
 
   constructor(
@@ -37,8 +39,7 @@ export class Watcher {
     this.#seen = survey.fingerprint;
     if (isSettled && survey.fingerprint !== this.#handled) {
       this.#handled = survey.fingerprint;
-      await this.#applyConfig(survey);
-      await this.#applyEdits(survey);
+      await this.#applyEdits(survey, await this.#applyConfig(survey));
     }
     return !isSettled;
   }
@@ -63,8 +64,9 @@ export class Watcher {
     return { sources, matched, awaited: new Set(awaited), fingerprint: [stamps, matched, awaited].join('\n') };
   }
 
-  async #applyConfig({ sources, matched, awaited }: Survey): Promise<void> {
-    if ([...sources.config.keys()].some((file) => awaited.has(file))) return;
+  /** Resolves to whether it applied anything. */
+  async #applyConfig({ sources, matched, awaited }: Survey): Promise<boolean> {
+    if ([...sources.config.keys()].some((file) => awaited.has(file))) return false;
     const matchedBefore = new Set(sources.matched);
     const isKept = ({ source }: { source: string }): boolean => this.#goneSince.has(source);
     const isDue =
@@ -75,10 +77,12 @@ export class Watcher {
       (await differs(sources.config));
     if (isDue)
       this.#configFailed = !(await this.#attempt(this.kernel.reconfigure(({ source }) => awaited.has(source))));
+    return isDue && !this.#configFailed;
   }
 
-  async #applyEdits({ sources, awaited }: Survey): Promise<void> {
+  async #applyEdits({ sources, awaited }: Survey, configChanged: boolean): Promise<void> {
     const edited: string[] = [];
+    const behind: string[] = [];
     for (const { name, source, state } of this.kernel.plugins.list()) {
       const files = sources.plugins.get(source);
       if (
@@ -89,17 +93,25 @@ export class Watcher {
       )
         continue;
       if (await differs(files)) edited.push(name);
+      else if (this.#behind.has(name)) behind.push(name);
     }
-    // Plugins saved together may only work together. Failing that, a broken one must not hold back the others.
-    if (
-      edited.length > 1 &&
-      (await this.kernel.reloadTogether(edited).then(
-        () => true,
-        () => false,
-      ))
-    )
-      return;
-    for (const name of edited) await this.#attempt(this.kernel.plugins.reload(name));
+    if (edited.length === 0 && !configChanged) return;
+    // A config that failed may have been waiting for these edits.
+    if (this.#configFailed) this.#handled = '';
+
+    // Some plugins only work together. Failing that, a broken one must not hold back the others.
+    this.#behind = new Set();
+    if (behind.length > 0 && (await this.#reloadQuietly([...edited, ...behind]))) return;
+    this.#behind = new Set(behind);
+    if (edited.length > 1 && (await this.#reloadQuietly(edited))) return;
+    for (const name of edited) if (!(await this.#attempt(this.kernel.plugins.reload(name)))) this.#behind.add(name);
+  }
+
+  #reloadQuietly(names: readonly string[]): Promise<boolean> {
+    return this.kernel.reloadTogether(names).then(
+      () => true,
+      () => false,
+    );
   }
 
   async #attempt(change: Promise<unknown>): Promise<boolean> {

@@ -8,24 +8,24 @@ import { toolSchema } from '../../schemas/tools.js';
 
 export const STANDARD_HOOKS = {
   event: { kind: 'notify' },
-  runPrepare: { kind: 'waterfall' },
+  runPrepare: { kind: 'waterfall', keepsFields: true },
   runStrategy: { kind: 'bail', isAnswer: isRecord },
   toolsPermit: { kind: 'waterfall' },
   history: { kind: 'waterfall' },
-  modelRequest: { kind: 'waterfall' },
-  modelResponse: { kind: 'waterfall' },
+  modelRequest: { kind: 'waterfall', keepsFields: true },
+  modelResponse: { kind: 'waterfall', keepsFields: true },
   modelError: { kind: 'bail', isAnswer: (result: unknown) => isRecord(result) && result.retry === true },
-  toolInput: { kind: 'waterfall' },
+  toolInput: { kind: 'waterfall', keepsFields: true },
   // Only a denial ends it, so that no guard can wave a call past the others.
   toolGuard: {
     kind: 'bail',
     isAnswer: (result: unknown) => isRecord(result) && ![undefined, null, false].includes(result.deny as never),
   },
   approvalAsk: { kind: 'bail' },
-  toolResult: { kind: 'waterfall' },
+  toolResult: { kind: 'waterfall', keepsFields: true },
   entryCommit: { kind: 'series' },
   runEnd: { kind: 'series' },
-} satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown } };
+} satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown; keepsFields?: true } };
 
 type Check = (item: unknown) => string | undefined;
 

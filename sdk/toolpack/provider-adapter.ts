@@ -8,6 +8,7 @@ import type {
 } from '../../schemas/completion.js';
 import { InvalidRequestError } from '../../schemas/errors.js';
 import type { ModelRequest, Provider, ProviderModelInfo, ReplyEnd } from '../../schemas/provider.js';
+import { isRecord } from '../../schemas/support/values.js';
 import { fromUsage } from '../../schemas/usage.js';
 import { toMessage } from './messages.js';
 
@@ -50,7 +51,11 @@ export abstract class ProviderAdapter {
   async disconnect(): Promise<void> {}
 }
 
-const asChunk = ({ content, ...rest }: CompletionResponse): CompletionChunk => ({ ...rest, delta: content ?? '' });
+function asChunk(response: CompletionResponse): CompletionChunk {
+  if (!isRecord(response)) throw new Error('Its "generate" must resolve to an object, such as { content: "text" }.');
+  const { content, ...rest } = response;
+  return { ...rest, delta: content ?? '' };
+}
 
 /** An adapter as the runtime's own kind of provider. A plain object with only `generate` works too. */
 export function bridgeAdapter(name: string, adapter: ProviderAdapter): Provider {
@@ -70,6 +75,7 @@ export function bridgeAdapter(name: string, adapter: ProviderAdapter): Provider 
       let end: ReplyEnd = { finishReason: 'stop' };
       for await (const chunk of stream ? adapter.stream(request) : [asChunk(await adapter.generate(request))]) {
         signal.throwIfAborted();
+        if (!isRecord(chunk)) throw new Error('Its "stream" must yield objects, such as { delta: "text" }.');
         reply.reasoning(chunk.reasoning ?? '');
         reply.text(chunk.delta);
         for (const call of chunk.tool_calls ?? []) {

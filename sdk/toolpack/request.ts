@@ -17,6 +17,11 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
   if (toolChoice !== undefined && !['auto', 'none', 'required'].includes(toolChoice)) {
     throw new InvalidRequestError('"tool_choice" must be "auto", "none" or "required".');
   }
+  if (request.tools && !(Array.isArray(request.tools) && request.tools.every((tool) => tool?.function?.name))) {
+    throw new InvalidRequestError(
+      'Each item of "tools" is { type: "function", function: { name, parameters } }. Tools that run go in "customTools".',
+    );
+  }
 
   const entries = toEntries(messages);
   const firstTurn = entries.findIndex(({ role }) => role !== 'system');

@@ -37,6 +37,22 @@ describe('toolpack run', () => {
     expect(await readFile(join(cwd, 'a.ini'), 'utf8')).toBe('colour = blue\r\n');
   });
 
+  it('keeps keys out of --json', async () => {
+    const key = 'sk-0123456789abcdef';
+    const cwd = await withModel([calling('fs.read_file', { path: '.env' }), 'Done.'], { '.env': key });
+    const { stdout } = await toolpack(run('--json'), { cwd, env: { OPENAI_API_KEY: key } });
+    expect(stdout).toContain('[redacted]');
+    expect(stdout).not.toContain(key);
+  });
+
+  it('names a misspelt provider', async () => {
+    const { stderr } = await toolpack(['run', '--provider', 'opnai', 'Hi'], {
+      cwd: await folder(),
+      env: await noOllama(),
+    });
+    expect(stderr).toContain('There is no provider "opnai"');
+  });
+
   it('prints one event a line with --json', async () => {
     const { stdout } = await toolpack(run('--json'), {
       cwd: await withModel([calling('fs.exists', { path: 'a' }), 'No']),
@@ -192,6 +208,9 @@ describe('config files', () => {
         },
       },
     ],
+    [{ 'toolpack.config.json': { providers: { 'exec-tools': {} } } }],
+    [{ 'toolpack.config.json': { modeOverrides: { chat: { allowedToolCategories: [] } } } }],
+    [{ 'toolpack.config.json': { customModes: [{ name: 'chat', displayName: 'Chat', systemPrompt: '' }] } }],
     [{ 'toolpack.config.json': { security: { allowedPaths: ['/'] } } }],
     [{ 'toolpack.config.json': { policy: { effects: { shell: 'allow' } } } }],
     [{ 'toolpack.config.json': { logging: { enabled: true, filePath: 'ran' } } }],
@@ -201,6 +220,28 @@ describe('config files', () => {
     expect([code, existsSync(join(cwd, 'ran'))]).toEqual([2, false]);
     expect(stderr).toMatch(/^CONFIG_UNTRUSTED.*--trust/s);
     expect(stderr).not.toContain('hidden');
+  });
+
+  it('need trust to override a limit of the global file', async () => {
+    const file = '.toolpack/config/toolpack.config.json';
+    const cwd = await folder({ [file]: { tools: { enabledTools: [] } } });
+    const HOME = await folder({ [file]: { tools: { enabledTools: ['fs.list_dir'] } } });
+    expect((await toolpack(['plugins'], { cwd, env: { HOME } })).stderr).toMatch(/^CONFIG_UNTRUSTED/);
+    expect((await toolpack(['plugins'], { cwd })).code).toBe(0);
+  });
+
+  it('are shown whole in the question, except for their keys', async () => {
+    const keycloak = { command: 'false', args: ['x'.repeat(9000), 'the-end'], env: { API_KEY: 'hidden' } };
+    const cwd = await folder({ 'toolpack.config.json': { mcpServers: { keycloak } } });
+    const { stderr } = await toolpack(['plugins'], { cwd });
+    expect(stderr).toMatch(/"keycloak":\{"command":"false".*the-end.*"API_KEY":"\*\*\*"/);
+  });
+
+  it('get a warning for a misspelt tool in a rule, or mode in an override', async () => {
+    const policy = { rules: [{ tool: ['fs.*', 'fs.delet_file'], action: 'deny' }] };
+    const cwd = await folder({ 'toolpack.config.json': { policy, modeOverrides: { caht: { systemPrompt: '' } } } });
+    const { stderr } = await toolpack(['check'], { cwd });
+    expect(stderr.match(/Did you mean ".*"/g)).toEqual(['Did you mean "fs.delete_file"', 'Did you mean "chat"']);
   });
 
   it('need no trust to tighten security, and run no other code in the folder', async () => {

@@ -244,3 +244,13 @@ describe('start-up fails with a code, the file, the plugin and the field', () =>
     });
   });
 });
+
+describe('disabling a plugin', () => {
+  it('fails on a misspelt name, but not on a plugin that is merely not loaded', async () => {
+    const disabling = (use) => start({ plugins: [plugin('fx-tools'), { use, enabled: false }] });
+    expect((await failureOf(disabling('polcy'))).message).toMatch(
+      /plugins\[1\] disables "polcy".*Did you mean "policy"/,
+    );
+    for (const use of ['fs-tools', 'something-else', './gone.ts']) await disabling(use);
+  });
+});

@@ -388,3 +388,71 @@ describe('hooks of a run', () => {
     expect(model.requests.map(({ tools }) => tools.map(({ name }) => name))).toEqual([['a'], ['a']]);
   });
 });
+
+describe('the end of a run', () => {
+  it('leaves a child that nobody awaited within reach of disconnect', async () => {
+    const asked = gate();
+    let child;
+    const background = tool('background', (_args, { run }) => {
+      child = failureOf(run.spawn({ entries: [{ role: 'user', content: [{ type: 'text', text: 'Child' }] }] }));
+      return asked;
+    });
+    const wait = () => {
+      asked.open();
+      return never();
+    };
+    const { sdk } = await startScripted([calling('background'), wait, 'Done.'], { plugins: [background] });
+    await sdk.generate('Go');
+    await sdk.disconnect();
+    expect(await child).toBeInstanceOf(AbortError);
+  });
+
+  it('comes after an abort, and disconnect ends, although a tap and a clean-up are stuck', async () => {
+    const abort = new AbortController();
+    const errors = [];
+    const stuck = plugin('stuck', (ctx) => {
+      ctx.tap('log', ({ message }) => errors.push(message));
+      ctx.tap('entryCommit', (_entry, run) => {
+        run.session.state('pool', () => 1, never);
+        abort.abort();
+        return never();
+      });
+    });
+    const { sdk } = await startScripted(['Hello'], { plugins: [stuck] });
+    expect(await failureOf(sdk.generate(ask({ signal: abort.signal })))).toBeInstanceOf(AbortError);
+    expect(errors).toEqual([expect.stringContaining('entryCommit did not finish')]);
+    await sdk.disconnect();
+  }, 60_000);
+});
+
+describe('a waterfall tap that returns only some fields', () => {
+  it('cannot take a run out of its mode', async () => {
+    const { sdk } = await startScripted(['Hi'], { plugins: [tapping('runPrepare', () => ({ model: 'other' }))] });
+    sdk.setMode('chat');
+    expect((await failureOf(sdk.generate('Go'))).message).toMatch(/"on-runPrepare" failed .* without "mode"/);
+  });
+
+  it('cannot turn a failure into a success', async () => {
+    const plugins = [
+      tool('broken', () => Promise.reject(new Error('No'))),
+      tapping('toolResult', () => ({ content: 'x' })),
+    ];
+    const { sdk } = await startScripted([], { plugins });
+    expect(await sdk.callTool('broken')).toEqual({ isError: true, content: expect.stringContaining('"isError"') });
+  });
+});
+
+describe('a wrong shape', () => {
+  it.each([
+    [{ generate: async () => 'text' }, /"generate" must resolve to an object/],
+    [{ defaultModel: () => 'm', async stream() {} }, /"stream" must resolve to \{ finishReason \}/],
+  ])('from a provider is an error that says what to return', async (provider, message) => {
+    const { sdk } = await startScripted([], { plugins: [{ name: 'own', ...provider }] });
+    expect((await failureOf(sdk.generate('Go', 'own'))).message).toMatch(message);
+  });
+
+  it("in a request's tools is refused", async () => {
+    const { sdk } = await startScripted([]);
+    expect((await failureOf(sdk.generate(ask({ tools: [tool('a')] })))).message).toContain('customTools');
+  });
+});

@@ -156,3 +156,27 @@ it('reloads in a real process on the built package, with stacks that point at th
   await writeFiles(cwd, { 'tool.ts': thrower('\n\n\n') });
   expect((await done).code).toBe(0);
 });
+
+describe('watch, with plugins that only work together', () => {
+  const base = (version) => source('base', `'${version}'`, { manifest: { version } });
+  const user = (range) => source('user', `'${range}'`, { manifest: { requires: { base: range } } });
+
+  it('applies both edits when they are saved some time apart', async () => {
+    const { save, answers, complains } = await watching({ 'p/base.ts': base('1.0.0'), 'p/user.ts': user('1') }, [
+      './p/*.ts',
+    ]);
+    await save({ 'p/base.ts': base('2.0.0') });
+    await complains(/needs "base" 1/);
+    await save({ 'p/user.ts': user('2') });
+    await answers('base', '2.0.0');
+    await answers('user', '2');
+  });
+
+  it('loads a new file once an edit gives it what it needs', async () => {
+    const { save, answers, complains } = await watching({ 'p/base.ts': base('1.0.0') }, ['./p/*.ts']);
+    await save({ 'p/user.ts': user('2') });
+    await complains(/needs "base" 2/);
+    await save({ 'p/base.ts': base('2.0.0') });
+    await answers('user', /^2$/);
+  });
+});
