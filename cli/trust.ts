@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { VENDORS } from '../providers/shared/vendors.js';
 import { fault } from '../schemas/errors.js';
 import { isRecord } from '../schemas/support/values.js';
 import { catalogue } from '../sdk/built-ins/index.js';
+import { isVendor } from '../sdk/built-ins/providers.js';
 import type { Terminal } from './terminal.js';
 
 type IsHarmless = (value: unknown) => boolean;
@@ -36,10 +36,7 @@ const HARMLESS: Readonly<Record<string, IsHarmless>> = {
   compaction: always,
   plugins: each(isBuiltIn),
   customModes: each((mode) => isRecord(mode) && !('use' in mode) && !isBuiltIn(`${mode.name}-mode`)),
-  providers: fields(
-    (name, settings) =>
-      (Object.hasOwn(VENDORS, name) || /^ollama-/.test(name)) && fields((key) => key === 'model')(settings),
-  ),
+  providers: fields((name, settings) => isVendor(name) && fields((key) => key === 'model')(settings)),
   tools: (tools) => !isRecord(tools) || tools.additionalConfigurations === undefined,
   security: fields((_name, value) => value === false),
   policy: fields((key, value) =>

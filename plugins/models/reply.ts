@@ -26,7 +26,7 @@ export class Reply implements ReplyWriter {
   constructor(private readonly run: Run) {}
 
   get isEmpty(): boolean {
-    return this.#parts.length === 0;
+    return this.#parts.every((part) => part.type !== 'tool_call' && !part.text);
   }
 
   text(text: string): void {

@@ -14,6 +14,8 @@ function typeOf(name: string): string {
   return name.startsWith('ollama-') ? 'ollama' : name;
 }
 
+export const isVendor = (name: string): boolean => Object.hasOwn(VENDORS, typeOf(name));
+
 export const providers: Family = {
   catalogue: { ...vendorPlugins, retry: () => import('../../plugins/retry/index.js') },
 
@@ -22,8 +24,7 @@ export const providers: Family = {
   compile({ providers: listed = {}, provider, apiKey, baseUrl, model, retry, defaultProvider = provider }) {
     const wanted = new Map(Object.entries(listed));
     // A model given together with a built-in provider stays with it when a stronger layer picks another provider.
-    const isShorthand =
-      provider !== undefined && (wanted.has(provider) || Object.hasOwn(vendorPlugins, typeOf(provider)));
+    const isShorthand = provider !== undefined && (wanted.has(provider) || isVendor(provider));
     if (isShorthand) wanted.set(provider, merge(wanted.get(provider) ?? {}, { apiKey, baseUrl, model }));
 
     const entries = [...wanted].map(
