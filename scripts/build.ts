@@ -1,12 +1,15 @@
 // Builds dist/: bundled JavaScript, declarations (unless --no-types) and the config file's JSON Schema.
 import { execFileSync } from 'node:child_process';
-import { rm, writeFile } from 'node:fs/promises';
+import { chmod, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
 import { glob } from 'tinyglobby';
 import { configSchema } from '../schemas/config/index.js';
-import { lazyBuiltIns, licencesOf, otherPackagesStayOut } from './build/packages.js';
+import { lazyBuiltIns } from './build/built-ins.js';
+import { CHUNKS } from './build/chunks.js';
+import { licencesOf, staysOut } from './build/packages.js';
 import { precompiledValidators } from './build/validators.js';
+import { hasSideEffects, leanVendorSdks } from './build/vendor-sdks.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
@@ -21,20 +24,20 @@ const entryPoints: Record<string, string> = {
 for (const worker of await glob('plugins/**/*.worker.ts')) entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
 
 await rm('dist', { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints,
-  outdir: 'dist',
-  chunkNames: '[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
+const { output } = await build({
+  input: entryPoints,
   platform: 'node',
-  target: 'node20.19',
-  metafile: true,
-  logLevel: 'warning',
-  plugins: [precompiledValidators, lazyBuiltIns, otherPackagesStayOut],
+  // The paths in tsconfig.json are for the examples.
+  tsconfig: false,
+  transform: { target: 'node20.19' },
+  external: staysOut,
+  treeshake: { moduleSideEffects: hasSideEffects },
+  plugins: [precompiledValidators, leanVendorSdks, lazyBuiltIns],
+  preserveEntrySignatures: 'strict',
+  output: { dir: 'dist', codeSplitting: { groups: CHUNKS }, comments: false },
 });
-await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(metafile));
+await chmod('dist/cli.js', 0o755);
+await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(output));
 await writeFile(
   'dist/config.schema.json',
   `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema }, null, 2)}\n`,

@@ -1,22 +1,20 @@
 import { MAX_TIMER_MS } from '../../schemas/json-schema.js';
+import { once } from '../../schemas/support/values.js';
 import type { Http } from './http.js';
-import type { HttpResponse } from './transport.js';
+import type { HttpRequest, HttpResponse } from './transport.js';
 
-interface SdkRequest {
+interface Route {
   method: 'get' | 'post';
   path: string;
   headers?: Record<string, string>;
-  fetchOptions?: object;
 }
 
 /** What the clients of OpenAI's and Anthropic's SDKs have in common. */
 interface SdkClient {
-  request(options: SdkRequest): { asResponse(): Promise<unknown> };
+  buildRequest(route: Route): Promise<{ url: string; req: { headers: Headers } }>;
 }
 
 export interface SdkOptions {
-  readonly fetch: typeof fetch;
-  readonly maxRetries: number;
   readonly timeout: number;
   readonly logLevel: 'off';
 }
@@ -29,34 +27,29 @@ export type Send = (
   headers?: Record<string, string>,
 ) => Promise<HttpResponse>;
 
-/** Rides through the SDK with a request, and brings back the response unread and a failure unwrapped. */
-interface Errand {
-  readonly signal: AbortSignal;
-  readonly body?: readonly Buffer[];
-  response?: Promise<HttpResponse>;
-}
+type Envelope = Pick<HttpRequest, 'method' | 'headers'> & { readonly url: string };
 
 /**
  * Lets a vendor's SDK, loaded on first use, address and sign requests that `http` then carries.
  * Time limits, retries and the reading of responses stay out of the SDK's hands.
  */
 export function throughSdk(http: Http, load: (options: SdkOptions) => Promise<SdkClient>): Send {
-  const carry = async (url: string, init: RequestInit & { errand: Errand }): Promise<object> => {
-    const { method = 'GET', errand } = init;
-    const headers = Object.fromEntries(init.headers as Headers);
-    errand.response = http.send(url, { method, headers, body: errand.body, signal: errand.signal });
-    await errand.response.catch(() => undefined);
-    return { ok: true, status: 200, url, headers: new Headers() };
+  const client = once(() => load({ timeout: MAX_TIMER_MS, logLevel: 'off' }));
+  const address = async (route: Route): Promise<Envelope> => {
+    const { url, req } = await (await client()).buildRequest(route);
+    return { url, method: route.method.toUpperCase(), headers: Object.fromEntries(req.headers) };
   };
-  let client: Promise<SdkClient> | undefined;
+  // A client's key never changes, so each of a provider's few routes is addressed once.
+  const envelopes = new Map<string, Promise<Envelope>>();
 
-  return async (path, signal, body, headers) => {
-    client ??= load({ fetch: carry as typeof fetch, maxRetries: 0, timeout: MAX_TIMER_MS, logLevel: 'off' });
-    const errand: Errand = { signal, body };
-    const content = body && { headers: { 'content-type': 'application/json', ...headers } };
-    await (await client)
-      .request({ method: body ? 'post' : 'get', path, ...content, fetchOptions: { errand } })
-      .asResponse();
-    return errand.response as Promise<HttpResponse>;
+  return async (path, signal, body, extraHeaders) => {
+    const route: Route = body
+      ? { method: 'post', path, headers: { 'content-type': 'application/json', ...extraHeaders } }
+      : { method: 'get', path };
+    const key = JSON.stringify(route);
+    const envelope = envelopes.get(key) ?? address(route);
+    envelopes.set(key, envelope);
+    const { url, method, headers } = await envelope;
+    return http.send(url, { method, headers, body, signal });
   };
 }

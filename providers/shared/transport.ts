@@ -40,7 +40,9 @@ export async function openTransport(server: URL, env: Host['env'], ownFetch?: Fe
   if (ownFetch) return overFetch(ownFetch);
   const proxy = proxyFor(server, env);
   if (proxy) return overProxy(proxy, firstSet(env, ['no_proxy', 'NO_PROXY']) ?? '');
-  const { Agent, request } = await (server.protocol === 'https:' ? import('node:https') : import('node:http'));
+  // An import would read every export, and on Node 22 and later one of those loads the whole of fetch.
+  const { Agent, request } =
+    server.protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
   return overAgent(request, new Agent({ keepAlive: true, timeout: 30_000, maxFreeSockets: 1024 }));
 }
 

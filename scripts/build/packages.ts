@@ -1,11 +1,12 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { join } from 'node:path';
-import type { Metafile, Plugin } from 'esbuild';
+import { isAbsolute, join } from 'node:path';
+import type { RolldownOutput } from 'rolldown';
 import { packageOf } from '../../kernel/loading/packages.js';
 
 /** What a first answer needs. Finding and reading their hundreds of files was most of the cost of starting. */
 const BUNDLED = [
+  '@anthropic-ai/sdk',
   'ajv',
   'awilix',
   'commander',
@@ -17,37 +18,16 @@ const BUNDLED = [
   'tapable',
 ];
 
-export const otherPackagesStayOut: Plugin = {
-  name: 'other-packages-stay-out',
-  setup(builder) {
-    builder.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      const isInside = kind === 'entry-point' || importer.includes('node_modules') || BUNDLED.includes(packageOf(path));
-      return isInside ? undefined : { external: true };
-    });
-  },
-};
-
-/** An ESM import of a built-in module reads all its lazy exports: for node:http, that loads the whole of undici. */
-export const lazyBuiltIns: Plugin = {
-  name: 'lazy-built-ins',
-  setup(builder) {
-    // A dynamic import becomes a chunk of its own, and one of CommonJS would have a default export only.
-    builder.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      isBuiltin(path) && kind !== 'dynamic-import'
-        ? { path: path.replace(/^(node:)?/, 'node:'), namespace: 'built-in' }
-        : undefined,
-    );
-    builder.onLoad({ filter: /./, namespace: 'built-in' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}");`,
-    }));
-  },
-};
+/** Whether an import is left for Node to resolve. What a bundled package imports is bundled with it. */
+export function staysOut(specifier: string, importer: string | undefined): boolean {
+  if (!importer || /^[.\0]/.test(specifier) || isAbsolute(specifier)) return false;
+  return isBuiltin(specifier) || !(importer.includes('node_modules') || BUNDLED.includes(packageOf(specifier)));
+}
 
 /** The licence of every package that has code in the bundle. */
-export async function licencesOf({ inputs }: Metafile): Promise<string> {
-  const folders = new Set(
-    Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-  );
+export async function licencesOf(output: RolldownOutput['output']): Promise<string> {
+  const files = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
+  const folders = new Set(files.flatMap((file) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));
   const notices: string[] = [];
   for (const folder of [...folders].sort()) {
     const { name, version } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));

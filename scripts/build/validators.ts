@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
-import type { Plugin as BuildPlugin } from 'esbuild';
-import { configSchema } from '../../schemas/config/index.js';
+import type { Plugin as BuildPlugin } from 'rolldown';
+import { minifySync } from 'rolldown/utils';
 import type { JsonSchema } from '../../schemas/json-schema.js';
 import { pluginEntrySchema } from '../../schemas/kernel.js';
 import { modeSchema } from '../../schemas/modes.js';
@@ -9,35 +9,39 @@ import { manifestSchema, type Plugin } from '../../schemas/plugin.js';
 import { AJV_OPTIONS, schemaKey } from '../../schemas/support/validation.js';
 import { toolProjectManifestSchema, toolSchema } from '../../schemas/tools.js';
 import { catalogue } from '../../sdk/built-ins/index.js';
+import { FIELD_SCHEMAS } from '../../sdk/engine/layers.js';
+
+const CONTRACTS = [manifestSchema, pluginEntrySchema, modeSchema, toolSchema, toolProjectManifestSchema];
+
+// The validators are kept as text, which costs next to nothing to load. Only those in use are ever parsed.
+const EVALUATE = `
+import equal from 'ajv/dist/runtime/equal.js';
+import ucs2length from 'ajv/dist/runtime/ucs2length.js';
+const runtime = { 'ajv/dist/runtime/equal': equal, 'ajv/dist/runtime/ucs2length': ucs2length };
+function evaluate(code) {
+  const module = {};
+  new Function('module', 'require', code)(module, (name) => runtime[name]);
+  return module.exports;
+}`;
 
 /** Replaces schemas/support/precompiled.ts with ajv's generated code for every schema that start-up checks. */
 export const precompiledValidators: BuildPlugin = {
   name: 'precompiled-validators',
-  setup(builder) {
-    builder.onLoad({ filter: /schemas[\\/]support[\\/]precompiled\.ts$/ }, async () => {
-      const contracts = [
-        configSchema,
-        manifestSchema,
-        pluginEntrySchema,
-        modeSchema,
-        toolSchema,
-        toolProjectManifestSchema,
-      ];
-      const entries = new Set(contracts.map((schema) => entryFor(schema, false)));
+  load: {
+    filter: { id: /schemas[\\/]support[\\/]precompiled\.ts$/ },
+    async handler() {
+      const entries = new Set([...CONTRACTS, ...FIELD_SCHEMAS.values()].map((schema) => entryFor(schema, false)));
       for (const load of Object.values(catalogue)) {
         const schema = ((await load()) as { default?: Plugin }).default?.manifest?.configSchema;
         if (schema) entries.add(entryFor(schema, true));
       }
-      return { contents: `export const precompiled = {\n${[...entries].join(',\n')}\n};` };
-    });
+      return `${EVALUATE}\nexport const precompiled = {\n${[...entries].join(',\n')}\n};`;
+    },
   },
 };
 
 function entryFor(schema: JsonSchema, useDefaults: boolean): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, useDefaults, code: { source: true } });
-  const code = standalone
-    .default(ajv, ajv.compile(schema))
-    .replace('"use strict";', '')
-    .replaceAll('module.exports', 'out.validate');
-  return `"${schemaKey(schema, useDefaults)}": () => { const out = {}; ${code}; return out.validate; }`;
+  const { code } = minifySync('validator.js', standalone.default(ajv, ajv.compile(schema)), { module: true });
+  return `"${schemaKey(schema, useDefaults)}": () => evaluate(${JSON.stringify(code)})`;
 }

@@ -4,8 +4,9 @@ import type { ConfigFile, ConfigReader } from '../../kernel/config-reader.js';
 import { type PlacedEntry, type PluginLists, placeEntries, type Report } from '../../kernel/plugin-list.js';
 import { configSchema, type ToolpackConfig } from '../../schemas/config/index.js';
 import { fault } from '../../schemas/errors.js';
+import { type JsonSchema, options } from '../../schemas/json-schema.js';
 import type { Host } from '../../schemas/services.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import { compileSchema, describeProblems, type Problem } from '../../schemas/support/validation.js';
 import { merge } from '../../schemas/support/values.js';
 import { families } from '../built-ins/index.js';
 
@@ -13,6 +14,11 @@ import { families } from '../built-ins/index.js';
 export interface Layer extends Pick<ConfigFile, 'label' | 'dir'> {
   readonly config: ToolpackConfig;
 }
+
+/** A schema for each field, since loading the validator of the whole config would be a tenth of starting up. */
+export const FIELD_SCHEMAS: ReadonlyMap<string, JsonSchema> = new Map(
+  Object.entries(configSchema.properties).map(([field, schema]) => [field, options({ [field]: schema })]),
+);
 
 /** The one file that the library reads: `configPath`, or else the first `toolpack.config.*` of the working directory. */
 export async function readProjectFile(
@@ -33,15 +39,22 @@ export function environmentLayer({ env, cwd }: Host): Layer {
 
 /** Reports the fields that do not fit the config schema, and returns the layers without them. */
 export async function checkLayers(layers: readonly Layer[], report: Report): Promise<Layer[]> {
-  const validate = await compileSchema(configSchema, { fillDefaults: false });
-  return layers.map((layer) => {
-    // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
-    const fields = Object.entries(layer.config).filter(([, value]) => value !== undefined);
-    const problems = validate(Object.fromEntries(fields));
+  const checked: Layer[] = [];
+  for (const layer of layers) {
+    const sound: [string, unknown][] = [];
+    const problems: Problem[] = [];
+    for (const [field, value] of Object.entries(layer.config)) {
+      // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
+      if (value === undefined) continue;
+      const validate = await compileSchema(FIELD_SCHEMAS.get(field) ?? configSchema, { fillDefaults: false });
+      const found = validate({ [field]: value });
+      if (found.length === 0) sound.push([field, value]);
+      problems.push(...found);
+    }
     if (problems.length > 0) report(fault('CONFIG_INVALID', `${layer.label}: ${describeProblems(problems)}`));
-    const sound = fields.filter(([key, value]) => problems.length === 0 || validate({ [key]: value }).length === 0);
-    return { ...layer, config: Object.fromEntries(sound) };
-  });
+    checked.push({ ...layer, config: Object.fromEntries(sound) });
+  }
+  return checked;
 }
 
 /** What layers, weakest first, come to as plugin lists: the defaults, then each layer's sections and its own lists. */
