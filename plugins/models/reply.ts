@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type AssistantEntry, callsOf, type Opaque, type ToolCallPart } from '../../schemas/entries.js';
+import { type AssistantEntry, type Opaque, type ToolCallPart } from '../../schemas/entries.js';
 import type { FinishReason, ReplyWriter, ToolCallWriter } from '../../schemas/provider.js';
 import type { Run } from '../../schemas/run.js';
 import { parseArguments } from '../../schemas/support/arguments.js';
@@ -21,7 +21,7 @@ interface PendingCall {
 /** Turns a provider's deltas into events as they come, and into one entry at the end. */
 export class Reply implements ReplyWriter {
   readonly #parts: (Prose | PendingCall)[] = [];
-  #usedIds?: Set<string>;
+  readonly #ids = new Set<string>();
 
   constructor(private readonly run: Run) {}
 
@@ -46,10 +46,9 @@ export class Reply implements ReplyWriter {
   }
 
   toolCall(name: string, givenId?: string | null): ToolCallWriter {
-    this.#usedIds ??= new Set(this.run.entries.flatMap(callsOf).map((call) => call.id));
-    const id = givenId && !this.#usedIds.has(givenId) ? givenId : `call_${randomUUID().replaceAll('-', '')}`;
+    const id = givenId && !this.#isTaken(givenId) ? givenId : `call_${randomUUID().replaceAll('-', '')}`;
     const call: PendingCall = { type: 'tool_call', id, name, json: '' };
-    this.#usedIds.add(id);
+    this.#ids.add(id);
     this.#parts.push(call);
     this.run.emit({ type: 'tool_call_start', id, name });
     return {
@@ -66,6 +65,11 @@ export class Reply implements ReplyWriter {
   content(finishReason: FinishReason): AssistantEntry['content'] {
     const wasCut = finishReason !== 'stop' && finishReason !== 'tool_calls';
     return this.#parts.map((part) => (part.type === 'tool_call' ? finish(part, wasCut) : part));
+  }
+
+  #isTaken(id: string): boolean {
+    const hasIt = (part: AssistantEntry['content'][number]): boolean => part.type === 'tool_call' && part.id === id;
+    return this.#ids.has(id) || this.run.entries.some((entry) => entry.role === 'assistant' && entry.content.some(hasIt));
   }
 
   #openProse(type: Prose['type']): Prose {

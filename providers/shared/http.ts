@@ -1,4 +1,5 @@
 import { finished } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { ConnectionError, messageOf, ProviderError, SDKError, TimeoutError } from '../../schemas/errors.js';
 import { onAbort, within } from '../../schemas/support/waiting.js';
 import { failureOf } from './failures.js';
@@ -48,6 +49,7 @@ export class Http {
   /** Gives `onText` the body as it comes, until it ends or `onText` returns true. */
   read({ body }: HttpResponse, onText: (text: string) => boolean | void): Promise<void> {
     return new Promise((resolve, reject) => {
+      const decoder = new StringDecoder();
       let isComplete = false;
       let length = 0;
       let timer = setTimeout(() => body.destroy(this.silence()), this.idleTimeoutMs);
@@ -56,9 +58,10 @@ export class Http {
         if (error && !isComplete) reject(this.#broken('broke off its reply', error));
         else resolve();
       });
-      body.setEncoding('utf8').on('data', (text: string) => {
+      const take = (bytes: Buffer): void => {
         if (isComplete || body.destroyed) return;
         try {
+          const text = decoder.write(bytes);
           const isFirst = length === 0;
           length += text.length;
           if (length > MAX_BODY_LENGTH) throw this.malformed('a reply of more than 256 MB');
@@ -70,6 +73,10 @@ export class Http {
         if (!isComplete) return void timer.refresh();
         clearTimeout(timer);
         timer = setTimeout(() => body.destroy(), CLOSING_MS);
+      };
+      // Each delta is an HTTP chunk. Unlike 'data', this takes all that have arrived in one go.
+      body.on('readable', () => {
+        for (let bytes = body.read(); bytes !== null; bytes = body.read()) take(bytes);
       });
     });
   }
