@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type AssistantEntry, type Opaque, type ToolCallPart } from '../../schemas/entries.js';
+import type { AssistantEntry, Opaque, ToolCallPart } from '../../schemas/entries.js';
 import type { FinishReason, ReplyWriter, ToolCallWriter } from '../../schemas/provider.js';
 import type { Run } from '../../schemas/run.js';
 import { parseArguments } from '../../schemas/support/arguments.js';
@@ -69,7 +69,9 @@ export class Reply implements ReplyWriter {
 
   #isTaken(id: string): boolean {
     const hasIt = (part: AssistantEntry['content'][number]): boolean => part.type === 'tool_call' && part.id === id;
-    return this.#ids.has(id) || this.run.entries.some((entry) => entry.role === 'assistant' && entry.content.some(hasIt));
+    return (
+      this.#ids.has(id) || this.run.entries.some((entry) => entry.role === 'assistant' && entry.content.some(hasIt))
+    );
   }
 
   #openProse(type: Prose['type']): Prose {

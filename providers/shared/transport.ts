@@ -53,8 +53,14 @@ function overAgent(request: typeof httpRequest, agent: Agent): Transport {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const options = { agent, method, signal, headers: { 'accept-encoding': 'gzip, br', ...headers } };
         const outgoing = request(url, options, resolve).on('error', reject);
-        const { bytes, release } = joiner.join(body ?? []);
-        outgoing.end(bytes, release);
+        if (!body) return void outgoing.end();
+        const { parts, release } = joiner.join(body);
+        outgoing.setHeader(
+          'content-length',
+          parts.reduce((sum, part) => sum + part.length, 0),
+        );
+        for (const part of parts) outgoing.write(part);
+        outgoing.end(release);
       });
       const received = response.headers as HttpResponse['headers'];
       return { status: response.statusCode ?? 0, headers: received, body: await decompressed(response) };
