@@ -34,7 +34,8 @@ const { output } = await build({
   treeshake: { moduleSideEffects: hasSideEffects },
   plugins: [precompiledValidators, leanVendorSdks, lazyBuiltIns],
   preserveEntrySignatures: 'strict',
-  output: { dir: 'dist', codeSplitting: { groups: CHUNKS }, comments: false },
+  // One character past ASCII makes V8 hold the whole file in two bytes a character.
+  output: { dir: 'dist', codeSplitting: { groups: CHUNKS }, comments: false, charset: 'ascii' },
 });
 await chmod('dist/cli.js', 0o755);
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(output));

@@ -42,6 +42,10 @@ export const precompiledValidators: BuildPlugin = {
 
 function entryFor(schema: JsonSchema, useDefaults: boolean): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, useDefaults, code: { source: true } });
-  const { code } = minifySync('validator.js', standalone.default(ajv, ajv.compile(schema)), { module: true });
+  const source = standalone.default(ajv, ajv.compile(schema));
+  // The validator is ajv's last statement. In parentheses V8 compiles it at once, instead of parsing it twice.
+  const [, constants, validator] = /\.default = \w+;(.*?)(function validate\d+\(.*)$/s.exec(source) ?? [];
+  const { code, errors } = minifySync('validator.js', `${constants}module.exports = (${validator});`, { module: true });
+  if (!validator || errors.length > 0) throw new Error(`ajv's code has an unexpected form: ${source.slice(0, 200)}`);
   return `"${schemaKey(schema, useDefaults)}": () => evaluate(${JSON.stringify(code)})`;
 }
