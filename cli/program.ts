@@ -56,6 +56,16 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (flags) => finish(await (await import('./commands/mcp.js')).mcp(flags, terminal)));
 
+  loading('serve', 'Serve persistent agents over WebSocket')
+    .option('--port <n>', 'the port to listen on (default 5200)', wholeNumber)
+    .option('--host <address>', 'the address to listen on (default 127.0.0.1)')
+    .option('--data <file>', 'where agents are kept (default .toolpack/agents.db)')
+    .option('--no-auth', 'let any local client in, without a token')
+    .option('--provider <name>', 'the provider to use')
+    .option('--model <id>', 'the model to use')
+    .option('--watch', 'reload plugins and config when their files change')
+    .action(async (flags) => finish(await (await import('./commands/serve.js')).serve(flags, terminal)));
+
   subcommand('new', 'Write a new plugin, with its test, into a folder')
     .addArgument(new Argument('<kind>').choices(['plugin', 'tools', 'provider']))
     .argument('<name>')

@@ -1,6 +1,8 @@
 import type { ToolpackConfig } from '../schemas/config/index.js';
 import { STAGE } from '../schemas/hooks.js';
 import { BUILT_IN, definePlugin, type Plugin } from '../schemas/plugin.js';
+import { lineageOf, type Run } from '../schemas/run.js';
+import { merge } from '../schemas/support/values.js';
 import { Engine, type EngineSetup } from '../sdk/engine/engine.js';
 import { terminalApprover } from './approver.js';
 import { type ConfigFlags, configFiles } from './config-files.js';
@@ -17,17 +19,23 @@ const DEFAULTS: ToolpackConfig = {
   policy: { effects: { write: 'ask', shell: 'ask', undeclared: 'ask' } },
 };
 
+interface CommandConfig extends ToolpackConfig, Pick<EngineSetup, 'onProblem'> {
+  /** The subcommand's own defaults, which any config file overrides. */
+  readonly defaults?: ToolpackConfig;
+}
+
 /** Starts an engine on the command's config files, gives it to `work`, and stops it whatever happens. */
 export async function withEngine<Value>(
   flags: CommonFlags,
   terminal: Terminal,
-  { onProblem, ...config }: ToolpackConfig & Pick<EngineSetup, 'onProblem'>,
+  { onProblem, defaults, ...config }: CommandConfig,
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
+  const weakest = merge(DEFAULTS, { ...defaults, plugins: [...(DEFAULTS.plugins ?? []), ...(defaults?.plugins ?? [])] });
   const engine = await Engine.start(
     { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] },
     {
-      ...configFiles({ label: "the command's defaults", dir: process.cwd(), config: DEFAULTS }, flags, terminal),
+      ...configFiles({ label: "the command's defaults", dir: process.cwd(), config: weakest }, flags, terminal),
       label: 'the command line',
       plugins: [terminalPlugin(flags, terminal)],
       onProblem,
@@ -44,7 +52,10 @@ function terminalPlugin({ yes }: CommonFlags, terminal: Terminal): Plugin {
   return definePlugin({
     manifest: { ...BUILT_IN, name: 'terminal', description: 'Asks for approval and shows warnings in the terminal' },
     setup(ctx) {
-      ctx.tap('approvalAsk', yes ? () => true : terminalApprover(terminal), { stage: STAGE.last });
+      const ask = terminalApprover(terminal);
+      const isAgents = (run: Run): boolean => lineageOf(run).some(({ settings }) => settings.agent);
+      // An agent's questions go on to its clients.
+      ctx.tap('approvalAsk', (request, run) => yes || (isAgents(run) ? undefined : ask(request, run)), { stage: STAGE.last });
       ctx.tap('log', ({ level, message }) => {
         if (level === 'error' || level === 'warn') terminal.say(message, level === 'error' ? 'red' : 'yellow');
       });

@@ -86,3 +86,9 @@ export function textOf({ content }: Entry): string {
 export function callsOf(entry: Entry): ToolCallPart[] {
   return entry.role === 'assistant' ? entry.content.filter((part) => part.type === 'tool_call') : [];
 }
+
+/** The result of a call that never returned. */
+export function interruptedResult({ id, name }: ToolCall): ToolEntry {
+  const content = 'This call was interrupted before it returned. It may or may not have taken effect.';
+  return { role: 'tool', callId: id, name, content, isError: true };
+}

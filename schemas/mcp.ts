@@ -52,6 +52,13 @@ export interface McpServer {
 /** How the runtime introduces itself, as a client and as a server. */
 export const MCP_IDENTITY = { name: 'toolpack-runtime', version: '1.0.0' } as const;
 
+declare module './run.js' {
+  interface RunSettings {
+    /** Servers of the run's session alone. They start with its first run, and stop when it closes. */
+    readonly mcpServers?: Readonly<Record<string, Omit<McpServerConfig, 'name'>>>;
+  }
+}
+
 declare module './plugin.js' {
   interface Services {
     mcpServer: McpServer;

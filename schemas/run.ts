@@ -37,6 +37,8 @@ export interface RunSettings extends GenerationOptions {
   readonly callerTools?: readonly ToolSpec[];
   /** Tools of this run alone. They are not subject to `toolsPermit`, and a child does not inherit them. */
   readonly runTools?: readonly ToolDefinition[];
+  /** Gives tools that count as loaded, for this run and its children. It is asked again before each round. */
+  readonly moreTools?: () => readonly ToolDefinition[];
   /** Permits none of the loaded tools. */
   readonly withoutTools?: boolean;
   /** Switches effects off for this run and its children. */

@@ -13,6 +13,8 @@ export interface Host {
 }
 
 export interface Runs {
+  /** The workspace of a session that names none. */
+  readonly workspaceRoot: string;
   start(session: Session, options: RunOptions): Promise<RunResult>;
   /** Whoever opens a session closes it. */
   openSession(options?: Partial<Pick<Session, 'id' | 'workspaceRoot' | 'context'>>): Session;

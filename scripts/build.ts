@@ -10,6 +10,7 @@ import { precompiledValidators } from './build/validators.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
+  agents: 'sdk/agents/index.ts',
   cli: 'cli/bin.ts',
   kernel: 'kernel/index.ts',
   lemmy: 'sdk/lemmy/index.ts',
@@ -33,6 +34,15 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
   plugins: [precompiledValidators, lazyBuiltIns, otherPackagesStayOut],
+});
+await build({
+  entryPoints: { 'agents-browser': 'sdk/agents/browser.ts' },
+  outdir: 'dist',
+  bundle: true,
+  format: 'esm',
+  platform: 'browser',
+  target: 'es2023',
+  logLevel: 'warning',
 });
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(metafile));
 await writeFile(

@@ -6,7 +6,16 @@ import { AbortError, fault, messageOf, SDKError } from '../../schemas/errors.js'
 import type { EventBody, RunEvent } from '../../schemas/events.js';
 import type { Lease } from '../../schemas/kernel.js';
 import type { Logger } from '../../schemas/plugin.js';
-import type { Run, RunEnd, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
+import {
+  lineageOf,
+  type Run,
+  type RunEnd,
+  type RunOptions,
+  type RunOutcome,
+  type RunResult,
+  type RunSettings,
+  type Session,
+} from '../../schemas/run.js';
 import { onAbort, untilAborted, within } from '../../schemas/support/waiting.js';
 import type { ToolDefinition } from '../../schemas/tools.js';
 import { addUsage, NO_USAGE, type TokenUsage } from '../../schemas/usage.js';
@@ -87,7 +96,10 @@ export class ActiveRun implements Run {
   async nextRound(): Promise<void> {
     this.signal.throwIfAborted();
     this.#lease.refresh();
-    this.#permitted = await this.#permit([...this.items('tools').values()]);
+    const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.() ?? []);
+    const loaded = this.items('tools');
+    const all = more.length === 0 ? loaded : new Map([...loaded, ...more.map((tool) => [tool.name, tool] as const)]);
+    this.#permitted = await this.#permit([...all.values()]);
     this.configure({});
   }
 

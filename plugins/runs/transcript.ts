@@ -1,4 +1,4 @@
-import { callsOf, type Entry, type ToolCall, type ToolEntry } from '../../schemas/entries.js';
+import { callsOf, type Entry, interruptedResult, type ToolCall, type ToolEntry } from '../../schemas/entries.js';
 
 /** A conversation in which every call is followed by exactly one result, in call order, whatever is added to it. */
 export class Transcript {
@@ -44,7 +44,7 @@ export class Transcript {
   }
 
   #answerOpenCalls(count: number = this.#open.length): ToolEntry[] {
-    const results = this.#open.splice(0, count).map((call) => this.#early.get(call.id) ?? interrupted(call));
+    const results = this.#open.splice(0, count).map((call) => this.#early.get(call.id) ?? interruptedResult(call));
     for (const { callId } of results) this.#early.delete(callId);
     return results;
   }
@@ -72,9 +72,4 @@ function withUniqueIds(history: readonly Entry[]): Entry[] {
     });
     return unanswered.every(({ given, id }) => given === id) ? entry : { ...entry, content };
   });
-}
-
-function interrupted({ id, name }: ToolCall): ToolEntry {
-  const content = 'This call was interrupted before it returned. It may or may not have taken effect.';
-  return { role: 'tool', callId: id, name, content, isError: true };
 }

@@ -1,6 +1,6 @@
 import type { ToolCall } from '../entries.js';
 import { messageOf } from '../errors.js';
-import { isRecord } from './values.js';
+import { isDeeperThan, isRecord } from './values.js';
 
 /** Far above any real call, and far below what overflows the stack of `JSON.stringify`. */
 const MAX_DEPTH = 100;
@@ -17,9 +17,4 @@ export function parseArguments(json: string): Pick<ToolCall, 'arguments' | 'malf
   } catch (error) {
     return malformed(`The arguments are not valid JSON: ${messageOf(error)}.`);
   }
-}
-
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }

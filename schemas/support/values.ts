@@ -47,3 +47,8 @@ export function once<Value>(compute: () => Value): () => Value {
     return known.value;
   };
 }
+
+export function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
+}

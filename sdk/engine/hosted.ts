@@ -6,6 +6,7 @@ const main = (): Promise<object> => import('../index.js');
 export const hosted: KernelOptions['hosted'] = {
   'toolpack-runtime': main,
   'toolpack-sdk': main,
+  'toolpack-runtime/agents': () => import('../agents/index.js'),
   'toolpack-runtime/kernel': () => import('../../kernel/index.js'),
   'toolpack-runtime/lemmy': () => import('../lemmy/index.js'),
   'toolpack-runtime/lemmy/builtin': () => import('../lemmy/builtin/index.js'),

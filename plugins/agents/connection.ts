@@ -1,0 +1,86 @@
+import { agentEvent, type Cursor } from '../../schemas/agents/events.js';
+import type { AgentIds } from '../../schemas/agents/records.js';
+import type { AgentConnection, Grant, RpcCall, StreamEvent } from '../../schemas/agents/rpc.js';
+import { fault } from '../../schemas/errors.js';
+import type { Kernel } from '../../schemas/kernel.js';
+import { didYouMean } from '../../schemas/support/suggest.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
+import { mayReach } from './reach.js';
+
+/** Each request finds its method anew, so a connection outlasts a reload. */
+export class Connection implements AgentConnection {
+  readonly signal: AbortSignal;
+  readonly #lifetime = new AbortController();
+  readonly #followed = new Map<string, { containerId: string; stop(): void }>();
+  #lastBegun: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly kernel: Kernel,
+    public grant: Grant,
+    readonly notify: AgentConnection['notify'],
+  ) {
+    this.signal = this.#lifetime.signal;
+  }
+
+  regrant(grant: Grant): void {
+    this.grant = grant;
+    for (const [sessionId, { containerId }] of this.#followed)
+      if (!mayReach(grant, containerId)) this.unfollow(sessionId);
+  }
+
+  call(method: string, params: unknown): Promise<unknown> {
+    const [earlier, grant] = [this.#lastBegun, this.grant];
+    let letOthersBegin = (): void => {};
+    this.#lastBegun = new Promise((resolve) => {
+      letOthersBegin = resolve;
+    });
+    return earlier.then(() => this.#handle(method, params ?? {}, { connection: this, grant, letOthersBegin })).finally(letOthersBegin);
+  }
+
+  async follow(agent: AgentIds, after?: Cursor | null): Promise<Cursor> {
+    const { sessionId: topic, containerId } = agent;
+    const { feed } = this.kernel.use('store');
+    const send = (event: StreamEvent['event']): void => this.notify('stream.event', { topic, feed: feed.id, event });
+    const wanted = after?.feed === feed.id ? after.seq : undefined;
+    let cursor: Cursor = { feed: feed.id, seq: 0 };
+
+    this.unfollow(topic);
+    const stop = await feed.follow(topic, wanted, {
+      begin(seq) {
+        cursor = { feed: feed.id, seq };
+        if (after && seq !== wanted) send({ ...agentEvent('resync', {}, agent), seq });
+      },
+      next: send,
+    });
+    if (this.signal.aborted || !mayReach(this.grant, containerId)) stop();
+    else this.#followed.set(topic, { containerId, stop });
+    return cursor;
+  }
+
+  unfollow(sessionId: string): void {
+    this.#followed.get(sessionId)?.stop();
+    this.#followed.delete(sessionId);
+  }
+
+  close(): void {
+    this.#lifetime.abort();
+    for (const sessionId of this.#followed.keys()) this.unfollow(sessionId);
+  }
+
+  async #handle(name: string, params: unknown, call: RpcCall): Promise<unknown> {
+    const lease = this.kernel.lease();
+    try {
+      const methods = lease.items('rpcMethods');
+      const method = methods.get(name);
+      if (!method) {
+        const shown = name.slice(0, 100);
+        throw fault('METHOD_UNKNOWN', `There is no method "${shown}".${didYouMean(shown, methods.keys())}`);
+      }
+      const problems = (await compileSchema(method.params, { fillDefaults: false }))(params);
+      if (problems.length > 0) throw fault('PARAMS_INVALID', `${name}: ${describeProblems(problems)}`);
+      return await method.handle(params as never, call);
+    } finally {
+      lease.release();
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import { fromErrorData, notFound } from '../../../schemas/agents/errors.js';
+import { toUserEntry } from '../../../schemas/agents/messages.js';
+import type { AgentIds, AgentInfo } from '../../../schemas/agents/records.js';
+import type { RecordBody } from '../../../schemas/agents/store.js';
+import { fault, SDKError } from '../../../schemas/errors.js';
+import type { Call, Handlers } from './handlers.js';
+import { runImage } from './run-image.js';
+
+export const turnMethods = {
+  async 'message.send'({ content, messageId: turnId = `msg_${randomUUID()}`, ...address }, call) {
+    const { kernel, residents, config, grant } = call;
+    const entry = toUserEntry(content);
+    const { lifecycle, ...agent } = await addressee(address, call);
+    const { agentId, sessionId } = agent;
+
+    return residents.use(sessionId, async (resident) => {
+      const { ended } = await resident.exclusively(async () => {
+        const { open, ends } = await resident.read();
+        // A message that is known already was sent again after a lost connection.
+        if (!open.has(turnId) && !ends.has(turnId)) {
+          if (lifecycle !== 'running')
+            throw new SDKError(`The agent "${agentId}" is stopped. Create it again.`, 'AGENT_STOPPED', 409);
+          if ((await liveTurns(call, sessionId)).length >= config.maxWaitingMessages) {
+            const problem = `"${agentId}" has ${config.maxWaitingMessages} messages to answer (agents.maxWaitingMessages).`;
+            throw new SDKError(problem, 'LIMIT_EXCEEDED', 429);
+          }
+          await append(call, sessionId, turnId, { type: 'queued', entry, context: grant.context ?? {} });
+        }
+        return { ended: ends.has(turnId) ? undefined : kernel.use('dispatcher').dispatch(agent, turnId) };
+      });
+      call.letOthersBegin();
+      await ended;
+      const { error } = (await resident.read()).ends.get(turnId) ?? {};
+      if (error) throw fromErrorData(error);
+      return { agentId };
+    });
+  },
+
+  async 'agent.interrupt'({ agentId, turnId }, call) {
+    const { lifecycle, ...agent } = await call.reach.agent(agentId);
+    const live = await liveTurns(call, agent.sessionId);
+    await interrupt(call, agent, turnId === undefined ? live.slice(0, 1) : live.filter((id) => id === turnId));
+    return { agentId };
+  },
+
+  async 'approval.answer'({ agentId, ...decision }, call) {
+    const { sessionId } = await call.reach.agent(agentId);
+    const { approvalId } = decision;
+    await call.residents.use(sessionId, (resident) =>
+      resident.exclusively(async () => {
+        const { questions, open } = await resident.read();
+        const [turnId] = await liveTurns(call, sessionId);
+        if (!turnId || !open.get(turnId)?.isStarted || !questions.has(approvalId))
+          throw notFound('open question', approvalId);
+        await append(call, sessionId, turnId, { type: 'answered', ...decision });
+      }),
+    );
+    return { approvalId };
+  },
+} satisfies Partial<Handlers>;
+
+async function addressee({ agentId, imageId }: { agentId?: string; imageId?: string }, call: Call): Promise<AgentInfo> {
+  if (agentId !== undefined) return call.reach.agent(agentId);
+  if (imageId === undefined) throw fault('PARAMS_INVALID', 'message.send: give an "agentId" or an "imageId".');
+  const { reused, ...ids } = await runImage({ imageId }, call);
+  return { ...ids, lifecycle: 'running' };
+}
+
+/** The ids of the turn that is running and of those that wait. */
+export async function liveTurns({ kernel, residents }: Call, sessionId: string): Promise<string[]> {
+  const { open } = await residents.use(sessionId, (resident) => resident.read());
+  return [...open.keys()].filter((turnId) => kernel.use('dispatcher').isLive(sessionId, turnId));
+}
+
+/** Resolves when the turns have ended. */
+export async function interrupt(call: Call, agent: AgentIds, turnIds: readonly string[]): Promise<void> {
+  // Last first, so that no waiting turn slips in behind the one before it.
+  for (const turnId of turnIds.toReversed()) await append(call, agent.sessionId, turnId, { type: 'interrupt' });
+  const ends = turnIds.map((turnId) => call.kernel.use('dispatcher').dispatch(agent, turnId));
+  call.letOthersBegin();
+  await Promise.all(ends);
+}
+
+function append({ store }: Call, sessionId: string, turnId: string, body: RecordBody): Promise<void> {
+  return store.write(sessionId, { records: [{ ...body, turnId, at: Date.now() }] });
+}

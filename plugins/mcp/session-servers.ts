@@ -1,0 +1,29 @@
+import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
+import { McpBridge, warn } from './bridge.js';
+
+export default definePlugin({
+  manifest: {
+    ...BUILT_IN,
+    name: 'session-mcp',
+    description: 'Starts the MCP servers that a session has for itself',
+    requires: { secrets: '*' },
+  },
+  setup(ctx) {
+    const onProblem = (message: string): void => {
+      ctx.log.warn(message);
+      warn(message);
+    };
+    ctx.tap('runPrepare', async (settings, { session }) => {
+      const servers = Object.entries(settings.mcpServers ?? {}).map(([name, server]) => ({ ...server, name }));
+      if (servers.length === 0) return undefined;
+      const bridge = session.state(
+        'mcp.servers',
+        () => new McpBridge(servers, { host: ctx.use('host'), onProblem }),
+        (started) => started.close(),
+      );
+      for (const secret of bridge.connections.flatMap(({ secrets }) => secrets)) ctx.use('secrets').add(secret);
+      await session.state('mcp.started', () => bridge.start());
+      return { ...settings, moreTools: () => [...(settings.moreTools?.() ?? []), ...bridge.tools] };
+    });
+  },
+});

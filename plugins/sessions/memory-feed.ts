@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import type { AgentEvent } from '../../schemas/agents/events.js';
+import type { Feed, Follower } from '../../schemas/agents/store.js';
+import { Topics } from '../../schemas/support/topics.js';
+
+const ENVELOPE_BYTES = 250;
+
+/** Keeps events in two generations. When the newer is full the older is dropped, so that no event needs a timer. */
+export class MemoryFeed implements Feed {
+  readonly id: string = randomUUID();
+  readonly #followers = new Topics<Follower>();
+  readonly #lastSeq = new Map<string, number>();
+  #older = new Map<string, AgentEvent[]>();
+  #newer = new Map<string, AgentEvent[]>();
+  #newerBytes = 0;
+
+  constructor(private readonly maxBytes: number) {}
+
+  publish(sessionId: string, events: readonly AgentEvent[] = []): void {
+    const followers = this.#followers.of(sessionId);
+    for (const event of events) {
+      const seq = (this.#lastSeq.get(sessionId) ?? 0) + 1;
+      this.#lastSeq.set(sessionId, seq);
+      this.#keep(sessionId, Object.assign(event, { seq }));
+      for (const follower of followers) follower.next(event);
+    }
+  }
+
+  forget(sessionId: string): void {
+    for (const map of [this.#lastSeq, this.#older, this.#newer]) map.delete(sessionId);
+  }
+
+  async follow(sessionId: string, seq: number | undefined, follower: Follower): Promise<() => void> {
+    const last = this.#lastSeq.get(sessionId) ?? 0;
+    const missed = seq === undefined ? [] : this.#kept(sessionId).filter((event) => event.seq > seq);
+    const canReplay = seq === last - missed.length;
+    follower.begin(canReplay ? seq : last);
+    if (canReplay) for (const event of missed) follower.next(event);
+    return this.#followers.add(sessionId, follower);
+  }
+
+  async since(sessionId: string, position: number): ReturnType<Feed['since']> {
+    const events = this.#kept(sessionId).filter((event) => (event.position ?? -1) >= position);
+    return { seq: this.#lastSeq.get(sessionId) ?? 0, events };
+  }
+
+  #kept(sessionId: string): AgentEvent[] {
+    return [...(this.#older.get(sessionId) ?? []), ...(this.#newer.get(sessionId) ?? [])];
+  }
+
+  #keep(sessionId: string, event: AgentEvent): void {
+    const kept = this.#newer.get(sessionId);
+    if (kept) kept.push(event);
+    else this.#newer.set(sessionId, [event]);
+    this.#newerBytes += ENVELOPE_BYTES + ('text' in event.data ? event.data.text : JSON.stringify(event.data)).length;
+    if (this.#newerBytes > this.maxBytes / 2)
+      [this.#older, this.#newer, this.#newerBytes] = [this.#newer, new Map(), 0];
+  }
+}

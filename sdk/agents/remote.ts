@@ -1,0 +1,187 @@
+import type { AgentEvent, Cursor } from '../../schemas/agents/events.js';
+import type { ParamsOf, RpcName, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
+import type { Welcome } from '../../schemas/agents/wire.js';
+import { ConnectionError, fault, messageOf, SDKError, TimeoutError } from '../../schemas/errors.js';
+import { within } from '../../schemas/support/waiting.js';
+import { Channel, Dropped, type OpenSocket } from './channel.js';
+import { type Link, resolved } from './link.js';
+import type { AgentXConfig } from './types.js';
+
+const FIRST_DELAY_MS = 50;
+const LONGEST_DELAY_MS = 3000;
+const FRAME_OVERHEAD = 100;
+/** When one of these is sent again and finds nothing, the first attempt has done the job. */
+const REMOVALS: readonly string[] = ['image.delete', 'agent.destroy', 'approval.answer'];
+
+/** A request outlives its socket: it is sent again, in its order, until it has an answer. */
+interface Outstanding {
+  post(channel: Channel): void;
+  fail(error: Error): void;
+}
+
+export class RemoteLink implements Link {
+  readonly #outstanding = new Set<Outstanding>();
+  readonly #cursors = new Map<string, Cursor>();
+  readonly #following = new Map<string, Promise<unknown>>();
+  /** By agent, the turn that was last seen to begin and not to end. */
+  readonly #turns = new Map<string, string>();
+  readonly #timeout: number;
+  #channel?: Channel;
+  #isReady = false;
+  #maxFrameBytes = Number.POSITIVE_INFINITY;
+  #context?: Record<string, unknown>;
+  #retry?: ReturnType<typeof setTimeout>;
+  #end?: Error;
+
+  constructor(
+    private readonly url: string,
+    private readonly config: AgentXConfig,
+    private readonly openSocket: OpenSocket,
+    private readonly onEvent: (event: AgentEvent) => void,
+  ) {
+    if (!/^(wss?|https?):\/\/./i.test(url)) throw fault('CONFIG_INVALID', '"serverUrl" must be like ws://localhost:5200.');
+    this.#timeout = config.timeout ?? 30_000;
+  }
+
+  get connected(): boolean {
+    return this.#isReady;
+  }
+
+  /** Connects, authenticates, catches up on events, and then sends what is outstanding. */
+  async connect(): Promise<void> {
+    const channel = new Channel(this.openSocket(this.url), this.url, (method, params) => {
+      if (method === 'stream.event') this.#receive(params as StreamEvent);
+    });
+    this.#channel = channel;
+    const welcome = await within(this.#timeout, this.#greet(channel), () => this.#tooLate('Connecting')).catch((error) => {
+      channel.close(error);
+      throw error;
+    });
+    this.#log('connected');
+    this.#isReady = !this.#end;
+    this.#maxFrameBytes = welcome.maxFrameBytes;
+    for (const request of this.#outstanding) request.post(channel);
+
+    const heartbeat = setInterval(() => this.#checkPulse(channel), welcome.heartbeatMs);
+    void channel.closed.then((reason) => {
+      clearInterval(heartbeat);
+      this.#isReady = false;
+      this.#recover(reason, 0);
+    });
+  }
+
+  request<Name extends RpcName>(method: Name, params: ParamsOf<Name>): Promise<RpcResults[Name]> {
+    return new Promise((resolve, reject) => {
+      if (this.#end) throw this.#end;
+      // An interrupt that is sent again must not stop the next turn.
+      const turnId = method === 'agent.interrupt' ? this.#turns.get((params as ParamsOf<'agent.get'>).agentId) : undefined;
+      const json = JSON.stringify(turnId ? { ...params, turnId } : params);
+      if (json.length * 3 > this.#maxFrameBytes && new Blob([json]).size + FRAME_OVERHEAD > this.#maxFrameBytes) {
+        const problem = `The request is larger than ${this.#maxFrameBytes} bytes (server.maxFrameBytes).`;
+        throw new SDKError(problem, 'LIMIT_EXCEEDED', 413);
+      }
+      let attempts = 0;
+      const settle = <Value>(finish: (value: Value) => void, value: Value): void => {
+        this.#outstanding.delete(request);
+        clearTimeout(timer);
+        finish(value);
+      };
+      const onError = (error: SDKError): void => {
+        if (error instanceof Dropped) return;
+        const isDone = attempts > 1 && error.code === 'NOT_FOUND' && REMOVALS.includes(method);
+        if (isDone) settle(resolve, { ...params, success: true } as never);
+        else request.fail(error);
+      };
+      const request: Outstanding = {
+        post(channel) {
+          attempts++;
+          channel.request(method, json).then((result) => settle(resolve, result as RpcResults[Name]), onError);
+        },
+        fail: (error) => settle(reject, error),
+      };
+      const timer = method === 'message.send' ? undefined : setTimeout(() => request.fail(this.#tooLate(method)), this.#timeout);
+      this.#outstanding.add(request);
+      if (this.#isReady && this.#channel) request.post(this.#channel);
+    });
+  }
+
+  async follow(sessionIds: readonly string[]): Promise<void> {
+    const fresh = sessionIds.filter((id) => !this.#following.has(id));
+    if (fresh.length > 0) {
+      const cursors = Object.fromEntries(fresh.map((id) => [id, null]));
+      const following = this.request('session.follow', { cursors })
+        .then((result) => {
+          for (const [id, cursor] of Object.entries(result.cursors)) if (!this.#cursors.has(id)) this.#cursors.set(id, cursor);
+        })
+        .finally(() => {
+          for (const id of fresh) if (!this.#cursors.has(id)) this.#following.delete(id);
+        });
+      for (const id of fresh) this.#following.set(id, following);
+    }
+    await Promise.all(sessionIds.map((id) => this.#following.get(id)));
+  }
+
+  /** The server has to see a new context together with the credentials, since `authenticate` may go by it. */
+  async useContext(context: Record<string, unknown>): Promise<void> {
+    if (JSON.stringify(context) === JSON.stringify(this.#context)) return;
+    this.#context = context;
+    await this.request('auth' as RpcName, { headers: await resolved(this.config.headers), context } as never);
+  }
+
+  async close(): Promise<void> {
+    this.#giveUp(new ConnectionError('The client has disconnected.'));
+  }
+
+  async #greet(channel: Channel): Promise<Welcome> {
+    await channel.opened;
+    this.#context ??= await resolved(this.config.context);
+    const credentials = { headers: await resolved(this.config.headers), context: this.#context };
+    const welcome = (await channel.request('auth', JSON.stringify(credentials))) as Welcome;
+    const cursors = Object.fromEntries(this.#cursors);
+    if (this.#cursors.size > 0) await channel.request('session.follow', JSON.stringify({ cursors }));
+    return welcome;
+  }
+
+  #receive({ topic, feed, event }: StreamEvent): void {
+    const last = this.#cursors.get(topic);
+    if (last?.feed === feed && event.seq <= last.seq && event.type !== 'resync') return;
+    this.#cursors.set(topic, { feed, seq: event.seq });
+    if (event.type === 'turn_request') this.#turns.set(event.context.agentId, event.data.turnId);
+    else if (event.type === 'turn_response' || event.type === 'resync') this.#turns.delete(event.context.agentId);
+    this.onEvent(event);
+  }
+
+  /** A connection that has died without a word shows only by silence. */
+  #checkPulse(channel: Channel): void {
+    const answered = channel.request('ping', '{}').catch(() => {});
+    within(this.#timeout, answered, () => new Dropped(`${this.url} fell silent.`)).catch((error) => channel.close(error));
+  }
+
+  #recover(reason: Error, attempt: number): void {
+    if (this.#end) return;
+    this.#log(messageOf(reason));
+    if (this.config.autoReconnect === false || (reason as SDKError).code === 'UNAUTHORISED') {
+      this.#giveUp(reason);
+      return;
+    }
+    // At random, so that a server's clients do not all come back at once.
+    const delay = Math.min(FIRST_DELAY_MS * 2 ** attempt, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+    this.#retry = setTimeout(() => this.connect().catch((error) => this.#recover(error, attempt + 1)), delay);
+  }
+
+  #giveUp(reason: Error): void {
+    this.#end ??= reason;
+    this.#isReady = false;
+    clearTimeout(this.#retry);
+    for (const request of this.#outstanding) request.fail(reason);
+    this.#channel?.close(reason as SDKError);
+  }
+
+  #tooLate(what: string): SDKError {
+    return new TimeoutError(`${what} got no answer from ${this.url} in ${this.#timeout} ms.`);
+  }
+
+  #log(message: string): void {
+    if (this.config.debug) console.error(`[agentx] ${message}`);
+  }
+}

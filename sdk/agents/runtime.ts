@@ -1,0 +1,75 @@
+import type { Authenticate } from '../../schemas/agents/server.js';
+import type { ToolpackConfig } from '../../schemas/config/index.js';
+import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
+import { merge } from '../../schemas/support/values.js';
+import { Engine } from '../engine/engine.js';
+import { readProjectFile } from '../engine/layers.js';
+import type { LocalConfig } from './types.js';
+
+/** What any config is laid over, for agents in one process. */
+export const AGENT_DEFAULTS: ToolpackConfig = {
+  plugins: ['sessions', 'agents', 'turn-queue', 'session-mcp'],
+  tools: { maxToolRounds: 50 },
+};
+
+/** And for a server. There, `mcpServers` lists what an image may name, and none runs for everyone. */
+export const SERVER_DEFAULTS: ToolpackConfig = merge(AGENT_DEFAULTS, {
+  plugins: [
+    ...(AGENT_DEFAULTS.plugins ?? []),
+    { use: 'agents', config: { sealed: true } },
+    { use: 'mcp', enabled: false },
+    'server',
+  ],
+  security: { allowShell: false },
+  server: { replayBytes: 64 * 1024 * 1024 },
+});
+
+const debugLog = definePlugin({
+  manifest: { ...BUILT_IN, name: 'debug', description: 'Writes the log to stderr' },
+  setup(ctx) {
+    ctx.tap('log', ({ level, plugin, message }) => console.error(`[agentx] ${level} ${plugin}: ${message}`));
+    ctx.tap('event', ({ type, runId }) => type.endsWith('_delta') || console.error(`[agentx] ${runId} ${type}`));
+  },
+});
+
+/** Starts an engine with the agent plugins, on AgentX's options. */
+export async function startAgents(given: LocalConfig, defaults: ToolpackConfig, authenticate?: Authenticate): Promise<Engine> {
+  const { createDriver, customPlatform, debug, provider: named, apiKey, baseUrl, ...options } = given;
+  const { model } = options;
+  const account = { provider: named === 'google' ? 'gemini' : named, apiKey, baseUrl };
+  const bringsProviders = options.providers ?? options.customProviders ?? options.plugins;
+  if ((apiKey || baseUrl) && !bringsProviders) account.provider ??= 'anthropic';
+
+  const plugins = [
+    createDriver && { use: 'driver', config: { createDriver, provider: named, apiKey, baseUrl, model } },
+    // A driver starts its own servers.
+    createDriver && { use: 'session-mcp', enabled: false },
+    customPlatform && { use: 'sessions', enabled: false },
+    // Behind a function, because config is copied and a repository may be a plain object with state.
+    customPlatform && { use: 'platform-sessions', config: { platform: () => customPlatform } },
+    authenticate && { use: 'server', config: { authenticate } },
+    debug && debugLog,
+  ].filter((entry) => typeof entry === 'object');
+
+  const { cwd = process.cwd(), configPath } = options;
+  const engine = await Engine.start(
+    { ...options, ...(!createDriver && account), plugins: [...plugins, ...(options.plugins ?? [])] },
+    {
+      label: 'the AgentX config',
+      async readLayers(reader) {
+        const file = await readProjectFile(reader, cwd, configPath);
+        return [{ label: 'default', dir: cwd, config: defaults }, ...(file ? [file] : [])];
+      },
+    },
+  );
+  try {
+    const { kernel } = engine;
+    if (!createDriver && kernel.items('providers').size === 0)
+      await kernel.plugins.load({ use: 'anthropic', config: { apiKey, baseUrl } });
+    if (!createDriver) engine.assertUsable();
+    return engine;
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+}

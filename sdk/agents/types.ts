@@ -1,0 +1,95 @@
+import type { AgentEvent, AgentEventType } from '../../schemas/agents/events.js';
+import type { AgentXPlatform, CreateDriver } from '../../schemas/agents/platform.js';
+import type { AgentMessage, Approval } from '../../schemas/agents/records.js';
+import type { ParamsOf, RpcName, RpcResults } from '../../schemas/agents/rpc.js';
+import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import type { Presentation, PresentationOptions } from './presentation.js';
+
+export type MaybeAsync<Value> = Value | (() => Value) | (() => Promise<Value>);
+export type Unsubscribe = () => void;
+export type LLMProvider = 'anthropic' | 'openai' | 'google' | 'xai' | 'deepseek' | 'mistral';
+
+/** The options of `Toolpack.init`, and AgentX's own ways to replace the model and the storage. */
+export interface LocalConfig extends ToolpackInitConfig {
+  /** The default is `anthropic`. Any other provider's name works too. */
+  provider?: LLMProvider | (string & {});
+  createDriver?: CreateDriver;
+  customPlatform?: AgentXPlatform;
+  /** Writes the runtime's log, or the connection's history, to stderr. */
+  debug?: boolean;
+}
+
+export interface AgentXConfig extends LocalConfig {
+  /** Connects to a server. Without it, agents run in this process. */
+  serverUrl?: string;
+  /** Asked for again at every connection. */
+  headers?: MaybeAsync<Record<string, string>>;
+  /** Asked for again with every message. Plugins and tools get it as `session.context`. */
+  context?: MaybeAsync<Record<string, unknown>>;
+  /** For connecting, and for every remote request but `send`. The default is 30,000 ms. */
+  timeout?: number;
+  /** The default is `true`. */
+  autoReconnect?: boolean;
+}
+
+export type BusEventHandler<Type extends string = AgentEventType> = (
+  event: Type extends AgentEventType ? AgentEvent<Type> : AgentEvent,
+) => unknown;
+
+export interface EventBus {
+  on<Type extends AgentEventType | (string & {})>(type: Type | readonly Type[], handler: BusEventHandler<Type>): Unsubscribe;
+  once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<Type>): Unsubscribe;
+  onAny(handler: BusEventHandler): Unsubscribe;
+  /** Reaches this client's own handlers only. */
+  emit(event: AgentEvent): void;
+}
+
+export type Reply<Name extends RpcName> = Promise<RpcResults[Name] & { requestId: string }>;
+
+/** Agents in this process or on a server. A call that fails rejects with an `SDKError`. */
+export interface AgentX extends Pick<EventBus, 'on' | 'onAny'> {
+  readonly connected: boolean;
+  readonly events: EventBus;
+  readonly containers: {
+    create(containerId: string): Reply<'container.create'>;
+    get(containerId: string): Reply<'container.get'>;
+    list(): Reply<'container.list'>;
+  };
+  readonly images: {
+    create(params: Omit<ParamsOf<'image.create'>, 'imageId'>): Reply<'image.create'>;
+    get(imageId: string): Reply<'image.get'>;
+    list(containerId?: string): Reply<'image.list'>;
+    update(imageId: string, updates: ParamsOf<'image.update'>['updates']): Reply<'image.update'>;
+    /** Deletes the conversation too. */
+    delete(imageId: string): Reply<'image.delete'>;
+  };
+  readonly agents: {
+    /** An image has one agent. If that is running already, it is returned with `reused: true`. */
+    create(params: ParamsOf<'image.run'>): Reply<'image.run'>;
+    get(agentId: string): Reply<'agent.get'>;
+    list(containerId?: string): Reply<'agent.list'>;
+    /** The conversation stays with the image. */
+    destroy(agentId: string): Reply<'agent.destroy'>;
+  };
+  readonly sessions: {
+    /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
+    send(agentId: string, content: string | readonly unknown[]): Reply<'message.send'>;
+    /** Resolves when the running turn has stopped. */
+    interrupt(agentId: string): Reply<'agent.interrupt'>;
+    getMessages(agentId: string): Promise<AgentMessage[]>;
+  };
+  readonly approvals: {
+    /** The questions that wait for an answer. Each was also an `approval_request` event. */
+    list(agentId: string): Promise<readonly Approval[]>;
+    answer(agentId: string, approvalId: string, approved: boolean, reason?: string): Reply<'approval.answer'>;
+  };
+  readonly presentations: {
+    create(agentId: string, options?: PresentationOptions): Promise<Presentation>;
+  };
+  /** Starts a session's events. Creating, getting or listing its image, or sending to its agent, does so too. */
+  subscribe(sessionId: string): void;
+  /** Remotely, turns go on. Locally it stops the runtime. */
+  disconnect(): Promise<void>;
+  /** Disconnects and drops every handler. */
+  dispose(): Promise<void>;
+}
