@@ -8,12 +8,20 @@ export interface Attempt {
   /** The history that the next attempt or step starts from. */
   readonly entries: readonly Entry[];
   readonly toolsUsed: readonly string[];
-  readonly failure?: { readonly reason: string; readonly worthRetrying: boolean };
+  readonly failure?: { readonly reason: string; readonly worthRetrying: boolean; readonly advice?: string };
 }
 
 const VERDICTS =
   'If you cannot do it, begin your reply with "Step failed:" and the reason. ' +
   'If a tool error is itself what you set out to find, begin with "As expected,".';
+
+const WORDS_MAY_DO = 'If words alone meet the request, begin with "No tool needed."';
+const NO_TOOL_NEEDED = /^\W*no tool needed/i;
+const ONLY_TALK: Attempt['failure'] = {
+  reason: 'No tool was called, so nothing was done.',
+  worthRetrying: true,
+  advice: WORDS_MAY_DO,
+};
 
 function outline({ summary, steps }: Plan): string {
   return [
@@ -29,18 +37,24 @@ export function stepPrompt(plan: Plan, step: PlanStep, isLast: boolean): string 
   return `${outline(plan)}\n\nDo step ${step.number} now, and no other: ${step.description}\n${ending} ${VERDICTS}`;
 }
 
-export const retryPrompt = (step: PlanStep, reason: string): string =>
-  `Step ${step.number} is not done: ${reason}\nTry it again, without repeating what has worked. ${VERDICTS}`;
+export const retryPrompt = (step: PlanStep, { reason, advice = '' }: NonNullable<Attempt['failure']>): string =>
+  `Step ${step.number} is not done: ${reason}\nTry it again, without repeating what has worked. ${VERDICTS} ${advice}`.trim();
 
 export const wholePlanPrompt = (plan: Plan): string =>
-  `${outline(plan)}\n\nCarry out this plan, then answer the request. ${VERDICTS}`;
+  `${outline(plan)}\n\nCarry out this plan, then answer the request. ${VERDICTS} ${WORDS_MAY_DO}`;
+
+export interface Assignment {
+  readonly history: readonly Entry[];
+  readonly prompt: string;
+  readonly settings: RunSettings;
+  /** Absent for a whole plan. */
+  readonly stepNumber?: number;
+}
 
 /** One try at a step, as a child run of the ordinary loop. `show` gets its text. */
 export async function attempt(
   run: Run,
-  history: readonly Entry[],
-  prompt: string,
-  settings: RunSettings,
+  { history, prompt, settings, stepNumber }: Assignment,
   show: (text: string) => void,
 ): Promise<Attempt> {
   const { system, temperature, topP, maxTokens } = run.settings;
@@ -64,11 +78,13 @@ export async function attempt(
       }
     },
   });
+  // Some models cannot be made to call a tool, so `required` has to be checked as well as asked for.
+  const onlyTalked = settings.toolChoice === 'required' && toolsUsed.size === 0 && !NO_TOOL_NEEDED.test(result.text);
   return {
     result,
     entries: [...entries, ...result.entries],
     toolsUsed: [...toolsUsed],
-    failure: failureOf(result, lastRound),
+    failure: failureOf(result, lastRound, stepNumber) ?? (onlyTalked ? ONLY_TALK : undefined),
   };
 }
 
@@ -76,10 +92,14 @@ export async function attempt(
 function failureOf(
   { text, limitReached, finishReason }: RunResult,
   lastRound: readonly ToolResult[],
+  stepNumber?: number,
 ): Attempt['failure'] {
   const wasDenied = lastRound.some(({ failure }) => failure === 'denied');
   const failure = (reason: string): Attempt['failure'] => ({ reason, worthRetrying: !wasDenied });
-  const admission = /^\W*step failed\W*(.*)/is.exec(text);
+  // Models add the step's number, or lead up to the verdict. A report on another step is no verdict on this one.
+  const admission = new RegExp(`^[^\\w\\n]*step(?: ${stepNumber ?? '\\d+'})? failed\\b[\\s:*.,-]*(.*)`, 'ims').exec(
+    text,
+  );
   if (admission) return failure(admission[1] || 'The model gave no reason.');
   if (limitReached) return failure(`It stopped at the ${limitReached} limit.`);
   if (finishReason === 'length') return failure("The reply was cut off at the model's output limit.");

@@ -52,7 +52,9 @@ export function findDraft(reply: string): Draft | undefined {
   const fenced = reply.split(/^ *```.*$/m).filter((_, index) => index % 2 === 1);
   for (const candidate of [...fenced, reply]) {
     try {
-      const draft = readDraft(JSON.parse(candidate.slice(candidate.indexOf('{'), candidate.lastIndexOf('}') + 1)));
+      const value = JSON.parse(candidate.slice(candidate.indexOf('{'), candidate.lastIndexOf('}') + 1));
+      // An answer may hold JSON with steps of its own, such as a recipe or a CI job, and those must not be run.
+      const draft = ('summary' in value || Object.keys(value).length === 1) && readDraft(value);
       if (draft) return draft;
     } catch {
       // Not JSON, so the next candidate gets its turn.

@@ -34,7 +34,10 @@ export async function askForPlan(
   const result = await run.spawn({
     entries,
     quiet: true,
-    onEvent: (event) => event.type === 'text_delta' && onText?.(event.text),
+    onEvent(event) {
+      if (event.type === 'text_delta') onText?.(event.text);
+      else if (event.type === 'reasoning_delta') run.emit({ type: 'reasoning_delta', text: event.text });
+    },
     settings: {
       system: [system, planningPrompt, protocol].filter(Boolean).join('\n\n'),
       ...{ temperature, topP, maxTokens },

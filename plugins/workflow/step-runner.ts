@@ -2,7 +2,7 @@ import type { Entry } from '../../schemas/entries.js';
 import { list, object, strings } from '../../schemas/json-schema.js';
 import type { WorkflowConfig } from '../../schemas/modes.js';
 import type { Run, RunSettings } from '../../schemas/run.js';
-import { namesAction } from '../../schemas/support/intent.js';
+import { isJustTalk, namesAction } from '../../schemas/support/intent.js';
 import { defineTool, type ToolDefinition } from '../../schemas/tools.js';
 import { addUsage, NO_USAGE, toUsage } from '../../schemas/usage.js';
 import type { PlanStep } from '../../schemas/workflow.js';
@@ -49,13 +49,12 @@ export class StepRunner {
     for (let retry = 1; ; retry++) {
       const { result, entries, toolsUsed, failure } = await attempt(
         this.run,
-        this.history,
-        prompt,
-        this.#settings(step, isLast),
+        { history: this.history, prompt, settings: this.#settings(step, isLast), stepNumber: step.number },
         this.paragraph(),
       );
       this.history = entries;
-      this.#hasActed ||= toolsUsed.length > 0;
+      // A step's own tools, which search and plan, are not among the run's.
+      this.#hasActed ||= this.run.tools.some(({ name }) => toolsUsed.includes(name));
       usage = addUsage(usage, result.usage);
       step.result = {
         success: !failure,
@@ -70,7 +69,7 @@ export class StepRunner {
       board.retries++;
       board.announce({ type: 'workflow_step_retry', step, attempt: retry });
       board.progress('executing', `${step.description} (retry ${retry} of ${maxRetries})`);
-      prompt = retryPrompt(step, failure.reason);
+      prompt = retryPrompt(step, failure);
     }
     const { error } = step.result;
     step.status = error === undefined ? 'completed' : 'failed';
@@ -86,9 +85,7 @@ export class StepRunner {
     this.board.progress('executing', plan.summary);
     const { result, failure } = await attempt(
       this.run,
-      this.history,
-      wholePlanPrompt(plan),
-      this.#settings(undefined, true),
+      { history: this.history, prompt: wholePlanPrompt(plan), settings: this.#settings(undefined, true) },
       this.paragraph(),
     );
     for (const step of plan.steps) {
@@ -100,8 +97,9 @@ export class StepRunner {
 
   #settings(step: PlanStep | undefined, isLast: boolean): RunSettings {
     const { settings, tools } = this.run;
-    // A request for action must not get through its whole plan on words alone.
-    const wantsAction = settings.toolChoice === 'required' || namesAction(this.board.plan.request);
+    const { request } = this.board.plan;
+    // A request for action must not get through its whole plan on words alone. Asking how to do it is no such request.
+    const wantsAction = settings.toolChoice === 'required' || (namesAction(request) && !isJustTalk(request));
     const mustAct =
       wantsAction && !this.#hasActed && tools.length > 0 && (isLast || Boolean(step?.expectedTools?.length));
     return {

@@ -15,7 +15,8 @@ import { askForPlan, CautiousText, DEFAULT_MAX_STEPS, type Planning } from './pl
 import { StepRunner } from './step-runner.js';
 
 const MOST_ALTERNATIVES = 2;
-const PROMISES_ACTION = /\b(?:I(?:['’]ll| will| am going to| need to)|let me(?! know))\b/i;
+const PROMISES_ACTION =
+  /\b(?:I(?:['’]ll| will|(?: am|['’]m) going to| need to)|let me)\b(?! (?:know|explain|answer|describe|clarify|summari[sz]e|assume|break|walk)\b)/i;
 
 /** One request on its way through planning, approval and steps. */
 export class Workflow {

@@ -80,6 +80,39 @@ describe('planning', () => {
     expect(model.requests[1].toolChoice).toBe(toolChoice);
   });
 
+  it.each([
+    ['What is a recipe for tea, in JSON?', '```json\n{"title": "Tea", "steps": ["Boil", "Pour"]}\n```'],
+    ['How do I delete a file in Python?', 'Let me explain: os.remove does it.'],
+  ])('takes the reply to "%s" as its answer', async (prompt, text) => {
+    const { sdk, model } = await planning([{ reasoning: 'Hmm', text }]);
+    const { chunks, text: shown } = await streamed(sdk, prompt);
+    expect([shown, chunks[0].reasoning, model.requests.length]).toEqual([text, 'Hmm', 1]);
+  });
+
+  it.each([
+    [['Gone.', 'Gone.'], { finish_reason: 'error', content: expect.stringContaining('No tool was called') }],
+    [['Gone.', calling('work'), 'Gone now.'], { finish_reason: 'stop', content: 'Gone now.' }],
+    [['Gone.', 'No tool needed. It never existed.'], { finish_reason: 'stop' }],
+  ])('holds a model that ignores tool_choice to a call (%#)', async (replies, expected) => {
+    const { sdk } = await planning([submitting('a'), ...replies], { steps: { maxRetries: 1 } });
+    expect(await sdk.generate('Delete the file a.txt')).toMatchObject(expected);
+  });
+
+  it('does not press the model to do what the user only asked about', async () => {
+    const { sdk, model } = await planning(['With os.remove.'], { planning: { enabled: false } });
+    const { content } = await sdk.generate('How do I delete a file in Python?');
+    expect([content, model.requests[0].toolChoice]).toEqual(['With os.remove.', 'auto']);
+  });
+
+  it('does not take more planning for action', async () => {
+    const adding = calling('plan.add_steps', { steps: [{ description: 'b' }] });
+    const { sdk, model } = await planning([submitting('a'), adding, 'A', calling('work'), 'B'], {
+      steps: { allowDynamicSteps: true },
+    });
+    await sdk.generate('Delete the file a.txt');
+    expect(model.requests[3].toolChoice).toBe('required');
+  });
+
   const json = JSON.stringify(planOf('one', 'two'), null, 2);
   it.each([
     [submitting('one', 'two')],
@@ -192,6 +225,16 @@ describe('a step that fails', () => {
     });
     expect(events.filter(([name]) => name === 'step_retry').map(([, , attempt]) => attempt)).toEqual([1, 2]);
     expect(textOf(model.requests[3])).toContain('Step 1 is not done: broken failed: disk full');
+  });
+
+  it.each([
+    ['**Step 2 failed:** no room', 'no room'],
+    ['I tried twice.\n\nStep failed: /tmp is full', '/tmp is full'],
+    ['Step failed: 磁盘已满', '磁盘已满'],
+    ['Step 1 failed earlier, but this one is done.', undefined],
+  ])('is told by the reply %j', async (reply, error) => {
+    const { executor } = await planning([submitting('a', 'b'), 'A', reply], { steps: { maxRetries: 0 } });
+    expect((await executor.execute('Go')).plan.steps[1].result.error).toBe(error);
   });
 
   it('ends the plan under abort, whatever the model claims', async () => {
