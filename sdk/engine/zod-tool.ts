@@ -1,9 +1,11 @@
+import { fault } from '../../schemas/errors.js';
 import type { JsonSchema } from '../../schemas/json-schema.js';
 import type { Effect, ToolDefinition } from '../../schemas/tools.js';
 
-/** What the runtime needs of a Zod 3 or Zod 4 schema. */
+/** What Zod 3 and Zod 4 schemas have in common. */
 export interface ZodLike<Value = unknown> {
   readonly _output: Value;
+  parse(value: unknown): Value;
   safeParseAsync(value: unknown): Promise<{
     readonly success: boolean;
     readonly data?: Value;
@@ -39,6 +41,8 @@ export function isLemmyTool(tool: unknown): tool is LemmyTool {
 export async function fromLemmyTool(tool: LemmyTool): Promise<ToolDefinition> {
   if (DEFINITION in tool) return tool[DEFINITION] as ToolDefinition;
   const { name, description, category = 'custom', schema, effects = EFFECTS_OF_CATEGORY[category] } = tool;
+  if (typeof schema?.safeParseAsync !== 'function')
+    throw fault('CONFIG_INVALID', `The "schema" of the tool "${name}" must be a Zod schema, such as z.object({}).`);
   return {
     ...{ name, description, category, effects },
     parameters: await toJsonSchema(schema),
@@ -63,6 +67,11 @@ async function toJsonSchema(schema: ZodLike): Promise<JsonSchema> {
           io: 'input',
           unrepresentable: 'any',
           target: 'draft-7',
+          // Early versions of Zod 4 keep descriptions in a registry that another copy of Zod cannot see.
+          override({ zodSchema, jsonSchema }) {
+            const { description } = zodSchema as { description?: string };
+            if (description) jsonSchema.description = description;
+          },
         })
       : (await import('zod-to-json-schema')).zodToJsonSchema(schema as never, {
           removeAdditionalStrategy: 'strict',

@@ -8,8 +8,9 @@ import { once } from '../../schemas/support/values.js';
 import type { TokenUsage } from '../../schemas/usage.js';
 import { Engine } from '../engine/engine.js';
 import { Context } from './context.js';
+import { readEnvironment } from './environment.js';
 import { fromToolEntry, toAssistantMessage, toEntries } from './messages.js';
-import type { AskInput, AskResult, AssistantMessage, ModelError, Tokens } from './types.js';
+import type { AskInput, AskResult, AssistantMessage, Message, ModelError, Tokens } from './types.js';
 
 export interface ClientConfig {
   model?: string;
@@ -43,6 +44,8 @@ const STOP_REASONS = {
   error: 'complete',
 } as const satisfies Record<FinishReason, string>;
 
+const ONE_AT_A_TIME = 'The context is busy with another question. Await that one, or ask in context.clone().';
+
 const tokensOf = ({ inputTokens, outputTokens }: TokenUsage): Tokens => ({ input: inputTokens, output: outputTokens });
 
 /** One model, in the API of lemmy. Its engine starts with the first question, and never keeps the process alive. */
@@ -72,41 +75,47 @@ export class ChatClient {
 
   /** Runs the context's tools until the model answers. A model's failure is a result, and an abort rejects. */
   async ask(input: string | AskInput, options: AskOptions = {}): Promise<AskResult> {
-    const {
-      context = new Context({ env: this.config.runtime?.env }),
-      signal = options.abortSignal,
-      maxToolRounds = 50,
-    } = options;
-    const question = typeof input === 'string' ? { content: input } : input;
+    const { context = new Context({ env: this.config.runtime?.env }) } = options;
+    if (context.isAsking) return failure(new InvalidRequestError(ONE_AT_A_TIME));
+    context.isAsking = true;
+    try {
+      return await this.#answer(typeof input === 'string' ? { content: input } : input, context, options);
+    } finally {
+      context.isAsking = false;
+      if (!options.context) await context.close();
+    }
+  }
+
+  async #answer(question: AskInput, context: Context, options: AskOptions): Promise<AskResult> {
+    if (!question?.content && !question?.toolResults?.length && !question?.attachments?.length)
+      return failure(new InvalidRequestError('The question is empty.'));
+    const { signal = options.abortSignal, maxToolRounds = 50, autoExecute, temperature } = options;
     const engine = await this.#engine();
-    const { autoExecute, temperature, maxOutputTokens: maxTokens } = options;
-    const toolSettings = await context.runtime.runSettings(context.listTools());
+    const { security } = readEnvironment(engine.kernel.use('host').env);
     const settings = {
-      ...toolSettings,
+      ...(await context.runtime.runSettings(context.listTools(), security)),
+      ...{ maxToolRounds, autoExecute, temperature, maxTokens: options.maxOutputTokens },
       system: context.getSystemMessage(),
-      maxToolRounds,
-      autoExecute,
-      temperature,
-      maxTokens,
       direct: true,
     };
+
+    // These calls ran outside this engine, which alone knows the client's key.
+    const { redact } = engine.kernel.use('secrets');
+    const toolResults = question.toolResults?.map((result) => ({ ...result, content: redact(result.content) }));
+    const message: Message = { ...question, ...(toolResults && { toolResults }), role: 'user', timestamp: new Date() };
+    context.addMessage(message);
     const turn = new Turn(context, options);
+    const { onEvent, onEntry } = turn;
     try {
-      if (!question?.content && !question?.toolResults?.length && !question?.attachments?.length)
-        throw new InvalidRequestError('The question is empty.');
-      context.addMessage({ ...question, role: 'user', timestamp: new Date() });
-      const { onEvent, onEntry } = turn;
+      const entries = toEntries(context.messages);
       return turn.success(
-        await engine.run(
-          { entries: toEntries(context.messages), settings, signal, onEvent, onEntry },
-          context.runtime.sessionOn(engine),
-        ),
+        await engine.run({ entries, settings, signal, onEvent, onEntry }, context.runtime.sessionOn(engine)),
       );
     } catch (error) {
       if (error instanceof AbortError || !(error instanceof SDKError)) throw error;
-      return { type: 'error', error: toModelError(error) };
-    } finally {
-      if (!options.context) await context.close();
+      // Left in, it would be asked twice on a retry, or fail every later question too. Results are work done, and stay.
+      if (context.getLastMessage() === message && !toolResults?.length) context.messages.pop();
+      return failure(error);
     }
   }
 }
@@ -169,15 +178,11 @@ const ERROR_TYPES: Readonly<Record<string, ModelError['type']>> = {
   CONTEXT_OVERFLOW: 'invalid_request',
 };
 
-function toModelError(error: SDKError): ModelError {
+function failure(error: SDKError): AskResult {
   const { code, message, statusCode = 0 } = error;
   const retryable = code !== 'QUOTA_EXCEEDED' && (statusCode === 429 || statusCode >= 500);
-  return {
-    type: ERROR_TYPES[code] ?? 'api_error',
-    message,
-    retryable,
-    ...(error instanceof RateLimitError && { retryAfter: error.retryAfter }),
-  };
+  const wait = error instanceof RateLimitError && { retryAfter: error.retryAfter };
+  return { type: 'error', error: { type: ERROR_TYPES[code] ?? 'api_error', message, retryable, ...wait } };
 }
 
 /**

@@ -35,6 +35,8 @@ export class Context {
   messages: Message[] = [];
   /** @internal */
   spending: Spending[] = [];
+  /** @internal */
+  isAsking = false;
   #systemMessage?: string;
   readonly #tools = new Map<string, LemmyTool>();
 
@@ -46,6 +48,8 @@ export class Context {
   static deserialize(data: SerializedContext, tools: readonly LemmyTool[] = [], settings: ToolSettings = {}): Context {
     if (data?.version !== 1)
       throw fault('CONTEXT_INVALID', `This is not a serialised context of version 1, but of version ${data?.version}.`);
+    const missing = (['messages', 'spending', 'toolNames'] as const).find((field) => !Array.isArray(data[field]));
+    if (missing) throw fault('CONTEXT_INVALID', `The serialised context has no list of "${missing}".`);
     const context = new Context(settings);
     context.#systemMessage = data.systemMessage;
     context.messages = data.messages.map((message) => ({ ...message, timestamp: new Date(message.timestamp) }));
@@ -122,7 +126,7 @@ export class Context {
     return [...this.#tools.values()];
   }
 
-  /** Rejects only on abort. */
+  /** A tool's failure is a result. An abort rejects, and so do faulty settings. */
   executeTool(call: ToolCall, signal?: AbortSignal): Promise<ExecuteToolResult> {
     return this.runtime.execute(this.listTools(), call, signal);
   }

@@ -1,19 +1,6 @@
 import { resolve } from 'node:path';
 import { fault, messageOf } from '../../schemas/errors.js';
-import {
-  either,
-  flag,
-  type InferInput,
-  integer,
-  MAX_TIMER_MS,
-  object,
-  options,
-  record,
-  strings,
-  text,
-  typed,
-} from '../../schemas/json-schema.js';
-import type { Host } from '../../schemas/services.js';
+import { either, type InferInput, object, options, record, strings, text } from '../../schemas/json-schema.js';
 import { suggestOneOf } from '../../schemas/support/suggest.js';
 import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
 import { once } from '../../schemas/support/values.js';
@@ -24,17 +11,17 @@ import { readEnvironment, strictest } from './environment.js';
 import { MCPRegistry, type MCPServerConfig } from './mcp/index.js';
 import { lemmyViews } from './native-tool.js';
 import { ToolRegistry } from './registry.js';
+import { toolSettings } from './tool-runtime.js';
 
-const timeout = integer('In milliseconds', { minimum: 1, maximum: MAX_TIMER_MS });
-const server = object({ command: text('') }, { args: strings, env: record('', text('')), cwd: text(''), timeout });
+const server = object(
+  { command: text('') },
+  { args: strings, env: record('', text('')), cwd: text(''), timeout: toolSettings.timeout },
+);
 const configSchema = options({
   builtinTools: strings,
   mcpServers: either(strings, record('', server)),
   servers: record('The same as a record in mcpServers', server),
-  timeout,
-  security: options({ allowShell: flag(''), allowNetwork: flag(''), allowFileWrite: flag('') }),
-  workspaceRoot: text(''),
-  env: typed<Host['env']>("Stands in for the process's environment"),
+  ...toolSettings,
 });
 
 export type LemmyToolsConfig = InferInput<typeof configSchema>;
@@ -71,6 +58,7 @@ function knownServers(root: string): Record<string, MCPServerConfig> {
 export function createFromConfig(config: LemmyToolsConfig = {}): ConfiguredTools {
   const registry = new ToolRegistry();
   const mcpRegistry = new MCPRegistry();
+  const { builtinTools, mcpServers: named, servers, ...settings } = config;
   let isInitialized = false;
 
   async function initialize(): Promise<void> {
@@ -78,24 +66,24 @@ export function createFromConfig(config: LemmyToolsConfig = {}): ConfiguredTools
     if (problems) throw fault('CONFIG_INVALID', `createFromConfig: ${problems}`);
     const environment = readEnvironment(config.env);
     const builtIn = Object.fromEntries(getBuiltinTools().map((tool) => [tool.name, tool]));
-    const tools: LemmyTool[] = (config.builtinTools ?? Object.keys(builtIn)).map(
+    const tools: LemmyTool[] = (builtinTools ?? Object.keys(builtIn)).map(
       (name) => lookUp('built-in tool', name, builtIn)[1],
     );
 
-    const { mcpServers = environment.mcpServers ?? [], servers } = config;
+    const mcpServers = named ?? environment.mcpServers ?? [];
     const known = knownServers(resolve(config.workspaceRoot ?? environment.root ?? '.'));
     const wanted = Array.isArray(mcpServers)
       ? Object.fromEntries(mcpServers.map((name) => lookUp('known MCP server', name, known)))
       : mcpServers;
-    const starts = Object.entries({ ...wanted, ...servers }).map(([name, settings]) =>
-      mcpRegistry.registerServer(name, settings),
+    const starts = Object.entries({ ...wanted, ...servers }).map(([name, start]) =>
+      mcpRegistry.registerServer(name, start),
     );
     await Promise.all(
       starts.map((start) => start.catch((error: unknown) => process.emitWarning(messageOf(error), 'McpWarning'))),
     );
 
     // Views of their own, so that the limits also hold when a tool is taken from the registry and called.
-    const view = lemmyViews(config);
+    const view = lemmyViews(settings);
     for (const tool of [...tools, ...(await mcpRegistry.getAvailableTools())])
       registry.addTool(view(await fromLemmyTool(tool)));
     isInitialized = true;
@@ -108,17 +96,11 @@ export function createFromConfig(config: LemmyToolsConfig = {}): ConfiguredTools
     addToContext(context) {
       if (!isInitialized) throw fault('RUNTIME_NOT_STARTED', 'Await initialize() before addToContext().');
       const { runtime } = context;
-      const {
-        workspaceRoot = runtime.settings.workspaceRoot,
-        timeout = runtime.settings.timeout,
-        env = runtime.settings.env,
-      } = config;
-      runtime.settings = {
-        workspaceRoot,
-        timeout,
-        env,
-        security: strictest(runtime.settings.security, config.security),
-      };
+      const { settings: own } = runtime;
+      const { workspaceRoot = own.workspaceRoot, timeout = own.timeout, env = own.env } = config;
+      // The config's `env` takes the place of the context's, whose switches must not be lost with it.
+      const security = strictest(own.security, readEnvironment(own.env).security, config.security);
+      runtime.settings = { ...own, workspaceRoot, timeout, env, security };
       for (const tool of registry.listAllTools()) context.addTool(tool);
     },
   };

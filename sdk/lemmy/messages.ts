@@ -68,17 +68,27 @@ export function toAssistantMessage(
   };
 }
 
-export function fromToolEntry({ callId, content, isError, images = [] }: ToolEntry): ToolResult {
+export function fromToolEntry({ callId, content, isError, images = [] }: Omit<ToolEntry, 'role' | 'name'>): ToolResult {
   const attachments = images.flatMap(({ source }): Attachment[] =>
     source.type === 'data' ? [{ type: 'image', data: source.data, mimeType: source.mimeType }] : [],
   );
   return { toolCallId: callId, content, ...(isError && { isError }), ...(attachments.length > 0 && { attachments }) };
 }
 
+const MODEL_VIEW = Symbol('What the executor would show a model');
+type ModelView = Pick<ToolEntry, 'content' | 'images'>;
+
+/** Not enumerable, so that a copy with a `result` of its own is sent as that. */
+export const withModelView = (executed: ExecuteToolResult, view: ModelView): ExecuteToolResult =>
+  Object.defineProperty(executed, MODEL_VIEW, { value: view });
+
 /** What `executeTool` gave, in the form that `ask` takes. */
 export function toToolResult(executed: ExecuteToolResult): ToolResult {
   const { toolCallId } = executed;
   if (!executed.success) return { toolCallId, content: executed.error.message, isError: true };
+  // Unlike `result`, this is cut to size, has no keys in it, and keeps its images.
+  if (MODEL_VIEW in executed)
+    return fromToolEntry({ callId: toolCallId, isError: false, ...(executed[MODEL_VIEW] as ModelView) });
   return {
     toolCallId,
     content: typeof executed.result === 'string' ? executed.result : (JSON.stringify(executed.result) ?? ''),

@@ -7,7 +7,7 @@ import { ToolRuntime, type ToolSettings } from './tool-runtime.js';
 
 /** Makes lemmy's view of the runtime's own tools. Called outside a context, the tools of one maker share a session. */
 export function lemmyViews(settings: ToolSettings = {}): (definition: ToolDefinition) => LemmyTool {
-  let runtime: { readonly root: string; readonly tools: ToolRuntime } | undefined;
+  const runtime = new ToolRuntime(settings);
   return (definition) => {
     const { name, description, category, effects, parameters } = definition;
     const schema = once(() => fromJSONSchema(parameters) as unknown as LemmyTool['schema']);
@@ -17,9 +17,7 @@ export function lemmyViews(settings: ToolSettings = {}): (definition: ToolDefini
         return schema();
       },
       async execute(args, signal) {
-        const fresh = new ToolRuntime(settings);
-        if (runtime?.root !== fresh.workspaceRoot) runtime = { root: fresh.workspaceRoot, tools: fresh };
-        const executed = await runtime.tools.execute([tool], { id: '', name, arguments: args }, signal);
+        const executed = await runtime.execute([tool], { id: '', name, arguments: args }, signal);
         if (executed.success) return executed.result;
         throw Object.assign(fault('TOOL_FAILED', executed.error.message), { type: executed.error.type });
       },

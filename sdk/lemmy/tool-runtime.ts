@@ -1,11 +1,15 @@
 import { resolve } from 'node:path';
+import { fault } from '../../schemas/errors.js';
+import { flag, integer, MAX_TIMER_MS, options, text, typed } from '../../schemas/json-schema.js';
 import type { RunSettings, Session } from '../../schemas/run.js';
 import type { Host } from '../../schemas/services.js';
+import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
 import { once, oncePer } from '../../schemas/support/values.js';
 import type { ToolDefinition } from '../../schemas/tools.js';
 import { Engine } from '../engine/engine.js';
 import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';
 import { readEnvironment, strictest } from './environment.js';
+import { withModelView } from './messages.js';
 import type { ExecuteToolResult, Security, ToolCall } from './types.js';
 
 export interface ToolSettings {
@@ -14,16 +18,25 @@ export interface ToolSettings {
   /** The time limit of every call, in milliseconds. */
   timeout?: number;
   security?: Security;
-  /** Stands in for the process's environment. */
+  /** Stands in for the process's environment. Under `ask`, commands get that of the client's `runtime.env`. */
   env?: Host['env'];
 }
 
+export const toolSettings = {
+  workspaceRoot: text(''),
+  timeout: integer('In milliseconds', { minimum: 1, maximum: MAX_TIMER_MS }),
+  security: options({ allowShell: flag(''), allowNetwork: flag(''), allowFileWrite: flag('') }),
+  env: typed<Host['env']>("Stands in for the process's environment"),
+};
+
 const definitionOf = oncePer(fromLemmyTool);
+const validator = once(() => compileSchema(options(toolSettings), { fillDefaults: false }));
 
 /** The session and the settings that a context's tools run with, whichever engine runs them. */
 export class ToolRuntime {
   readonly #engine = once(() => Engine.start({ configPath: false, env: this.settings.env }));
-  #session?: Session;
+  /** By workspace root, which `addToContext` may change after the first call. */
+  readonly #sessions = new Map<string, Session>();
 
   constructor(public settings: ToolSettings) {}
 
@@ -32,11 +45,17 @@ export class ToolRuntime {
   }
 
   sessionOn({ kernel }: Engine): Session {
-    this.#session ??= kernel.use('runs').openSession({ workspaceRoot: this.workspaceRoot });
-    return this.#session;
+    const { workspaceRoot } = this;
+    const session = this.#sessions.get(workspaceRoot) ?? kernel.use('runs').openSession({ workspaceRoot });
+    this.#sessions.set(workspaceRoot, session);
+    return session;
   }
 
-  async runSettings(tools: readonly LemmyTool[]): Promise<RunSettings> {
+  /** `further` holds switches from elsewhere, which can only take more away. */
+  async runSettings(tools: readonly LemmyTool[], further?: Security): Promise<RunSettings> {
+    // A misspelt switch would otherwise be taken for on.
+    const problems = describeProblems((await validator())(this.settings));
+    if (problems) throw fault('CONFIG_INVALID', `The context's settings: ${problems}`);
     const environment = readEnvironment(this.settings.env);
     const { timeout: timeoutMs = environment.timeout, security } = this.settings;
     const runTools: ToolDefinition[] = [];
@@ -44,7 +63,7 @@ export class ToolRuntime {
       const definition = await definitionOf(tool);
       runTools.push(timeoutMs === undefined || tool.name === 'Task' ? definition : { ...definition, timeoutMs });
     }
-    return { runTools, security: strictest(environment.security, security) };
+    return { runTools, security: strictest(environment.security, security, further) };
   }
 
   async execute(
@@ -53,15 +72,20 @@ export class ToolRuntime {
     signal?: AbortSignal,
   ): Promise<ExecuteToolResult> {
     const engine = await this.#engine();
-    const options = { signal, settings: await this.runSettings(tools) };
-    const { isError, failure, content, value } = await engine.callTool(name, args, options, this.sessionOn(engine));
-    if (!isError) return { success: true, toolCallId, result: value };
+    const settings = await this.runSettings(tools);
+    const { isError, failure, content, images, value } = await engine.callTool(
+      name,
+      args,
+      { signal, settings },
+      this.sessionOn(engine),
+    );
+    if (!isError) return withModelView({ success: true, toolCallId, result: value }, { content, images });
     const isMcp = failure === 'failed' && tools.some((tool) => tool.name === name && tool.category === 'mcp');
     const type = failure === 'invalid_arguments' ? 'invalid_args' : isMcp ? 'mcp_error' : 'execution_failed';
     return { success: false, toolCallId, error: { type, message: content, toolName: name } };
   }
 
   async close(): Promise<void> {
-    await this.#session?.close();
+    await Promise.all([...this.#sessions.values()].map((session) => session.close()));
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { createToolProject } from 'toolpack-runtime';
 import {
   Context,
@@ -27,7 +28,7 @@ import { afterTest, calling, failureOf, folder, gate, start } from '../support/r
 const env = { PATH: process.env.PATH };
 const CLIENTS = { anthropic: createAnthropicClient, 'openai-chat': createOpenAIClient, gemini: createGoogleClient };
 
-async function clientFor(script, protocol = 'anthropic') {
+async function clientFor(script, protocol = 'anthropic', config = {}) {
   const server = await mockServer(protocol, script);
   afterTest(() => server.close());
   return {
@@ -38,6 +39,7 @@ async function clientFor(script, protocol = 'anthropic') {
       baseURL: server.provider.baseUrl,
       maxRetries: 0,
       runtime: { env },
+      ...config,
     }),
   };
 }
@@ -85,6 +87,67 @@ describe('ask', () => {
     expect(lastBody(server)).not.toContain('interrupted');
   });
 
+  it('sends the results of calls that it handed over without keys, cut to size, and as the caller changed them', async () => {
+    const apiKey = 'sk-the-key-of-this-client';
+    const loud = defineTool({
+      name: 'Loud',
+      description: '',
+      schema: z.object({}),
+      execute: async () => apiKey + 'x'.repeat(1e6),
+    });
+    const { client, server } = await clientFor([calling('Loud'), 'ok'], 'anthropic', { apiKey });
+    const context = await contextWith([loud]);
+    const { message } = await client.ask('Go', { context, autoExecute: false });
+    const [executed] = await context.executeTools(message.toolCalls);
+    await client.ask(toAskInput([executed]), { context });
+    expect(lastBody(server)).toMatch(/"\[redacted\]x+\\n\[Cut/);
+    expect(toAskInput([{ ...executed, result: 'Mine' }]).toolResults[0].content).toBe('Mine');
+  });
+
+  it('takes back a question that got no reply, and refuses a second one at the same time', async () => {
+    const { client } = await clientFor([{ failure: { status: 429 } }, 'Hello']);
+    const context = await contextWith([]);
+    await client.ask('Hi', { context });
+    const [, second] = await Promise.all([client.ask('Hi', { context }), client.ask('Me too', { context })]);
+    expect(second.error.message).toContain('busy');
+    expect(context.getMessages().map(({ content }) => content)).toEqual(['Hi', 'Hello']);
+  });
+
+  it("obeys a switch in the client's environment", async () => {
+    const runtime = { env: { ...env, LEMMY_TOOLS_ALLOW_SHELL: 'false' } };
+    const { client, server } = await clientFor([calling('Bash', { command: 'true' }), 'ok'], 'anthropic', { runtime });
+    await client.ask('Go', { context: await contextWith([bashTool]) });
+    expect(lastBody(server)).toContain('allowShell');
+  });
+
+  it('is traced under the conventional name of its provider', async () => {
+    const exporter = new InMemorySpanExporter();
+    const tracerProvider = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });
+    const runtime = { env, plugins: [{ use: 'tracing', config: { tracerProvider } }] };
+    await (await clientFor(['ok'], 'gemini', { runtime })).client.ask('Hi');
+    expect(exporter.getFinishedSpans()[0].attributes['gen_ai.provider.name']).toBe('gcp.gemini');
+  });
+
+  it('keeps the descriptions of a Zod 4 that has a registry of its own', async () => {
+    const text = z.string();
+    Object.defineProperty(text, 'description', { value: 'The text' });
+    const { client, server } = await clientFor(['ok']);
+    const context = await contextWith([{ name: 'T', description: '', schema: z.object({ text }), execute() {} }]);
+    await client.ask('Hi', { context });
+    expect(server.requests[0].body.tools[0].input_schema.properties.text.description).toBe('The text');
+  });
+
+  it.each([
+    [[bashTool], { security: { allowShel: false } }, 'Did you mean "allowShell"?'],
+    [[bashTool], { security: { allowShell: 'false' } }, 'allowShell'],
+    [[bashTool], { timeout: 2 ** 31 }, 'timeout'],
+    [[{ name: 'Plain', schema: { type: 'object' } }], {}, '"Plain" must be a Zod schema'],
+  ])('rejects a context that is set up wrongly (%#)', async (tools, settings, message) => {
+    const context = await contextWith(tools, settings);
+    await expect((await clientFor([])).client.ask('Hi', { context })).rejects.toThrow(message);
+    await expect(execute(context, 'Bash', { command: 'true' })).rejects.toThrow(message);
+  });
+
   it('goes on from a serialised context, with its reasoning and images, on any provider', async () => {
     const first = await clientFor([{ reasoning: 'Hmm', ...calling('Read', { file_path: 'a' }) }, 'A', 'B']);
     const context = await contextWith([readTool], {}, { a: 'x' });
@@ -111,6 +174,7 @@ describe('ask', () => {
     ]).toEqual(['Hmm', ['anthropic', 'google'], 4]);
     expect(() => Context.deserialize(saved)).toThrow('had the tool "Read"');
     expect(() => Context.deserialize({ ...saved, version: 2 }, [readTool])).toThrow('version 2');
+    expect(() => Context.deserialize({ version: 1 })).toThrow('no list of "messages"');
   });
 
   it.each([
@@ -270,6 +334,14 @@ describe('createFromConfig', () => {
     );
     await expect(configured({ security: { allowShel: false } })).rejects.toThrow('Did you mean "allowShell"?');
     await expect(configured({ env: { LEMMY_TOOLS_ALLOW_SHELL: 'never' } })).rejects.toThrow('true or false');
+  });
+
+  it('moves a context that is in use to its root, and leaves its switches off', async () => {
+    const context = await contextWith([readTool], { env: { LEMMY_TOOLS_ALLOW_SHELL: 'off' } }, { a: 'old' });
+    expect((await execute(context, 'Read', { file_path: 'a' })).success).toBe(true);
+    (await configured({})).addToContext(context);
+    expect((await execute(context, 'Read', { file_path: 'a' })).success).toBe(false);
+    expect((await execute(context, 'Bash', { command: 'true' })).error.message).toContain('allowShell');
   });
 
   it('enforces the switches on every route, for sub-agents and later tools too', async () => {
