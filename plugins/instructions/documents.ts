@@ -1,15 +1,17 @@
-import { readdir, stat } from 'node:fs/promises';
+import { isUtf8 } from 'node:buffer';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspace } from '../../schemas/services.js';
-import { readText } from '../../schemas/support/files.js';
 
-export const MAX_BYTES = 256 * 1024;
+const MAX_BYTES = 256 * 1024;
 
 export interface Document {
   /** Absolute, with symlinks resolved. */
   readonly path: string;
   /** With LF line endings. */
   readonly text: string;
+  /** What the file itself has. */
+  readonly lineEnding: string;
 }
 
 export async function namesIn(workspace: Workspace, folder: string): Promise<string[]> {
@@ -27,7 +29,8 @@ export async function readDocument(workspace: Workspace, folder: string, name: s
   const stats = await stat(path);
   if (!stats.isFile() || stats.size > MAX_BYTES)
     throw new Error(`${path} must be a file of at most ${MAX_BYTES / 1024} kB.`);
-  const text = (await readText(path)) ?? '';
-  if (text.includes('\0')) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return { path, text: text.replace(/\r\n?/g, '\n').trim() };
+  const bytes = await readFile(path);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  const text = bytes.toString();
+  return { path, text: text.replace(/\r\n?/g, '\n').trim(), lineEnding: text.includes('\r\n') ? '\r\n' : '\n' };
 }

@@ -8,7 +8,7 @@ const name = text('Lower case letters, digits and single hyphens', {
   pattern: '^[a-z0-9]+(-[a-z0-9]+)*$',
   maxLength: 64,
 });
-const description = text('What the skill does, and when to use it', { minLength: 1, maxLength: 1024 });
+const description = text('What the skill does, and when to use it', { pattern: '\\S', maxLength: 1024 });
 const instructions = text('The instructions, in Markdown', { minLength: 1, maxLength: 60_000 });
 
 export const listing = (skills: readonly Skill[]): string =>

@@ -14,6 +14,7 @@ export interface Skill {
   readonly path: string;
   /** The YAML as written, so that an update keeps the fields and comments that it does not touch. */
   readonly frontMatter: string;
+  readonly lineEnding: string;
 }
 
 /** The skills of a workspace, in the Agent Skills layout: `FOLDER/NAME/SKILL.md`, with YAML front matter. */
@@ -74,27 +75,40 @@ export class Skills {
     const skill = await this.get(name);
     const { description = skill.description, instructions = skill.instructions } = changes;
     const draft = `${skill.path}.${randomUUID()}.tmp`;
-    await writeFile(draft, await format(skill.frontMatter, { description }, instructions));
+    const text = await format(skill.frontMatter, { description }, instructions);
+    await writeFile(draft, text.replace(/\r?\n/g, skill.lineEnding));
     await rename(draft, skill.path);
     return skill.path;
   }
 }
 
-async function parse(folderName: string, { path, text }: Document): Promise<Skill> {
-  const [, frontMatter, instructions = ''] = /^--- *\n(.*?)\n--- *(?:\n(.*))?$/s.exec(text) ?? [];
+async function parse(folderName: string, { path, text, lineEnding }: Document): Promise<Skill> {
+  const [, frontMatter, instructions = ''] = /^---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?$/s.exec(text) ?? [];
   if (frontMatter === undefined)
     throw new Error(`${path} must begin with YAML front matter between two lines of "---".`);
   const { errors, contents } = await parseYaml(frontMatter);
   if (errors[0]) throw new Error(`${path} has faulty front matter: ${errors[0].message.split('\n')[0]}`);
   const fields: unknown = contents?.toJSON();
-  const { name = folderName, description } = isRecord(fields) ? fields : {};
+  const { name, description } = isRecord(fields) ? fields : {};
   if (typeof description !== 'string' || !description.trim())
     throw new Error(`${path} has no "description" in its front matter.`);
-  return { name: String(name), description: description.trim(), instructions: instructions.trim(), path, frontMatter };
+  return {
+    name: String(name || folderName),
+    description: description.trim(),
+    instructions: instructions.trim(),
+    path,
+    frontMatter,
+    lineEnding,
+  };
 }
 
-const parseYaml = async (source: string): Promise<import('yaml').Document.Parsed> =>
-  (await import('yaml')).parseDocument(source);
+/** A description of one unquoted line is prose. As YAML, a ": " in it would be an error and a " #" would cut it short. */
+async function parseYaml(source: string): Promise<import('yaml').Document.Parsed> {
+  const quoted = source.replace(/^description:[ \t]+([^\s"'>|[{#].*)$(?!\n+[ \t]+\S)/m, (line, prose: string) =>
+    /:\s|:$| #/.test(prose) ? `description: ${JSON.stringify(prose.trim())}` : line,
+  );
+  return (await import('yaml')).parseDocument(quoted);
+}
 
 async function format(frontMatter: string, fields: Record<string, string>, instructions: string): Promise<string> {
   const yaml = await parseYaml(frontMatter);

@@ -12,9 +12,16 @@ const STOP_WORDS: ReadonlySet<string> = new Set(
   which while who whom why will with would you your yours`.split(/\s+/),
 );
 
-/** Splits at punctuation and inside camelCase, so that `fs.read_file` and `readFile` both hold "read". */
+/**
+ * Splits at punctuation and inside camelCase, so that `fs.read_file` and `readFile` both hold "read".
+ * Chinese and Japanese have no spaces, so each of their characters is a word.
+ */
 function tokenize(text: string): string[] {
-  return text.replace(/(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, '$1$3 $2$4').match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const spaced = text
+    .normalize('NFKC')
+    .replace(/(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, '$1$3 $2$4')
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, ' $& ');
+  return spaced.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
 }
 
 function processTerm(term: string): string | undefined {

@@ -45,14 +45,31 @@ it('leaves out what it cannot use, and says why', async () => {
   const cwd = await folder({
     '.agents/skills/bare/SKILL.md': 'No front matter',
     '.agents/skills/broken/SKILL.md': '---\ndescription: [\n---\n',
+    '.agents/skills/latin/SKILL.md': Buffer.from(`${skill}©`, 'latin1'),
     '.agents/skills/wide/SKILL.md': Buffer.from(skill, 'utf16le'),
   });
   await symlink(join(await folder({ secret: 'Outside' }), 'secret'), join(cwd, 'AGENTS.md'));
   const { system, warnings } = await promptIn(cwd);
   expect([system, ...warnings]).toEqual([
     '',
-    ...[/outside the workspace/, /bare.*front matter/, /broken.*faulty/, /wide.*UTF-8/].map(expect.stringMatching),
+    ...[/outside the workspace/, /bare.*front matter/, /broken.*faulty/, /latin.*UTF-8/, /wide.*UTF-8/].map(
+      expect.stringMatching,
+    ),
   ]);
+});
+
+it.each([
+  ['description: Use when: it is late', 'Use when: it is late'],
+  ['name:\ndescription: Closes ticket #12', 'Closes ticket #12'],
+  ['description: "Quoted: yes" # A comment', 'Quoted: yes'],
+  ['description: On two\n  lines', 'On two lines'],
+])('reads the front matter %j as it was meant, and an update keeps it and the line endings', async (fields, meant) => {
+  const path = '.agents/skills/a/SKILL.md';
+  const cwd = await folder({ [path]: `---\t\n${fields}\n---\nOld`.replaceAll('\n', '\r\n') });
+  const sdk = await start({ cwd, plugins });
+  await sdk.callTool('skill.update', { name: 'a', instructions: 'New' });
+  expect((await sdk.callTool('skill.list', {})).content).toBe(`- a: ${meant}`);
+  expect(await readFile(join(cwd, path), 'utf8')).toMatch(/^([^\n]*\r\n)+New\r\n$/);
 });
 
 it('creates, lists, finds, reads and updates skills', async () => {
@@ -68,6 +85,7 @@ it('creates, lists, finds, reads and updates skills', async () => {
   await call('create', tricky);
   expect(await call('create', tricky)).toContain('exists already');
   expect(await call('create', { ...tricky, name: '../out' })).toContain('Invalid arguments');
+  expect(await call('create', { ...tricky, name: 'blank', description: ' ' })).toContain('Invalid arguments');
   expect(await call('list')).toBe('- release: Publishes a new version\n- triage: Bugs: "sort" them --- name: other');
   expect(await call('search', { query: 'publishing' })).toBe('- release: Publishes a new version');
   expect(await call('read', { name: 'triage' })).toMatch(/triage\n\n---\nRead first\.$/);

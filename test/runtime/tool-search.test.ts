@@ -97,6 +97,23 @@ describe('tool search', () => {
     expect(shown(model)[3]).toEqual(expect.arrayContaining(['tool.search', 't237', 't2']));
   });
 
+  it('shows what it finds even when the always loaded tools would fill the cap', async () => {
+    const many = Array.from({ length: 20 }, (_, index) => described(`t${index}`, 'A tool'));
+    const model = scripted([searching('t19'), 'ok'], { maxTools: 8 });
+    const settings = { alwaysLoadedCategories: ['misc'], searchResultLimit: 1 };
+    await (await start(on(settings, { plugins: [model], customTools: many }))).generate('Go');
+    expect(shown(model)[1]).toEqual(['tool.search', 't0', 't1', 't2', 't3', 't4', 't5', 't19']);
+  });
+
+  it.each([
+    [{ query: '明天的天气' }, 'weather'],
+    [{ query: 'cafe\u0301' }, 'menu'],
+    [{ query: 'menu', category: 'Misc' }, 'menu'],
+  ])('finds a tool by %j', async (args, name) => {
+    const sdk = await start(on({}, { customTools: [described('weather', '查询城市天气'), described('menu', 'Café')] }));
+    expect(found(await sdk.callTool('tool.search', args))).toEqual([name]);
+  });
+
   it('ranks by meaning too when it has embeddings, embeds each tool once, and carries on when they fail', async () => {
     const batches = [];
     const embed = async ({ input }) => {
