@@ -1,7 +1,7 @@
 import type { AssistantEntry } from '../../schemas/entries.js';
 import { fault, messageOf, ProviderError, SDKError } from '../../schemas/errors.js';
 import type { ModelResponse } from '../../schemas/hooks.js';
-import type { ModelRequest } from '../../schemas/provider.js';
+import type { ModelRequest, Provider } from '../../schemas/provider.js';
 import type { Run } from '../../schemas/run.js';
 import type { Models } from '../../schemas/services.js';
 import { Reply } from './reply.js';
@@ -11,10 +11,10 @@ type Question = Parameters<Models['ask']>[1];
 /** One model call through all its hooks, tried again for as long as a `modelError` tap asks. */
 export async function ask(models: Models, run: Run, question: Question): Promise<ModelResponse> {
   for (let attempt = 1; ; attempt++) {
-    const request = await prepare(models, run, question);
+    const { request, error } = await prepare(models.provider(run, run.settings.provider), run, question);
     const reply = new Reply(run);
     const started = performance.now();
-    const outcome = await send(models, run, request, reply);
+    const outcome = error ?? (await send(models, run, request, reply));
 
     if (!(outcome instanceof SDKError)) {
       run.spend(outcome.usage);
@@ -30,9 +30,21 @@ export async function ask(models: Models, run: Run, question: Question): Promise
   }
 }
 
-async function prepare(models: Models, run: Run, question: Question): Promise<ModelRequest> {
-  const provider = models.provider(run, run.settings.provider);
-  const model = run.settings.model || (await provider.defaultModel?.(run.signal));
+interface Prepared {
+  readonly request: ModelRequest;
+  /** Why the provider could not name its default model. The request then has an empty one, and is not sent. */
+  readonly error?: SDKError;
+}
+
+async function prepare(provider: Provider, run: Run, question: Question): Promise<Prepared> {
+  const { temperature, topP, maxTokens, responseFormat } = run.settings;
+  const request = { provider: provider.name, temperature, topP, maxTokens, responseFormat, ...question };
+  let model: string | undefined;
+  try {
+    model = run.settings.model || (await provider.defaultModel?.(run.signal));
+  } catch (thrown) {
+    return { request: { ...request, model: '', entries: run.entries }, error: failureOf(provider.name, run, thrown) };
+  }
   if (!model) {
     throw fault(
       'MODEL_MISSING',
@@ -43,19 +55,8 @@ async function prepare(models: Models, run: Run, question: Question): Promise<Mo
   if (run.settings.provider !== provider.name || run.settings.model !== model)
     run.configure({ provider: provider.name, model });
 
-  const { temperature, topP, maxTokens, responseFormat } = run.settings;
   const entries = await run.call('history', run.entries);
-  const request = {
-    provider: provider.name,
-    model,
-    entries,
-    temperature,
-    topP,
-    maxTokens,
-    responseFormat,
-    ...question,
-  };
-  return run.call('modelRequest', request);
+  return { request: await run.call('modelRequest', { ...request, model, entries }) };
 }
 
 async function send(models: Models, run: Run, request: ModelRequest, reply: Reply): Promise<ModelResponse | SDKError> {
@@ -74,12 +75,17 @@ async function send(models: Models, run: Run, request: ModelRequest, reply: Repl
     const entry: AssistantEntry = { role: 'assistant', content: reply.content(finishReason), provider, model };
     return { entry, finishReason, usage };
   } catch (thrown) {
-    signal.throwIfAborted();
-    const error =
-      thrown instanceof SDKError
-        ? thrown
-        : new ProviderError(`"${provider}" failed: ${messageOf(thrown)}`, undefined, undefined, thrown);
-    // Some servers quote the key that they refuse.
-    return Object.assign(error, { message: use('secrets').redact(error.message) });
+    return failureOf(provider, run, thrown);
   }
+}
+
+/** What a provider threw, as an error for `modelError`. An abort is thrown on, since nothing may retry it. */
+function failureOf(provider: string, { signal, use }: Run, thrown: unknown): SDKError {
+  signal.throwIfAborted();
+  const error =
+    thrown instanceof SDKError
+      ? thrown
+      : new ProviderError(`"${provider}" failed: ${messageOf(thrown)}`, undefined, undefined, thrown);
+  // Some servers quote the key that they refuse.
+  return Object.assign(error, { message: use('secrets').redact(error.message) });
 }

@@ -1,4 +1,6 @@
 import { expect, it } from '@jest/globals';
+import { ProviderError } from '../../sdk/index.js';
+import { scripted } from '../../sdk/testing/index.js';
 import { calling, failureOf, start, tapping, tool } from '../support/runtime.js';
 import { connect, listen, mock, user } from './support.js';
 
@@ -55,11 +57,40 @@ it('stops waiting when the run is aborted', async () => {
   );
 });
 
-it('turns to a fallback when Ollama is down', async () => {
+it('retries a reply that held only a signature, and drops the signature', async () => {
+  const replies = [
+    (reply) => {
+      reply.seal('reasoning', { signature: 'abc' });
+      throw new ProviderError('Overloaded', undefined, 503);
+    },
+    (reply) => reply.text('Done'),
+  ];
+  const stream = async (_request, reply) => replies.shift()(reply) ?? { finishReason: 'stop' };
+  const stored = [];
+  const plugins = [
+    { name: 'own', defaultModel: () => 'm', stream },
+    tapping('entryCommit', ({ content }) => void stored.push(content)),
+  ];
+  await (await start({ plugins, retry })).generate('Hi');
+  expect(stored).toEqual([[{ type: 'text', text: 'Done' }]]);
+});
+
+it('retries the search for a default model', async () => {
+  let searches = 0;
+  const defaultModel = async () => {
+    if (++searches < 3) throw new ProviderError('Starting up', undefined, 503);
+    return 'found';
+  };
+  const model = scripted(['Done'], { defaultModel });
+  await (await start({ plugins: [model], retry })).generate('Hi');
+  expect(model.requests.map((request) => request.model)).toEqual(['found']);
+});
+
+it.each(['any', undefined])('turns to a fallback when Ollama is down and its model is %s', async (model) => {
   const dead = await listen((request) => request.socket.destroy());
   const spare = await mock('anthropic', ['From Claude']);
   const sdk = await start({
-    providers: { ollama: { baseUrl: dead.url, model: 'any' }, spare: spare.provider },
+    providers: { ollama: { baseUrl: dead.url, model }, spare: spare.provider },
     retry: { ...retry, fallbacks: [{ provider: 'spare' }] },
   });
   expect((await sdk.generate('Go')).content).toBe('From Claude');
