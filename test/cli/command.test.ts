@@ -316,6 +316,22 @@ describe('for authors', () => {
     ]);
   });
 
+  const capped = { providers: { openai: { maxTools: 2 } } };
+  const noSearch = { plugins: [{ use: 'tool-search', enabled: false }] };
+  it.each([
+    [
+      { providers: { openai: {}, anthropic: {} }, retry: { fallbacks: ['a-model', { provider: 'antropic' }] } },
+      /retry.fallbacks names "antropic".*Did you mean "anthropic"\?\s+1 problem/,
+    ],
+    [{ ...capped, ...noSearch }, /"openai" takes 2 tools at most, but \d+ are permitted.*\s+1 problem/],
+    [{ ...capped, ...noSearch, tools: { enabledTools: ['fs.stat', 'fs.tree'] } }, /^No problems/],
+    [{ ...capped, plugins: [{ use: 'retry', enabled: false }] }, /^No problems/],
+  ])('toolpack check foresees what a run would meet with %j', async (config, verdict) => {
+    const cwd = await folder({ 'toolpack.config.json': config });
+    const { stdout, stderr } = await toolpack(['check', '--trust'], { cwd });
+    expect(stdout + stderr).toMatch(verdict);
+  });
+
   it('toolpack new writes starts that load, pass their tests and type-check', async () => {
     const cwd = await folder({
       'toolpack.config.json': { plugins: ['./my-*/index.ts'] },
