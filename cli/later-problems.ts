@@ -1,3 +1,5 @@
+import { stat } from 'node:fs/promises';
+import { userEntry } from '../schemas/entries.js';
 import { fault, messageOf } from '../schemas/errors.js';
 import type { Kernel } from '../schemas/kernel.js';
 import type { Run, RunOutcome } from '../schemas/run.js';
@@ -8,11 +10,17 @@ import type { Engine } from '../sdk/engine/engine.js';
 /** The faults that let a runtime start, and would show only in a run. */
 export async function* laterProblems(engine: Engine): AsyncGenerator<unknown> {
   const { kernel } = engine;
+  yield* missingWorkspace(engine.session.workspaceRoot);
   yield* missingDefaults(kernel);
   yield* missingFallbacks(kernel);
   yield* unfitSchemas(kernel);
-  yield* await exceededCaps(engine).catch((error: unknown) => [error]);
-  yield* misspeltModeTools(kernel);
+  yield* await exceededCaps(engine);
+  yield* misspeltInModes(kernel);
+}
+
+async function* missingWorkspace(root: string): AsyncGenerator<unknown> {
+  const stats = await stat(root).catch(() => undefined);
+  if (!stats?.isDirectory()) yield fault('CONFIG_INVALID', `"workspaceRoot" is ${root}, which is not a folder.`);
 }
 
 function* missingDefaults(kernel: Kernel): Generator<unknown> {
@@ -49,32 +57,45 @@ async function* unfitSchemas(kernel: Kernel): AsyncGenerator<unknown> {
   }
 }
 
-/** The tool-search plugin keeps a request under the cap. Without it, a model is shown every permitted tool. */
+/** The tool-search plugin keeps to a cap. Without it, a trial request shows what the other plugins leave. It is not sent. */
 async function exceededCaps(engine: Engine): Promise<unknown[]> {
   const { kernel } = engine;
   if (kernel.plugins.list().some(({ name }) => name === 'tool-search')) return [];
-  let permitted = 0;
-  const perform = async (run: Run): Promise<RunOutcome> => {
-    permitted = run.tools.length;
-    return { text: '', finishReason: 'stop' };
-  };
-  await engine.run({ entries: [], perform });
+  const entries = [userEntry('Hello')];
+  const loaded = kernel.items('tools').size;
+  const problems: unknown[] = [];
   const advice = 'Enable the tool-search plugin, or narrow tools.enabledTools.';
-  return [...kernel.items('providers').values()]
-    .filter(({ maxTools = permitted }) => maxTools < permitted)
-    .map(({ name, maxTools }) =>
-      fault('CONFIG_INVALID', `"${name}" takes ${maxTools} tools at most, but ${permitted} are permitted. ${advice}`),
-    );
+  for (const { name, maxTools = loaded } of kernel.items('providers').values()) {
+    if (maxTools >= loaded) continue;
+    const perform = async (run: Run): Promise<RunOutcome> => {
+      const request = { provider: name, model: '', system: '', entries, toolChoice: 'auto' } as const;
+      const shown = (await run.call('modelRequest', { ...request, tools: run.tools })).tools.length;
+      if (shown <= maxTools) return { text: '', finishReason: 'stop' };
+      throw fault('CONFIG_INVALID', `"${name}" takes ${maxTools} tools at most, but would get ${shown}. ${advice}`);
+    };
+    // `summarising` keeps compaction from asking the provider's server for its context window.
+    await engine
+      .run({ entries, settings: { summarising: true }, perform })
+      .catch((error: unknown) => problems.push(error));
+  }
+  return problems;
 }
 
 /** A misspelt block leaves the real tool permitted. */
-function* misspeltModeTools(kernel: Kernel): Generator<unknown> {
-  const tools = kernel.items('tools');
+function* misspeltInModes(kernel: Kernel): Generator<unknown> {
+  const tools = new Set(kernel.items('tools').keys());
+  const categories = new Set([...kernel.items('tools').values()].flatMap(({ category }) => category ?? []));
   for (const name of kernel.items('modes').keys()) {
-    const { allowedTools = [], blockedTools = [] } = kernel.use('modes').resolve(kernel, name) ?? {};
-    for (const unknown of [...allowedTools, ...blockedTools].filter((tool) => !tools.has(tool))) {
-      const hint = didYouMean(unknown, tools.keys());
-      if (hint) yield fault('TOOL_INVALID', `The mode "${name}" names "${unknown}", but there is no such tool.${hint}`);
+    const mode = kernel.use('modes').resolve(kernel, name);
+    for (const [kind, known, listed] of [
+      ['tool', tools, [mode?.allowedTools, mode?.blockedTools]],
+      ['category', categories, [mode?.allowedToolCategories, mode?.blockedToolCategories]],
+    ] as const) {
+      for (const item of listed.flatMap((items) => items ?? [])) {
+        const hint = !known.has(item) && didYouMean(item, known);
+        if (hint)
+          yield fault('TOOL_INVALID', `The mode "${name}" names "${item}", but there is no such ${kind}.${hint}`);
+      }
     }
   }
 }

@@ -1,4 +1,5 @@
 import { SDKError } from '../../schemas/errors.js';
+import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
 import { EXIT } from '../exit-codes.js';
 import { laterProblems } from '../later-problems.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
@@ -11,14 +12,26 @@ export async function check(flags: CommonFlags, terminal: Terminal): Promise<num
     if (!(problem instanceof SDKError)) throw problem;
     if (!problems.some(({ message }) => message === problem.message)) problems.push(problem);
   };
-  const summary = await withEngine(flags, terminal, { watch: false, onProblem }, async (engine) => {
+  // The terminal shows these as they come.
+  let warnings = 0;
+  const counter = definePlugin({
+    manifest: { ...BUILT_IN, name: 'warning-counter' },
+    setup(ctx) {
+      ctx.tap('log', ({ level }) => {
+        if (level === 'warn' || level === 'error') warnings++;
+      });
+    },
+  });
+  const summary = await withEngine(flags, terminal, { watch: false, onProblem, plugins: [counter] }, async (engine) => {
     const { kernel } = engine;
     for await (const problem of laterProblems(engine)) onProblem(problem);
-    return `${kernel.plugins.list().length} plugins and ${kernel.items('tools').size} tools`;
+    const plugins = kernel.plugins.list().filter(({ name }) => name !== counter.manifest.name);
+    return `${plugins.length} plugins and ${kernel.items('tools').size} tools`;
   }).catch(onProblem);
 
   for (const { code, message } of problems) terminal.say(`${code}  ${message}`, 'red');
-  if (problems.length > 0) terminal.say(`\n${problems.length} ${problems.length === 1 ? 'problem' : 'problems'}.`);
+  const count = problems.length + warnings;
+  if (count > 0) terminal.say(`\n${count} ${count === 1 ? 'problem' : 'problems'}.`);
   else process.stdout.write(`No problems in ${summary}.\n`);
-  return problems.length > 0 ? EXIT.failed : EXIT.ok;
+  return count > 0 ? EXIT.failed : EXIT.ok;
 }

@@ -71,6 +71,6 @@ export class McpBridge {
 }
 
 /** Logging is off by default, and a server that is missing without a word is hard to find. */
-export function warn(message: string): void {
+function warn(message: string): void {
   process.emitWarning(message, 'McpWarning');
 }

@@ -323,13 +323,19 @@ describe('for authors', () => {
       { providers: { openai: {}, anthropic: {} }, retry: { fallbacks: ['a-model', { provider: 'antropic' }] } },
       /retry.fallbacks names "antropic".*Did you mean "anthropic"\?\s+1 problem/,
     ],
-    [{ ...capped, ...noSearch }, /"openai" takes 2 tools at most, but \d+ are permitted.*\s+1 problem/],
+    [{ ...capped, ...noSearch }, /"openai" takes 2 tools at most, but would get \d+.*\s+1 problem/],
     [{ ...capped, ...noSearch, tools: { enabledTools: ['fs.stat', 'fs.tree'] } }, /^No problems/],
+    [{ providers: { openai: { maxTools: 75 } }, ...noSearch, security: { allowNetwork: false } }, /^No problems/],
+    [{ workspaceRoot: 'nowhere' }, /nowhere, which is not a folder.\s+1 problem/],
+    [{ modeOverrides: { agent: { blockedToolCategories: ['netwrok'] } } }, /Did you mean "network"\?\s+1 problem/],
+    [{ policy: { rules: [{ category: 'filesytem', action: 'deny' }] } }, /Did you mean "filesystem"\?\s+1 problem/],
+    [{ mcpServers: { gone: { command: 'no-such-program' } } }, /^The MCP server "gone" did not start.*\s+1 problem/],
     [{ ...capped, plugins: [{ use: 'retry', enabled: false }] }, /^No problems/],
   ])('toolpack check foresees what a run would meet with %j', async (config, verdict) => {
     const cwd = await folder({ 'toolpack.config.json': config });
-    const { stdout, stderr } = await toolpack(['check', '--trust'], { cwd });
+    const { code, stdout, stderr } = await toolpack(['check', '--trust'], { cwd });
     expect(stdout + stderr).toMatch(verdict);
+    expect(code).toBe(stdout ? 0 : 1);
   });
 
   it('toolpack new writes starts that load, pass their tests and type-check', async () => {

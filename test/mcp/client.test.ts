@@ -214,6 +214,15 @@ describe('the MCP bridge, over stdio', () => {
     await eventually(() => expect(JSON.parse(stdout).map(isRunning)).toEqual([false, false]));
   });
 
+  it('tells a program without a log, once, of a server that does not start', async () => {
+    const source = `import { Toolpack } from '${ROOT}/dist/index.js';
+      await Toolpack.init({ mcpServers: { gone: { command: 'no-such-program' } } });`;
+    const { stderr } = await (
+      await launch(process.execPath, ['--input-type=module', '-e', source], { cwd: await folder() })
+    ).done;
+    expect(stderr.match(/"gone" did not start/g)).toHaveLength(1);
+  });
+
   it('refuses two servers of one name, and a misspelt option', async () => {
     const servers = [1, 2].map(() => ({ name: 'f', ...fixture }));
     expect((await failureOf(createMcpToolProject({ servers }))).code).toBe('CONFIG_INVALID');
