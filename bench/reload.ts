@@ -8,9 +8,11 @@ import type { Provider } from 'toolpack-runtime';
 const { Toolpack }: typeof import('toolpack-runtime') = await import(new URL('../dist/index.js', import.meta.url).href);
 const [RELOADS, RUNS] = [1000, 50];
 
+type Row = [what: string, measured: string | number, target: string];
+
 const cwd = await mkdtemp(join(tmpdir(), 'toolpack-bench-'));
 const quantile = (values: number[], share: number): number =>
-  Number(values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)]?.toFixed(2));
+  Number(values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)]?.toFixed(1));
 const source = (name: string, head: string, result: string): string => `${head}
 export default { manifest: { name: '${name}', version: '1.0.0', apiVersion: 1 }, setup(ctx: any) {
   ctx.tap('toolGuard', () => undefined);
@@ -36,7 +38,7 @@ const model: Provider = {
   },
 };
 
-async function reloadUnderLoad(): Promise<object> {
+async function reloadUnderLoad(): Promise<Row[]> {
   const setVersion = (version: number): Promise<void> =>
     writeFile(join(cwd, 'dep.ts'), `export const version: number = ${version};`);
   await setVersion(0);
@@ -80,7 +82,15 @@ async function reloadUnderLoad(): Promise<object> {
   if ((await sdk.callTool('hot')).content !== String(RELOADS)) throw new Error('The last reload did not take effect.');
   const heapGrowthMb = Number(((await heapMb()) - before).toFixed(1));
   await sdk.disconnect();
-  return { ...counts, heapGrowthMb, medianMs: quantile(times, 0.5), p99Ms: quantile(times, 0.99) };
+  return [
+    ['Tool calls, and those that began during a reload', `${counts.calls}, ${counts.callsDuringReloads}`, ''],
+    ['Failed calls', counts.failedCalls, '0'],
+    ['Paused calls', counts.pausedCalls, '0'],
+    ['Runs that saw two versions', counts.mixedRuns, '0'],
+    ['Heap growth', `${heapGrowthMb} MB`, 'under 10 MB'],
+    ['A reload, median', `${quantile(times, 0.5)} ms`, 'under 20 ms'],
+    ['A reload, 99th percentile', `${quantile(times, 0.99)} ms`, ''],
+  ];
 }
 
 async function startUpMs(count: number): Promise<number> {
@@ -96,7 +106,14 @@ async function startUpMs(count: number): Promise<number> {
   return quantile(times, 0.5);
 }
 
-console.log(`${RELOADS} reloads under ${RUNS} runs`, await reloadUnderLoad());
+const rows = await reloadUnderLoad();
 const [few, many] = [await startUpMs(50), await startUpMs(500)];
-console.log('Start-up', { '50 plugins (ms)': few, '500 plugins (ms)': many, ratio: Number((many / few).toFixed(1)) });
 await rm(cwd, { recursive: true });
+rows.push(
+  ['Starting with 50 and with 500 plugin files', `${few} ms, ${many} ms`, ''],
+  ['500 against 50', (many / few).toFixed(1), 'at most 12'],
+);
+console.log(`Node ${process.versions.node}\n`);
+for (const row of [[`${RELOADS} reloads under ${RUNS} runs`, 'Measured', 'Target'], ['-', '-:', '-:'], ...rows]) {
+  console.log(`| ${row.join(' | ')} |`);
+}

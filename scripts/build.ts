@@ -13,6 +13,7 @@ import { hasSideEffects, leanVendorSdks } from './build/vendor-sdks.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
+  agents: 'sdk/agents/index.ts',
   cli: 'cli/bin.ts',
   kernel: 'kernel/index.ts',
   lemmy: 'sdk/lemmy/index.ts',
@@ -36,6 +37,13 @@ const { output } = await build({
   preserveEntrySignatures: 'strict',
   // One character past ASCII makes V8 hold the whole file in two bytes a character.
   output: { dir: 'dist', codeSplitting: { groups: CHUNKS }, comments: false, charset: 'ascii' },
+});
+await build({
+  input: { 'agents-browser': 'sdk/agents/browser.ts' },
+  platform: 'browser',
+  tsconfig: false,
+  transform: { target: 'es2023' },
+  output: { dir: 'dist', comments: false },
 });
 await chmod('dist/cli.js', 0o755);
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(output));

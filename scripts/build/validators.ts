@@ -42,10 +42,14 @@ export const precompiledValidators: BuildPlugin = {
 
 function entryFor(schema: JsonSchema, useDefaults: boolean): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, useDefaults, code: { source: true } });
-  const source = standalone.default(ajv, ajv.compile(schema));
-  // The validator is ajv's last statement. In parentheses V8 compiles it at once, instead of parsing it twice.
-  const [, constants, validator] = /\.default = \w+;(.*?)(function validate\d+\(.*)$/s.exec(source) ?? [];
-  const { code, errors } = minifySync('validator.js', `${constants}module.exports = (${validator});`, { module: true });
-  if (!validator || errors.length > 0) throw new Error(`ajv's code has an unexpected form: ${source.slice(0, 200)}`);
+  const source = eagerly(standalone.default(ajv, ajv.compile(schema)));
+  const { code, errors } = minifySync('validator.js', source, { module: true });
+  if (errors.length > 0) throw new Error(`A validator could not be precompiled: ${errors[0]?.message}`);
   return `"${schemaKey(schema, useDefaults)}": () => evaluate(${JSON.stringify(code)})`;
+}
+
+/** V8 compiles a function in parentheses at once, instead of parsing it twice. A schema with `$ref` has several. */
+function eagerly(source: string): string {
+  const [head = '', validator, ...others] = source.split(/(?=function validate\d+\()/);
+  return others.length > 0 ? source : `${head.replace(/module\.exports.*?;/g, '')}module.exports = (${validator});`;
 }

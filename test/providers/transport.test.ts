@@ -191,3 +191,36 @@ it('keeps the bodies of overlapping requests apart', async () => {
   };
   expect(await Promise.all(letters.map(askTwice))).toEqual(letters);
 });
+
+it('keeps small and large pieces of overlapping requests in order', async () => {
+  const { sdk, server } = await connect('xai', () => 'Done');
+  const histories = [...'abcdef'].map((letter) =>
+    [9000, 40_000, 3, 8000, 16_000, 17_000, 70_000, 5].map((length) => user(`${letter}é`.repeat(length))),
+  );
+  for (let pass = 0; pass < 2; pass++) await Promise.all(histories.map((messages) => sdk.generate({ messages })));
+  const sent = server.requests.map(({ body }) => body.messages.filter(({ role }) => role === 'user'));
+  expect(sent.map(JSON.stringify).sort()).toEqual([...histories, ...histories].map(JSON.stringify).sort());
+});
+
+it('reads a reply that arrives a byte at a time, through its BOM and its characters', async () => {
+  const { sdk } = await against(async (_, response) => {
+    for (const byte of Buffer.from(`\ufeff${sse(chunk({ content: 'é€😀' }, 'stop'), '[DONE]')}`)) {
+      await new Promise((resolve) => response.write(Buffer.of(byte), () => setTimeout(resolve, 1)));
+    }
+    response.end();
+  });
+  expect((await sdk.generate('Hi')).content).toBe('é€😀');
+});
+
+it.each([
+  ['a whole reply', HELLO, undefined],
+  ['part of a reply', sse(chunk({ content: 'Hello' })), 'CONNECTION_ERROR'],
+])('loses nothing of %s when the connection closes right behind it', async (_title, body, code) => {
+  const { sdk } = await against((request, response) => {
+    request.resume().on('end', () => response.write(body, () => response.destroy()));
+  });
+  let text = '';
+  sdk.on('event', (event) => (text += event.type === 'text_delta' ? event.text : ''));
+  expect((await sdk.generate('Hi').catch((error) => error)).code).toBe(code);
+  expect(text).toBe('Hello');
+});

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { glob } from 'tinyglobby';
 import { AuthenticationError, createMode, createToolProject } from 'toolpack-runtime';
 import { mockServer } from 'toolpack-runtime/testing';
 import { launch, ROOT } from '../support/command.js';
@@ -170,5 +171,12 @@ it('starts with every provider and pack without importing a vendor SDK, a driver
   });
   const { code, stdout } = await (await launch(process.execPath, ['main.mjs'], { cwd })).done;
   expect([code, stdout.includes('dist/index.js')]).toEqual([0, true]);
-  expect(stdout.split('\n').filter((url) => /node_modules|dist\/(openai|ajv)-/.test(url))).toEqual([]);
+  expect(stdout).not.toContain('node_modules');
+  // Some packages are bundled, so they are looked for by what only their code says.
+  const HEAVY = /X-Stainless-Lang|NOT SUPPORTED: option/;
+  const isHeavy = async (file) => HEAVY.test(await readFile(file, 'utf8'));
+  const loaded = stdout.split('\n').filter((url) => url.startsWith('file:'));
+  for (const url of loaded) expect([url, await isHeavy(new URL(url))]).toEqual([url, false]);
+  const built = await Promise.all((await glob('dist/*.js')).map(isHeavy));
+  expect(built.filter(Boolean).length).toBeGreaterThanOrEqual(3);
 });
