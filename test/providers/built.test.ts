@@ -30,7 +30,7 @@ it.each(TARGETS)('%s sends the same request when built, without loading fetch or
   expect(server.requests.at(-1)).not.toBe(fromSource);
   expect(server.requests.at(-1)).toEqual(fromSource);
   expect(internals).toContain('NativeModule http');
-  expect(internals.filter((name) => /undici|webstreams/.test(name))).toEqual([]);
+  expect(internals.filter((name) => /undici|readablestream/.test(name))).toEqual([]);
 });
 
 it.each(['openai (chat)', 'anthropic'])('%s sends no key when built, if it has none', async (target) => {

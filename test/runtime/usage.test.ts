@@ -173,7 +173,7 @@ it('starts with every provider and pack without importing a vendor SDK, a driver
   expect([code, stdout.includes('dist/index.js')]).toEqual([0, true]);
   expect(stdout).not.toContain('node_modules');
   // Some packages are bundled, so they are looked for by what only their code says.
-  const HEAVY = /X-Stainless-Lang|NOT SUPPORTED: option/;
+  const HEAVY = /X-Stainless-Lang|NOT SUPPORTED: keyword/;
   const isHeavy = async (file) => HEAVY.test(await readFile(file, 'utf8'));
   const loaded = stdout.split('\n').filter((url) => url.startsWith('file:'));
   for (const url of loaded) expect([url, await isHeavy(new URL(url))]).toEqual([url, false]);
