@@ -31,7 +31,10 @@ export async function withEngine<Value>(
   { onProblem, defaults, ...config }: CommandConfig,
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
-  const weakest = merge(DEFAULTS, { ...defaults, plugins: [...(DEFAULTS.plugins ?? []), ...(defaults?.plugins ?? [])] });
+  const weakest = merge(DEFAULTS, {
+    ...defaults,
+    plugins: [...(DEFAULTS.plugins ?? []), ...(defaults?.plugins ?? [])],
+  });
   const engine = await Engine.start(
     { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] },
     {
@@ -55,7 +58,9 @@ function terminalPlugin({ yes }: CommonFlags, terminal: Terminal): Plugin {
       const ask = terminalApprover(terminal);
       const isAgents = (run: Run): boolean => lineageOf(run).some(({ settings }) => settings.agent);
       // An agent's questions go on to its clients.
-      ctx.tap('approvalAsk', (request, run) => yes || (isAgents(run) ? undefined : ask(request, run)), { stage: STAGE.last });
+      ctx.tap('approvalAsk', (request, run) => yes || (isAgents(run) ? undefined : ask(request, run)), {
+        stage: STAGE.last,
+      });
       ctx.tap('log', ({ level, message }) => {
         if (level === 'error' || level === 'warn') terminal.say(message, level === 'error' ? 'red' : 'yellow');
       });

@@ -28,7 +28,8 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
   return withEngine(flags, terminal, config, async (engine) => {
     await requireProvider(engine);
     const gateway = engine.kernel.use('gateway');
-    if (!auth && gateway.hasTokens) throw fault('USAGE', '--no-auth cannot be used while the config has server.tokens.');
+    if (!auth && gateway.hasTokens)
+      throw fault('USAGE', '--no-auth cannot be used while the config has server.tokens.');
     const listener = await gateway.open();
     try {
       const url = await listener.listen();

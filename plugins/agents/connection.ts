@@ -34,7 +34,9 @@ export class Connection implements AgentConnection {
     this.#lastBegun = new Promise((resolve) => {
       letOthersBegin = resolve;
     });
-    return earlier.then(() => this.#handle(method, params ?? {}, { connection: this, grant, letOthersBegin })).finally(letOthersBegin);
+    return earlier
+      .then(() => this.#handle(method, params ?? {}, { connection: this, grant, letOthersBegin }))
+      .finally(letOthersBegin);
   }
 
   async follow(agent: AgentIds, after?: Cursor | null): Promise<Cursor> {

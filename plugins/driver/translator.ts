@@ -55,7 +55,8 @@ export class Translator {
       if (!id || !call) return;
       call.json += data.partialJson;
       run.emit({ type: 'tool_call_delta', id, json: data.partialJson });
-    } else if (type === 'tool_use_stop') this.#call(data.toolCallId, data.toolName).json = JSON.stringify(data.input ?? {});
+    } else if (type === 'tool_use_stop')
+      this.#call(data.toolCallId, data.toolName).json = JSON.stringify(data.input ?? {});
     else if (type === 'message_delta' && this.#reply) this.#reply.usage = data.usage;
     else if (type === 'message_stop') await this.#finishReply(data.stopReason);
     else if (type === 'tool_result') {
@@ -85,7 +86,9 @@ export class Translator {
     if (!this.#reply) return;
     const { text, calls, began, usage = { inputTokens: 0, outputTokens: 0 } } = this.#reply;
     this.#reply = undefined;
-    const parts = [...calls].map(([id, { name, json }]): ToolCallPart => ({ type: 'tool_call', id, name, ...parseArguments(json) }));
+    const parts = [...calls].map(
+      ([id, { name, json }]): ToolCallPart => ({ type: 'tool_call', id, name, ...parseArguments(json) }),
+    );
     const content = text ? [{ type: 'text', text } as const, ...parts] : parts;
     const entry: AssistantEntry = { role: 'assistant', content, provider: 'driver', model: this.#model };
     const finishReason = FINISH_REASONS[stopReason] ?? 'stop';

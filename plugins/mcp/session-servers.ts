@@ -1,5 +1,5 @@
 import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
-import { McpBridge, warn } from './bridge.js';
+import { McpBridge } from './bridge.js';
 
 export default definePlugin({
   manifest: {
@@ -9,16 +9,12 @@ export default definePlugin({
     requires: { secrets: '*' },
   },
   setup(ctx) {
-    const onProblem = (message: string): void => {
-      ctx.log.warn(message);
-      warn(message);
-    };
     ctx.tap('runPrepare', async (settings, { session }) => {
       const servers = Object.entries(settings.mcpServers ?? {}).map(([name, server]) => ({ ...server, name }));
       if (servers.length === 0) return undefined;
       const bridge = session.state(
         'mcp.servers',
-        () => new McpBridge(servers, { host: ctx.use('host'), onProblem }),
+        () => new McpBridge(servers, { host: ctx.use('host'), onProblem: ctx.log.error }),
         (started) => started.close(),
       );
       for (const secret of bridge.connections.flatMap(({ secrets }) => secrets)) ctx.use('secrets').add(secret);

@@ -85,7 +85,9 @@ export class SocketListener implements Listener {
     const [status, reason] = (isOurs ? this.#objectionTo(request) : [404, 'There is no such path.']) ?? [];
     if (status) {
       stream.on('error', () => {});
-      stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${reason}`, () => stream.destroy());
+      stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${reason}`, () =>
+        stream.destroy(),
+      );
       return;
     }
     const { kernel, log } = this;

@@ -51,9 +51,9 @@ export class Peer {
   }
 
   #checkPulse(): void {
-    if (!this.#isAlive) return this.socket.terminate();
+    if (this.#isAlive) this.socket.ping();
+    else this.socket.terminate();
     this.#isAlive = false;
-    this.socket.ping();
     // A socket that has said nothing stays only if its HTTP headers let it in.
     this.#admitted ??= this.#admit({});
   }
@@ -109,7 +109,10 @@ export class Peer {
 
   #admit(params: unknown): Promise<AgentConnection> {
     const { headers, context } = isRecord(params) ? params : ({} as Record<string, unknown>);
-    const credentials = { headers: { ...this.#headers, ...headersOf(headers) }, context: isRecord(context) ? context : {} };
+    const credentials = {
+      headers: { ...this.#headers, ...headersOf(headers) },
+      context: isRecord(context) ? context : {},
+    };
     const { socket, host } = this;
     // Nothing more is read from a client until it is known.
     socket.pause();

@@ -15,7 +15,11 @@ export class RateLimit {
     this.#credit = Math.min(this.#credit + ((now - this.#countedAt) * perSecond) / 1000, perSecond * BURST_SECONDS);
     this.#countedAt = now;
     if (this.#credit < 1)
-      throw new SDKError(`More than ${perSecond} requests a second (server.maxRequestsPerSecond).`, 'LIMIT_EXCEEDED', 429);
+      throw new SDKError(
+        `More than ${perSecond} requests a second (server.maxRequestsPerSecond).`,
+        'LIMIT_EXCEEDED',
+        429,
+      );
     this.#credit--;
   }
 }

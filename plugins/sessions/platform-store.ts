@@ -39,7 +39,11 @@ export class PlatformStore implements SessionStore {
 
   async addContainer(containerId: string): Promise<void> {
     if (this.#containers.has(containerId)) return;
-    await this.platform.containerRepository.saveContainer({ containerId, createdAt: Date.now(), updatedAt: Date.now() });
+    await this.platform.containerRepository.saveContainer({
+      containerId,
+      createdAt: Date.now(),
+      updatedAt: Date.now(),
+    });
     this.#containers.add(containerId);
   }
 
@@ -96,7 +100,8 @@ export class PlatformStore implements SessionStore {
       if (category !== 'message') continue;
       const message = data as AgentMessage;
       const source = records.find((record) => record.type === 'entry' && record.id === message.id);
-      const saved: SavedMessage = source?.type === 'entry' && message.role === 'assistant' ? { ...message, entry: source.entry } : message;
+      const saved: SavedMessage =
+        source?.type === 'entry' && message.role === 'assistant' ? { ...message, entry: source.entry } : message;
       await this.platform.sessionRepository.addMessage(sessionId, saved);
     }
     log.records.push(...records);
@@ -138,7 +143,10 @@ function toRecords(messages: readonly SavedMessage[]): SessionRecord[] {
     if (message.role === 'user') {
       records.push({ ...turn, type: 'ended', status: 'completed' });
       turn = { turnId: id, at };
-      records.push({ ...turn, type: 'queued', entry: toUserEntry(message.content), context: {} }, { ...turn, type: 'started' });
+      records.push(
+        { ...turn, type: 'queued', entry: toUserEntry(message.content), context: {} },
+        { ...turn, type: 'started' },
+      );
     } else if (message.role === 'error') {
       const error = { name: 'SDKError', code: message.errorCode, message: message.content };
       records.push({ ...turn, at, type: 'ended', status: 'failed', error });

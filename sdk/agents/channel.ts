@@ -62,7 +62,10 @@ export class Channel {
         this.#pending.delete(id);
         if (answer instanceof Error) reject(answer);
         else if (!answer.error) resolve(answer.result);
-        else reject(fromErrorData({ name: '', code: 'SERVER_FAILED', ...answer.error.data, message: answer.error.message }));
+        else
+          reject(
+            fromErrorData({ name: '', code: 'SERVER_FAILED', ...answer.error.data, message: answer.error.message }),
+          );
       });
       this.socket.send(`{"jsonrpc":"2.0","id":${id},"method":${JSON.stringify(method)},"params":${params}}`);
     });

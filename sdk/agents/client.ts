@@ -32,7 +32,10 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     return agent;
   }
 
-  function send(agentId: string, content: string | readonly unknown[]): { messageId: string; ended: Reply<'message.send'> } {
+  function send(
+    agentId: string,
+    content: string | readonly unknown[],
+  ): { messageId: string; ended: Reply<'message.send'> } {
     const messageId = `msg_${randomId()}`;
     const posted = inOrder(async () => {
       await follow(agentId);
@@ -86,13 +89,15 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     },
     approvals: {
       list: async (agentId) => (await link.request('agent.snapshot', { agentId })).approvals,
-      answer: (agentId, approvalId, approved, reason) => call('approval.answer', { agentId, approvalId, approved, reason }),
+      answer: (agentId, approvalId, approved, reason) =>
+        call('approval.answer', { agentId, approvalId, approved, reason }),
     },
     presentations: {
       async create(agentId, options = {}) {
         const agent = await follow(agentId);
         const source: Source = {
-          listen: (handler) => bus.onAny((event: AgentEvent) => event.context.sessionId === agent.sessionId && handler(event)),
+          listen: (handler) =>
+            bus.onAny((event: AgentEvent) => event.context.sessionId === agent.sessionId && handler(event)),
           snapshot: () => link.request('agent.snapshot', { agentId }),
           messages: () => messagesOf(agent),
           send: (content) => send(agentId, content),

@@ -19,7 +19,10 @@ class LocalLink implements Link {
   ) {
     this.#connection = engine.kernel
       .use('agents')
-      .connect({ containers: '*', admin: true }, (method, params) => method === 'stream.event' && onEvent((params as StreamEvent).event));
+      .connect(
+        { containers: '*', admin: true },
+        (method, params) => method === 'stream.event' && onEvent((params as StreamEvent).event),
+      );
   }
 
   get connected(): boolean {

@@ -133,7 +133,12 @@ export class Presentation {
       const messages = (await this.#source.messages()).slice(0, count);
       for (const { id } of messages) this.#confirm(id);
       const status = !isBusy ? 'idle' : messages.at(-1)?.role === 'user' ? 'thinking' : 'executing';
-      const stored = { conversations: conversationsOf(messages), streaming: null, status, ...(plan && { plan }) } as const;
+      const stored = {
+        conversations: conversationsOf(messages),
+        streaming: null,
+        status,
+        ...(plan && { plan }),
+      } as const;
       // Whatever came before a takeover is void.
       const valid = events.slice(events.findLastIndex(({ type }) => type === 'resync') + 1);
       this.#snapshot = snapshot;

@@ -70,7 +70,10 @@ export function createInitialState(): PresentationState {
 }
 
 /** Adds what a person has sent. The reducer leaves that to its caller. */
-export function addUserConversation(state: PresentationState, content: string | readonly UserPart[]): PresentationState {
+export function addUserConversation(
+  state: PresentationState,
+  content: string | readonly UserPart[],
+): PresentationState {
   return { ...state, conversations: [...state.conversations, userConversation(content)], status: 'thinking' };
 }
 
@@ -106,7 +109,10 @@ export function presentationReducer(
     case 'message_stop':
       return data.stopReason === 'tool_use' ? { ...settle(state), status: 'executing' } : finish(state);
     case 'tool_result':
-      return changeTool(state, data.toolCallId, { toolResult: data.result, status: data.isError ? 'error' : 'completed' });
+      return changeTool(state, data.toolCallId, {
+        toolResult: data.result,
+        status: data.isError ? 'error' : 'completed',
+      });
     case 'tool_result_message':
       return changeTool(state, data.toolCallId, outcomeOf(data));
     case 'error': {
@@ -139,7 +145,10 @@ export function conversationsOf(messages: readonly AgentMessage[]): Conversation
     if (message.role === 'user') conversations.push(userConversation(message.content));
     else if (message.role === 'error') conversations.push({ role: 'error', message: message.content });
     else if (message.role === 'assistant') conversations.push(assistantConversation(message));
-    else conversations.push(...conversations.splice(-1).map((last) => withTool(last, message.toolCallId, outcomeOf(message))));
+    else
+      conversations.push(
+        ...conversations.splice(-1).map((last) => withTool(last, message.toolCallId, outcomeOf(message))),
+      );
   }
   return conversations.filter((conversation) => conversation.role === 'error' || conversation.blocks.length > 0);
 }
@@ -187,7 +196,12 @@ function outcomeOf({ toolResult: { output }, duration }: ToolResultMessage): Par
   return { toolResult: output.value, status, ...(duration !== undefined && { duration }) };
 }
 
-function toolBlock(toolUseId: string, toolName: string, toolInput: ToolBlock['toolInput'], status: ToolBlock['status']): ToolBlock {
+function toolBlock(
+  toolUseId: string,
+  toolName: string,
+  toolInput: ToolBlock['toolInput'],
+  status: ToolBlock['status'],
+): ToolBlock {
   return { type: 'tool', toolUseId, toolName, toolInput, status };
 }
 

@@ -39,7 +39,8 @@ export class RemoteLink implements Link {
     private readonly openSocket: OpenSocket,
     private readonly onEvent: (event: AgentEvent) => void,
   ) {
-    if (!/^(wss?|https?):\/\/./i.test(url)) throw fault('CONFIG_INVALID', '"serverUrl" must be like ws://localhost:5200.');
+    if (!/^(wss?|https?):\/\/./i.test(url))
+      throw fault('CONFIG_INVALID', '"serverUrl" must be like ws://localhost:5200.');
     this.#timeout = config.timeout ?? 30_000;
   }
 
@@ -53,10 +54,12 @@ export class RemoteLink implements Link {
       if (method === 'stream.event') this.#receive(params as StreamEvent);
     });
     this.#channel = channel;
-    const welcome = await within(this.#timeout, this.#greet(channel), () => this.#tooLate('Connecting')).catch((error) => {
-      channel.close(error);
-      throw error;
-    });
+    const welcome = await within(this.#timeout, this.#greet(channel), () => this.#tooLate('Connecting')).catch(
+      (error) => {
+        channel.close(error);
+        throw error;
+      },
+    );
     this.#log('connected');
     this.#isReady = !this.#end;
     this.#maxFrameBytes = welcome.maxFrameBytes;
@@ -74,7 +77,8 @@ export class RemoteLink implements Link {
     return new Promise((resolve, reject) => {
       if (this.#end) throw this.#end;
       // An interrupt that is sent again must not stop the next turn.
-      const turnId = method === 'agent.interrupt' ? this.#turns.get((params as ParamsOf<'agent.get'>).agentId) : undefined;
+      const turnId =
+        method === 'agent.interrupt' ? this.#turns.get((params as ParamsOf<'agent.get'>).agentId) : undefined;
       const json = JSON.stringify(turnId ? { ...params, turnId } : params);
       if (json.length * 3 > this.#maxFrameBytes && new Blob([json]).size + FRAME_OVERHEAD > this.#maxFrameBytes) {
         const problem = `The request is larger than ${this.#maxFrameBytes} bytes (server.maxFrameBytes).`;
@@ -99,7 +103,8 @@ export class RemoteLink implements Link {
         },
         fail: (error) => settle(reject, error),
       };
-      const timer = method === 'message.send' ? undefined : setTimeout(() => request.fail(this.#tooLate(method)), this.#timeout);
+      const timer =
+        method === 'message.send' ? undefined : setTimeout(() => request.fail(this.#tooLate(method)), this.#timeout);
       this.#outstanding.add(request);
       if (this.#isReady && this.#channel) request.post(this.#channel);
     });
@@ -111,7 +116,8 @@ export class RemoteLink implements Link {
       const cursors = Object.fromEntries(fresh.map((id) => [id, null]));
       const following = this.request('session.follow', { cursors })
         .then((result) => {
-          for (const [id, cursor] of Object.entries(result.cursors)) if (!this.#cursors.has(id)) this.#cursors.set(id, cursor);
+          for (const [id, cursor] of Object.entries(result.cursors))
+            if (!this.#cursors.has(id)) this.#cursors.set(id, cursor);
         })
         .finally(() => {
           for (const id of fresh) if (!this.#cursors.has(id)) this.#following.delete(id);
@@ -154,7 +160,9 @@ export class RemoteLink implements Link {
   /** A connection that has died without a word shows only by silence. */
   #checkPulse(channel: Channel): void {
     const answered = channel.request('ping', '{}').catch(() => {});
-    within(this.#timeout, answered, () => new Dropped(`${this.url} fell silent.`)).catch((error) => channel.close(error));
+    within(this.#timeout, answered, () => new Dropped(`${this.url} fell silent.`)).catch((error) =>
+      channel.close(error),
+    );
   }
 
   #recover(reason: Error, attempt: number): void {

@@ -15,8 +15,10 @@ export const AGENT_DEFAULTS: ToolpackConfig = {
 /** And for a server. There, `mcpServers` lists what an image may name, and none runs for everyone. */
 export const SERVER_DEFAULTS: ToolpackConfig = merge(AGENT_DEFAULTS, {
   plugins: [
-    ...(AGENT_DEFAULTS.plugins ?? []),
+    'sessions',
     { use: 'agents', config: { sealed: true } },
+    'turn-queue',
+    'session-mcp',
     { use: 'mcp', enabled: false },
     'server',
   ],
@@ -33,7 +35,11 @@ const debugLog = definePlugin({
 });
 
 /** Starts an engine with the agent plugins, on AgentX's options. */
-export async function startAgents(given: LocalConfig, defaults: ToolpackConfig, authenticate?: Authenticate): Promise<Engine> {
+export async function startAgents(
+  given: LocalConfig,
+  defaults: ToolpackConfig,
+  authenticate?: Authenticate,
+): Promise<Engine> {
   const { createDriver, customPlatform, debug, provider: named, apiKey, baseUrl, ...options } = given;
   const { model } = options;
   const account = { provider: named === 'google' ? 'gemini' : named, apiKey, baseUrl };
@@ -53,9 +59,10 @@ export async function startAgents(given: LocalConfig, defaults: ToolpackConfig, 
 
   const { cwd = process.cwd(), configPath } = options;
   const engine = await Engine.start(
-    { ...options, ...(!createDriver && account), plugins: [...plugins, ...(options.plugins ?? [])] },
+    { ...options, ...(!createDriver && account) },
     {
       label: 'the AgentX config',
+      plugins,
       async readLayers(reader) {
         const file = await readProjectFile(reader, cwd, configPath);
         return [{ label: 'default', dir: cwd, config: defaults }, ...(file ? [file] : [])];

@@ -37,7 +37,10 @@ export type BusEventHandler<Type extends string = AgentEventType> = (
 ) => unknown;
 
 export interface EventBus {
-  on<Type extends AgentEventType | (string & {})>(type: Type | readonly Type[], handler: BusEventHandler<Type>): Unsubscribe;
+  on<Type extends AgentEventType | (string & {})>(
+    type: Type | readonly Type[],
+    handler: BusEventHandler<Type>,
+  ): Unsubscribe;
   once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<Type>): Unsubscribe;
   onAny(handler: BusEventHandler): Unsubscribe;
   /** Reaches this client's own handlers only. */

@@ -21,8 +21,16 @@ export const agents: Family = {
     const file = dataPath === undefined || dataPath === ':memory:' ? dataPath : resolve(dir, dataPath);
     return [
       { section: 'dataPath', use: 'sessions', config: { dataPath: file, replayBytes: server?.replayBytes } },
-      { section: 'agents', use: 'agents', config: { ...settings, workspaces: Object.fromEntries(folders), mcpServers } },
-      { section: 'server', use: 'server', config: { ...pick(server, serverSettings), allowShell: security?.allowShell } },
+      {
+        section: 'agents',
+        use: 'agents',
+        config: { ...settings, workspaces: Object.fromEntries(folders), mcpServers },
+      },
+      {
+        section: 'server',
+        use: 'server',
+        config: { ...pick(server, serverSettings), allowShell: security?.allowShell },
+      },
     ];
   },
 };

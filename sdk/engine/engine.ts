@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { ConfigReader } from '../../kernel/config-reader.js';
 import { createKernel, type KernelOptions } from '../../kernel/kernel.js';
+import { placeEntries } from '../../kernel/plugin-list.js';
 import type { ToolpackInitConfig } from '../../schemas/config/index.js';
 import type { Kernel } from '../../schemas/kernel.js';
 import type { Run, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
@@ -17,7 +18,7 @@ import { toPlugin } from './shorthands.js';
 export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'onProblem'> {
   /** The layers below the environment, weakest first, in place of the project's config file alone. */
   readonly readLayers?: (reader: ConfigReader) => Promise<Layer[]>;
-  /** The front door's own plugins. They come after all others. */
+  /** The front door's own plugins, or entries of a plugin list. They come after all others. */
   readonly plugins?: readonly object[];
   /** What errors call the init options. */
   readonly label?: string;
@@ -42,7 +43,7 @@ export class Engine {
     const lists: KernelOptions['lists'] = async (reader, report) => {
       const files = await (setup.readLayers?.(reader) ?? readProjectFile(reader, cwd, configPath));
       const layers = [...[files ?? []].flat(), environmentLayer(host), { label, dir: cwd, config }];
-      const own = plugins.map((use) => ({ use, enabled: true, dir: cwd, origin: 'default' }));
+      const own = (await placeEntries(plugins, cwd, '', report)).map((entry) => ({ ...entry, origin: 'default' }));
       return [...(await compileLayers(await checkLayers(layers, report), cwd, report)), own];
     };
     const kernel = await createKernel({

@@ -26,6 +26,9 @@ export interface ToolpackEvents extends WorkflowEvents {
   event: [RunEvent];
 }
 
+/** The events by which a listener can learn that a plan waits for it. */
+const QUESTION_EVENTS = ['event', 'workflow:progress', 'workflow:plan_created', 'workflow:step_failed'];
+
 /**
  * A runtime with its plugins loaded.
  * @example
@@ -50,7 +53,10 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
     this.#requests = new Requests(connection, {}, (event) => this.#announce(event));
     this.#workflow = new WorkflowExecutor(connection, decisions, (event) => this.#announce(event));
     this.plugins = this.#kernel.plugins;
-    decisions.isHeard = () => [this, this.#workflow].some((emitter: EventEmitter) => emitter.eventNames().length > 0);
+    decisions.isHeard = () =>
+      [this, this.#workflow].some((emitter: EventEmitter) =>
+        QUESTION_EVENTS.some((name) => emitter.listenerCount(name) > 0),
+      );
   }
 
   /** Reads `toolpack.config.*`, merges `config` over it, and loads the plugins that result. */

@@ -362,3 +362,11 @@ it.each([
   ).toBe('AbortError');
   expect(events.at(-1).slice(0, 2)).toMatchObject(['failed', { status: 'cancelled' }]);
 });
+
+it('does not wait for a listener that cannot hear of the question', async () => {
+  const workflow = { planning: { enabled: true, requireApproval: true } };
+  const customModes = [createMode({ name: 'plans', displayName: 'Plans', systemPrompt: '', workflow })];
+  const { sdk } = await startScripted([submitting('Work')], { customTools, customModes, defaultMode: 'plans' });
+  sdk.on('tool:started', () => {});
+  expect((await sdk.generate('Delete the file')).content).toContain('nobody to ask');
+});
