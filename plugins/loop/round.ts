@@ -7,6 +7,9 @@ import type { Run } from '../../schemas/run.js';
  * models send "write the file, run it" or "add, commit" as one round, and mean one after the other.
  */
 export async function answerCalls(run: Run, calls: readonly ToolCall[], concurrency: number): Promise<void> {
+  const [first] = calls;
+  if (first && calls.length === 1) return answer(run, first);
+
   const limit = pLimit(concurrency);
   let sideBySide: Promise<void>[] = [];
   for (const call of calls) {

@@ -1,8 +1,10 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
 import type { ReadableStream as WebStream } from 'node:stream/web';
+import { urlToHttpOptions } from 'node:url';
 import type { ProviderSettings } from '../../schemas/config/providers.js';
 import type { Host } from '../../schemas/services.js';
+import { onAbort } from '../../schemas/support/waiting.js';
 import { Joiner } from './joiner.js';
 import { firstSet } from './vendors.js';
 
@@ -51,8 +53,23 @@ function overAgent(request: typeof httpRequest, agent: Agent): Transport {
   return {
     async send(url, { method, headers, body, signal }) {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        const options = { agent, method, signal, headers: { 'accept-encoding': 'gzip, br', ...headers } };
-        const outgoing = request(url, options, resolve).on('error', reject);
+        const { protocol, hostname, port, path, auth } = urlToHttpOptions(new URL(url));
+        // node:http copies its options several times a request, so it gets a small object in place of a URL.
+        const options = {
+          agent,
+          method,
+          protocol,
+          hostname,
+          port,
+          path,
+          auth,
+          headers: { 'accept-encoding': 'gzip, br', ...headers },
+        };
+        const outgoing = request(options, resolve).on('error', reject);
+        outgoing.once(
+          'close',
+          onAbort(signal, () => outgoing.destroy(signal.reason)),
+        );
         if (!body) return void outgoing.end();
         const { parts, release } = joiner.join(body);
         outgoing.setHeader(

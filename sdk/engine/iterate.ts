@@ -63,7 +63,8 @@ export async function* iterate<Item>(
     if (leaving.signal.aborted) throw new AbortError(leaving.signal.reason);
   } finally {
     stopListening();
-    leaving.abort();
+    // With a reason, because the default one costs every finished run a stack trace.
+    leaving.abort(ended ? 'The run has ended.' : undefined);
     await settled;
   }
 }
