@@ -66,6 +66,16 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (flags) => finish(await (await import('./commands/serve.js')).serve(flags, terminal)));
 
+  loading('worker', 'Run the turns of a cluster')
+    .option('--provider <name>', 'the provider to use')
+    .option('--model <id>', 'the model to use')
+    .option('--watch', 'reload plugins and config when their files change')
+    .action(async (flags) => finish(await (await import('./commands/worker.js')).worker(flags, terminal)));
+
+  subcommand('copy-store <file> <url>', 'Copy the agents of a SQLite file into PostgreSQL').action(async (file, url) =>
+    finish(await (await import('./commands/copy-store.js')).copyStore(file, url, terminal)),
+  );
+
   subcommand('new', 'Write a new plugin, with its test, into a folder')
     .addArgument(new Argument('<kind>').choices(['plugin', 'tools', 'provider']))
     .argument('<name>')

@@ -19,7 +19,8 @@ const entryPoints: Record<string, string> = {
   testing: 'sdk/testing/index.ts',
 };
 // A worker is started by file name, so each is an entry of its own beside the chunks.
-for (const worker of await glob('plugins/**/*.worker.ts')) entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
+for (const worker of await glob('plugins/**/*.{worker,workflow}.ts'))
+  entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
 
 await rm('dist', { recursive: true, force: true });
 const { metafile } = await build({

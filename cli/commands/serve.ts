@@ -26,7 +26,7 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
   const config = { defaults, provider, model, watch, dataPath, plugins, server: { port, host } };
 
   return withEngine(flags, terminal, config, async (engine) => {
-    await requireProvider(engine);
+    if (!engine.kernel.use('dispatcher').work) await requireProvider(engine);
     const gateway = engine.kernel.use('gateway');
     if (!auth && gateway.hasTokens)
       throw fault('USAGE', '--no-auth cannot be used while the config has server.tokens.');

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { agentEvent, type Cursor } from '../../schemas/agents/events.js';
 import type { AgentIds } from '../../schemas/agents/records.js';
 import type { AgentConnection, Grant, RpcCall, StreamEvent } from '../../schemas/agents/rpc.js';
@@ -20,6 +21,7 @@ export class Connection implements AgentConnection {
     readonly notify: AgentConnection['notify'],
   ) {
     this.signal = this.#lifetime.signal;
+    setMaxListeners(0, this.signal);
   }
 
   regrant(grant: Grant): void {
@@ -43,20 +45,17 @@ export class Connection implements AgentConnection {
     const { sessionId: topic, containerId } = agent;
     const { feed } = this.kernel.use('store');
     const send = (event: StreamEvent['event']): void => this.notify('stream.event', { topic, feed: feed.id, event });
-    const wanted = after?.feed === feed.id ? after.seq : undefined;
-    let cursor: Cursor = { feed: feed.id, seq: 0 };
+    // No event has the number 0, so a cursor of another feed always leads to a skip.
+    const wanted = after ? (after.feed === feed.id ? after.seq : -1) : undefined;
 
     this.unfollow(topic);
-    const stop = await feed.follow(topic, wanted, {
-      begin(seq) {
-        cursor = { feed: feed.id, seq };
-        if (after && seq !== wanted) send({ ...agentEvent('resync', {}, agent), seq });
-      },
+    const { seq, stop } = await feed.follow(topic, wanted, {
       next: send,
+      skipTo: (last) => send({ ...agentEvent('resync', {}, agent), seq: last }),
     });
     if (this.signal.aborted || !mayReach(this.grant, containerId)) stop();
     else this.#followed.set(topic, { containerId, stop });
-    return cursor;
+    return { feed: feed.id, seq: Math.max(seq, 0) };
   }
 
   unfollow(sessionId: string): void {

@@ -19,7 +19,8 @@ export interface OpenTurn {
   readonly at: number;
   readonly entry: UserEntry;
   readonly context: Session['context'];
-  isStarted: boolean;
+  /** Above 1 for a turn that was cut short and carried on. */
+  starts: number;
   isInterrupted: boolean;
 }
 
@@ -74,7 +75,7 @@ export class Conversation {
     if (turn) this.#advance(turn, record);
     else if (record.type === 'queued' && !this.ends.has(turnId)) {
       const { entry, context } = record;
-      this.open.set(turnId, { turnId, at, entry, context, isStarted: false, isInterrupted: false });
+      this.open.set(turnId, { turnId, at, entry, context, starts: 0, isInterrupted: false });
     }
     return this.said.slice(before);
   }
@@ -85,8 +86,7 @@ export class Conversation {
       case 'started':
         this.#dropWork(turnId, record.at);
         this.plan = undefined;
-        if (!turn.isStarted) this.said.push({ id: turnId, turnId, at, entry });
-        turn.isStarted = true;
+        if (turn.starts++ === 0) this.said.push({ id: turnId, turnId, at, entry });
         break;
       case 'entry':
         this.#say(record);

@@ -46,9 +46,9 @@ export class Narrator {
   ) {}
 
   begin(): void {
-    const { turnId, isStarted } = this.turn;
+    const { turnId, starts } = this.turn;
     this.#record({ type: 'started' });
-    if (isStarted) this.scribe.emit('resync', {});
+    if (starts > 0) this.scribe.emit('resync', {});
     else {
       this.scribe.emit('turn_request', { turnId });
       this.scribe.emit('conversation_start', { messageId: turnId });

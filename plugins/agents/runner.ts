@@ -1,5 +1,6 @@
 import { notFound } from '../../schemas/agents/errors.js';
 import type { AgentIds } from '../../schemas/agents/records.js';
+import type { Attempt } from '../../schemas/agents/rpc.js';
 import type { SessionStore } from '../../schemas/agents/store.js';
 import { messageOf } from '../../schemas/errors.js';
 import type { Kernel } from '../../schemas/kernel.js';
@@ -25,12 +26,12 @@ const slotOf = (session: Session): { turn?: Turn } => session.state('agents.turn
 
 export const turnOf = (run: Run): Turn | undefined => slotOf(run.session).turn;
 
-export function runTurn(parts: Parts, agent: AgentIds, turnId: string, shutdown: AbortSignal): Promise<void> {
+export function runTurn(parts: Parts, agent: AgentIds, turnId: string, { signal, rank }: Attempt): Promise<void> {
   const { kernel, store, residents, log } = parts;
   const { sessionId } = agent;
   return residents.use(sessionId, async (resident) => {
     if (!(await resident.read()).open.has(turnId)) return;
-    const writer = await store.claim(sessionId);
+    const writer = await store.claim(sessionId, rank);
     // Only now is it certain that no earlier writer adds to the log.
     const conversation = await resident.read();
     if (!conversation.open.has(turnId)) return;
@@ -43,7 +44,7 @@ export function runTurn(parts: Parts, agent: AgentIds, turnId: string, shutdown:
         const heed = (): void => void turn.heedClients().catch((error: unknown) => log.warn(messageOf(error)));
         const stopWatching = store.watch(sessionId, heed);
         const start = (options: RunOptions): Promise<void> => startRun(parts, agent, resident, turn, state, options);
-        await turn.run(start, shutdown).finally(stopWatching);
+        await turn.run(start, signal).finally(stopWatching);
       }
       if (state.turnId === turnId) return;
     }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { toErrorData } from '../../schemas/agents/errors.js';
 import type { Decision } from '../../schemas/agents/records.js';
 import { type Entry, userEntry } from '../../schemas/entries.js';
+import { fault } from '../../schemas/errors.js';
 import type { ApprovalRequest } from '../../schemas/hooks.js';
 import type { RunOptions } from '../../schemas/run.js';
 import { onAbort } from '../../schemas/support/waiting.js';
@@ -10,6 +11,8 @@ import { toApproval } from './messages.js';
 import { Narrator } from './narrator.js';
 import type { Resident } from './resident.js';
 import type { Scribe } from './scribe.js';
+
+const MOST_STARTS = 5;
 
 type StartRun = (options: Pick<RunOptions, 'entries' | 'signal' | 'onEvent'>) => Promise<unknown>;
 
@@ -41,6 +44,8 @@ export class Turn {
       this.#narrator.begin();
       await scribe.flush();
       const entries = entriesToGoOnFrom(await this.heedClients());
+      if (entries && state.starts > MOST_STARTS)
+        throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
       if (entries)
         await startRun({ entries, signal: this.#stop.signal, onEvent: (event) => this.#narrator.hear(event) });
       this.#narrator.end({ status: 'completed' });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentEvent } from '../../schemas/agents/events.js';
-import type { Feed, Follower } from '../../schemas/agents/store.js';
+import type { Feed, Follower, Following } from '../../schemas/agents/store.js';
 import { Topics } from '../../schemas/support/topics.js';
 
 const ENVELOPE_BYTES = 250;
@@ -30,14 +30,16 @@ export class MemoryFeed implements Feed {
     for (const map of [this.#lastSeq, this.#older, this.#newer]) map.delete(sessionId);
   }
 
-  async follow(sessionId: string, seq: number | undefined, follower: Follower): Promise<() => void> {
+  async follow(sessionId: string, after: number | undefined, follower: Follower): Promise<Following> {
     const last = this.#lastSeq.get(sessionId) ?? 0;
-    const missed = seq === undefined ? [] : this.#kept(sessionId).filter((event) => event.seq > seq);
-    const canReplay = seq === last - missed.length;
-    follower.begin(canReplay ? seq : last);
-    if (canReplay) for (const event of missed) follower.next(event);
-    return this.#followers.add(sessionId, follower);
+    const seq = after ?? last;
+    const missed = seq === last ? [] : this.#kept(sessionId).filter((event) => event.seq > seq);
+    if (seq + missed.length === last) for (const event of missed) follower.next(event);
+    else follower.skipTo(last);
+    return { seq, stop: this.#followers.add(sessionId, follower) };
   }
+
+  async catchUp(): Promise<void> {}
 
   async since(sessionId: string, position: number): ReturnType<Feed['since']> {
     const events = this.#kept(sessionId).filter((event) => (event.position ?? -1) >= position);

@@ -145,10 +145,16 @@ export interface RpcMethod<Params = never> {
   handle(params: Params, call: RpcCall): Promise<unknown>;
 }
 
+export interface Attempt {
+  readonly signal: AbortSignal;
+  /** Grows from attempt to attempt, where two of them may be alive at once. */
+  readonly rank?: number;
+}
+
 export interface Agents {
   connect(grant: Grant, notify: AgentConnection['notify']): AgentConnection;
   /** Runs a queued turn here, or carries on with one that was cut short. An abort leaves it to be carried on. */
-  runTurn(agent: AgentIds, turnId: string, signal: AbortSignal): Promise<void>;
+  runTurn(agent: AgentIds, turnId: string, attempt: Attempt): Promise<void>;
 }
 
 declare module '../plugin.js' {

@@ -59,17 +59,25 @@ export interface ImageFilter {
 }
 
 export interface Follower {
-  /** Comes first and once, with the number after which events follow. That differs from the one asked for if some are gone. */
-  begin(seq: number): void;
   next(event: AgentEvent): void;
+  /** The events up to `seq` are gone. Those after it follow. */
+  skipTo(seq: number): void;
+}
+
+export interface Following {
+  /** The number that it began after. */
+  readonly seq: number;
+  stop(): void;
 }
 
 /** The recent events of sessions, numbered. */
 export interface Feed {
   /** Changes whenever the numbers start again. */
   readonly id: string;
-  /** Gives the events after `seq` and all later ones, or without `seq` only later ones. Resolves to the way to stop. */
-  follow(sessionId: string, seq: number | undefined, follower: Follower): Promise<() => void>;
+  /** Gives the events after `seq` and all later ones, or without `seq` only later ones. Resolves once it has caught up. */
+  follow(sessionId: string, seq: number | undefined, follower: Follower): Promise<Following>;
+  /** Resolves when this process's followers have all that was written before the call. */
+  catchUp(sessionId: string): Promise<void>;
   /** The number of the last event, and the events still kept whose `position` is at least this. */
   since(sessionId: string, position: number): Promise<{ seq: number; events: AgentEvent[] }>;
 }
@@ -88,8 +96,8 @@ export interface SessionStore {
   deleteImage(imageId: string): Promise<void>;
   /** Some of the records that follow the first `count`, and none only at the end. */
   read(sessionId: string, count: number): Promise<SessionRecord[]>;
-  /** Makes a new writer of the session, and shuts out every earlier one. */
-  claim(sessionId: string): Promise<number>;
+  /** Makes a new writer of the session, and shuts out every earlier one. A `rank` below an earlier one's is refused. */
+  claim(sessionId: string, rank?: number): Promise<number>;
   /** Stores all the records or none, and then hands the events to followers. Only a turn gives a `writer`. */
   write(sessionId: string, batch: Batch, writer?: number): Promise<void>;
   /** Calls `listener` after records were written without a writer. Returns the way to stop. */
@@ -98,10 +106,14 @@ export interface SessionStore {
 
 /** Sees to it that the turns of a session run one after the other. */
 export interface Dispatcher {
-  /** Has a queued turn run. Resolves when it has ended and its events have reached this process's followers. */
+  /** Has a queued turn run. Resolves when it has ended, or is in other hands. */
   dispatch(agent: AgentIds, turnId: string): Promise<void>;
   /** False for an unfinished turn that nothing is going to run, as after a crash. */
   isLive(sessionId: string, turnId: string): boolean;
   /** Resolves when this process has no turn running or waiting. */
   idle(): Promise<void>;
+  /** Where turns run on workers: makes this process one, until `stop` aborts and its turns have drained. */
+  work?(stop: AbortSignal, onReady: () => void): Promise<void>;
 }
+
+export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);

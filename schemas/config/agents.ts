@@ -45,8 +45,30 @@ export const serverSettings = {
   drainMs: integer('How long turns may go on after SIGTERM', { ...duration, minimum: 0, default: 30_000 }),
 };
 
+const tlsFiles = options({
+  ca: text("The file of the authority that signed the server's certificate"),
+  cert: text("The file of this node's certificate"),
+  key: text('The file of its key'),
+  serverName: text('The name on the certificate, if it is not that of the address'),
+});
+
+export const clusterSettings = {
+  temporalAddress: text('Such as localhost:7233', { minLength: 1 }),
+  namespace: text('', { default: 'default', minLength: 1 }),
+  taskQueue: text('Keeps two clusters in one namespace apart', { default: 'toolpack', minLength: 1 }),
+  apiKey: text("Temporal's API key. It switches TLS on"),
+  tls: either(flag(''), tlsFiles),
+  heartbeatTimeoutMs: integer('A worker that is silent for this long loses its turns', {
+    minimum: 1000,
+    maximum: 120_000,
+    default: 4000,
+  }),
+  maxConcurrentTurns: integer('For each worker', { minimum: 1, default: 500 }),
+};
+
 export const agentSections = {
-  dataPath: text('The SQLite file that agents are kept in, or ":memory:"', { minLength: 1 }),
+  dataPath: text('Where agents are kept: a SQLite file, a PostgreSQL URL or ":memory:"', { minLength: 1 }),
   agents: options(agentsSettings),
   server: options({ ...serverSettings, ...replaySettings }),
+  cluster: options({ postgresUrl: text('', { minLength: 1 }), ...clusterSettings }),
 };

@@ -15,6 +15,8 @@ export const AGENT_DEFAULTS: ToolpackConfig = {
 /** And for a server. There, `mcpServers` lists what an image may name, and none runs for everyone. */
 export const SERVER_DEFAULTS: ToolpackConfig = merge(AGENT_DEFAULTS, {
   plugins: [
+    // Switched on by its section. It is first so that a missing package is the first thing to be reported.
+    { use: 'cluster', enabled: false },
     'sessions',
     { use: 'agents', config: { sealed: true } },
     'turn-queue',
@@ -71,9 +73,11 @@ export async function startAgents(
   );
   try {
     const { kernel } = engine;
-    if (!createDriver && kernel.items('providers').size === 0)
+    // A gateway of a cluster calls no model.
+    if (createDriver || kernel.use('dispatcher').work) return engine;
+    if (kernel.items('providers').size === 0)
       await kernel.plugins.load({ use: 'anthropic', config: { apiKey, baseUrl } });
-    if (!createDriver) engine.assertUsable();
+    engine.assertUsable();
     return engine;
   } catch (error) {
     await engine.close();

@@ -19,7 +19,7 @@ export interface LocalConfig extends ToolpackInitConfig {
   debug?: boolean;
 }
 
-export interface AgentXConfig extends LocalConfig {
+export interface AgentXConfig extends Omit<LocalConfig, 'cluster'> {
   /** Connects to a server. Without it, agents run in this process. */
   serverUrl?: string;
   /** Asked for again at every connection. */

@@ -2,6 +2,8 @@ import { resolve } from 'node:path';
 import { serverSettings } from '../../schemas/config/agents.js';
 import { type Family, pick } from './family.js';
 
+const NOT_A_PATH = /^(:memory:$|postgres(ql)?:\/\/|\$\{)/i;
+
 /** Persistent agents and their server. Only the AgentX front door loads them, but any config may hold their sections. */
 export const agents: Family = {
   catalogue: {
@@ -9,6 +11,7 @@ export const agents: Family = {
     'platform-sessions': () => import('../../plugins/sessions/platform.js'),
     agents: () => import('../../plugins/agents/index.js'),
     'turn-queue': () => import('../../plugins/turn-queue/index.js'),
+    cluster: () => import('../../plugins/cluster/index.js'),
     'session-mcp': () => import('../../plugins/mcp/session-servers.js'),
     driver: () => import('../../plugins/driver/index.js'),
     server: () => import('../../plugins/server/index.js'),
@@ -16,11 +19,21 @@ export const agents: Family = {
 
   defaults: () => [],
 
-  compile({ dataPath, agents: settings, server, security, mcpServers }, dir) {
+  compile({ dataPath, agents: settings, server, security, mcpServers, cluster }, dir, isListed) {
     const folders = Object.entries(settings?.workspaces ?? {}).map(([id, folder]) => [id, resolve(dir, folder)]);
-    const file = dataPath === undefined || dataPath === ':memory:' ? dataPath : resolve(dir, dataPath);
+    const file = dataPath === undefined || NOT_A_PATH.test(dataPath) ? dataPath : resolve(dir, dataPath);
+    // A config is often shared with `toolpack run` or a local program, which have no part in the cluster.
+    const joins = cluster !== undefined && isListed('server');
     return [
-      { section: 'dataPath', use: 'sessions', config: { dataPath: file, replayBytes: server?.replayBytes } },
+      {
+        section: 'dataPath',
+        use: 'sessions',
+        config: {
+          dataPath: file,
+          replayBytes: server?.replayBytes,
+          postgresUrl: joins ? cluster.postgresUrl : undefined,
+        },
+      },
       {
         section: 'agents',
         use: 'agents',
@@ -31,6 +44,19 @@ export const agents: Family = {
         use: 'server',
         config: { ...pick(server, serverSettings), allowShell: security?.allowShell },
       },
+      { section: 'cluster', use: 'turn-queue', enabled: joins ? false : undefined },
+      {
+        section: 'cluster',
+        use: 'cluster',
+        config: { ...cluster, tls: withFilesFrom(dir, cluster?.tls), drainMs: server?.drainMs },
+        enabled: joins || undefined,
+      },
     ];
   },
 };
+
+function withFilesFrom(dir: string, tls: boolean | object | undefined): unknown {
+  if (typeof tls !== 'object') return tls;
+  const fields = Object.entries(tls).map(([key, value]) => [key, key === 'serverName' ? value : resolve(dir, value)]);
+  return Object.fromEntries(fields);
+}

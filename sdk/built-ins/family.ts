@@ -13,8 +13,8 @@ export interface Family {
   readonly catalogue: Readonly<Record<string, () => Promise<object>>>;
   /** The plugins that load without being listed, given all layers of config merged. */
   defaults(config: ToolpackConfig): string[];
-  /** What one layer's sections come to. Paths in them are relative to `dir`. */
-  compile?(config: ToolpackConfig, dir: string): SectionEntry[];
+  /** What one layer's sections come to. Paths in them are relative to `dir`. `isListed` knows the weaker layers. */
+  compile?(config: ToolpackConfig, dir: string, isListed: (plugin: string) => boolean): SectionEntry[];
   /** The family's part of the environment layer. */
   fromEnv?(env: Host['env']): ToolpackConfig;
 }

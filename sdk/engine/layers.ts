@@ -47,12 +47,13 @@ export async function checkLayers(layers: readonly Layer[], report: Report): Pro
 /** What layers, weakest first, come to as plugin lists: the defaults, then each layer's sections and its own lists. */
 export async function compileLayers(layers: readonly Layer[], cwd: string, report: Report): Promise<PluginLists> {
   const lists: PlacedEntry[][] = [];
+  const isListed = (plugin: string): boolean => lists.flat().some(({ use, enabled }) => use === plugin && enabled);
   let merged: ToolpackConfig = {};
   for (const { label, dir, config: written } of layers) {
     const config = overWeaker(written, merged);
     merged = merge(merged, { ...config, plugins: undefined, customTools: undefined });
 
-    const sections = families.flatMap((family) => family.compile?.(config, dir) ?? []);
+    const sections = families.flatMap((family) => family.compile?.(config, dir, isListed) ?? []);
     lists.push(sections.map(({ section, ...entry }) => ({ ...entry, dir, origin: `${label}, ${section}` })));
 
     const place = (field: string, specs: unknown = []): Promise<PlacedEntry[]> =>

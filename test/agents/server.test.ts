@@ -299,8 +299,9 @@ describe('toolpack serve', () => {
 
 it('keeps its clients and their turns through a reload', async () => {
   const reply = gate();
-  const script = [calling('plugin.reload', { name: 'agents' }), () => reply.then(() => 'First'), 'Second'];
-  const { serverUrl } = await serve(script, { plugins: ['plugin-tools'], security: { allowShell: true } });
+  const script = [calling('reload'), () => reply.then(() => 'First'), 'Second'];
+  const customTools = [tool('reload', (_args, { run }) => run.use('kernel').plugins.reload('agents'))];
+  const { serverUrl } = await serve(script, { customTools });
   const agentx = await client({ serverUrl });
   const { agentId } = await newAgent(agentx);
   const reloaded = nextEvent(agentx, 'tool_result');

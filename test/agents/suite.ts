@@ -264,8 +264,8 @@ export function agentsSuite(open) {
     it('keeps the text that was shown', async () => {
       const { agentx } = await open(undefined, { plugins: [stalling('Once upon')] });
       const { agentId } = await newAgent(agentx);
-      agentx.on('text_delta', () => agentx.sessions.interrupt(agentId));
-      await agentx.sessions.send(agentId, 'A story');
+      const stopped = nextEvent(agentx, 'text_delta').then(() => agentx.sessions.interrupt(agentId));
+      await Promise.all([agentx.sessions.send(agentId, 'A story'), stopped]);
       expect(lines(await agentx.sessions.getMessages(agentId))).toEqual(['user: A story', 'assistant: Once upon']);
     });
 
@@ -284,9 +284,9 @@ export function agentsSuite(open) {
         (agent) => agentx.images.delete(agent.imageId),
       ]) {
         const agent = await newAgent(agentx);
-        const running = nextEvent(agentx, 'message_start');
+        const asked = model.requests.length;
         const sent = ['a', 'b'].map((text) => agentx.sessions.send(agent.agentId, text));
-        await running;
+        await eventually(() => expect(model.requests).toHaveLength(asked + 1));
         await remove(agent);
         await Promise.all(sent);
       }
@@ -319,8 +319,10 @@ export function agentsSuite(open) {
         const { agentx } = await open([calling('write'), 'ok'], { ...asking, agents: { approvalTimeoutMs } });
         const { agentId } = await newAgent(agentx);
         const events = eventsOf(agentx);
-        if (approvalTimeoutMs > 50) agentx.on('approval_request', () => agentx.sessions.interrupt(agentId));
-        await agentx.sessions.send(agentId, 'Go');
+        const stopped =
+          approvalTimeoutMs > 50 &&
+          nextEvent(agentx, 'approval_request').then(() => agentx.sessions.interrupt(agentId));
+        await Promise.all([agentx.sessions.send(agentId, 'Go'), stopped]);
         expect(events.ofType('approval_resolved')).toMatchObject([{ approved: false }]);
         expect(events.ofType('tool_result')[0].result).toMatch(
           approvalTimeoutMs > 50 ? 'interrupted' : 'Nobody answered',

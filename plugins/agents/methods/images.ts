@@ -56,8 +56,8 @@ export const imageMethods = {
   async 'image.delete'({ imageId }, call) {
     const { record } = await call.reach.image(imageId);
     await retire(call, imageId, 'destroyed');
-    await call.store.deleteImage(imageId);
     call.connection.unfollow(record.sessionId);
+    await call.store.deleteImage(imageId);
     return { imageId };
   },
 } satisfies Partial<Handlers>;

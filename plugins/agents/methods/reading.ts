@@ -69,8 +69,8 @@ async function view({ kernel, residents }: Call, sessionId: string): Promise<Vie
   const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
   const fork = conversation.fork();
   const leftBehind = turns
-    .filter((turn) => turn.isStarted && !isLive(turn))
+    .filter((turn) => turn.starts > 0 && !isLive(turn))
     .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
-  const waiting = turns.filter(({ isStarted }) => !isStarted).map((turn) => ({ ...turn, id: turn.turnId }));
+  const waiting = turns.filter(({ starts }) => starts === 0).map((turn) => ({ ...turn, id: turn.turnId }));
   return { conversation, leftBehind, waiting, isBusy: turns.some(isLive) };
 }

@@ -22,5 +22,6 @@ export const runImage: Handlers['image.run'] = async ({ imageId, agentId }, { re
   if (!image) throw notFound('image', imageId);
   const ids = idsOf(image);
   if (!reused) await store.write(ids.sessionId, { events: [agentEvent('agent_created', ids, ids)] });
+  await store.feed.catchUp(ids.sessionId);
   return { ...ids, reused };
 };

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { fromErrorData, notFound } from '../../../schemas/agents/errors.js';
+import { type ErrorData, fromErrorData, notFound } from '../../../schemas/agents/errors.js';
 import { toUserEntry } from '../../../schemas/agents/messages.js';
 import type { AgentIds, AgentInfo } from '../../../schemas/agents/records.js';
 import type { RecordBody } from '../../../schemas/agents/store.js';
-import { fault, SDKError } from '../../../schemas/errors.js';
+import { AbortError, fault, SDKError } from '../../../schemas/errors.js';
+import { onAbort } from '../../../schemas/support/waiting.js';
 import type { Call, Handlers } from './handlers.js';
 import { runImage } from './run-image.js';
 
@@ -15,7 +16,7 @@ export const turnMethods = {
     const { agentId, sessionId } = agent;
 
     return residents.use(sessionId, async (resident) => {
-      const { ended } = await resident.exclusively(async () => {
+      const { dispatched } = await resident.exclusively(async () => {
         const { open, ends } = await resident.read();
         // A message that is known already was sent again after a lost connection.
         if (!open.has(turnId) && !ends.has(turnId)) {
@@ -27,11 +28,11 @@ export const turnMethods = {
           }
           await append(call, sessionId, turnId, { type: 'queued', entry, context: grant.context ?? {} });
         }
-        return { ended: ends.has(turnId) ? undefined : kernel.use('dispatcher').dispatch(agent, turnId) };
+        return { dispatched: ends.has(turnId) ? undefined : kernel.use('dispatcher').dispatch(agent, turnId) };
       });
       call.letOthersBegin();
-      await ended;
-      const { error } = (await resident.read()).ends.get(turnId) ?? {};
+      await dispatched;
+      const error = await endOf(call, sessionId, turnId);
       if (error) throw fromErrorData(error);
       return { agentId };
     });
@@ -51,7 +52,7 @@ export const turnMethods = {
       resident.exclusively(async () => {
         const { questions, open } = await resident.read();
         const [turnId] = await liveTurns(call, sessionId);
-        if (!turnId || !open.get(turnId)?.isStarted || !questions.has(approvalId))
+        if (!turnId || !open.get(turnId)?.starts || !questions.has(approvalId))
           throw notFound('open question', approvalId);
         await append(call, sessionId, turnId, { type: 'answered', ...decision });
       }),
@@ -77,9 +78,38 @@ export async function liveTurns({ kernel, residents }: Call, sessionId: string):
 export async function interrupt(call: Call, agent: AgentIds, turnIds: readonly string[]): Promise<void> {
   // Last first, so that no waiting turn slips in behind the one before it.
   for (const turnId of turnIds.toReversed()) await append(call, agent.sessionId, turnId, { type: 'interrupt' });
-  const ends = turnIds.map((turnId) => call.kernel.use('dispatcher').dispatch(agent, turnId));
+  const dispatched = turnIds.map((turnId) => call.kernel.use('dispatcher').dispatch(agent, turnId));
   call.letOthersBegin();
-  await Promise.all(ends);
+  await Promise.all(dispatched);
+  for (const turnId of turnIds) await endOf(call, agent.sessionId, turnId);
+}
+
+/** Resolves once the turn has ended and its events are out, to its error if it failed. */
+async function endOf(call: Call, sessionId: string, turnId: string): Promise<ErrorData | undefined> {
+  const { store, residents, connection, kernel } = call;
+  let wake = (): void => {};
+  const { stop } = await store.feed.follow(sessionId, undefined, {
+    next: ({ type }) => type === 'turn_response' && wake(),
+    skipTo: () => wake(),
+  });
+  const unlink = [connection.signal, kernel.signal].map((signal) => onAbort(signal, () => wake()));
+  try {
+    for (;;) {
+      const woken = new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      const end = (await residents.use(sessionId, (resident) => resident.read())).ends.get(turnId);
+      if (end || (await store.images({ sessionId })).length === 0) {
+        await store.feed.catchUp(sessionId);
+        return end?.error;
+      }
+      kernel.signal.throwIfAborted();
+      if (connection.signal.aborted) throw new AbortError();
+      await woken;
+    }
+  } finally {
+    for (const undo of [stop, ...unlink]) undo();
+  }
 }
 
 function append({ store }: Call, sessionId: string, turnId: string, body: RecordBody): Promise<void> {

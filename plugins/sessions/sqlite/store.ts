@@ -1,8 +1,8 @@
 import type { Database, Statement } from 'better-sqlite3';
-import { notFound, superseded } from '../../schemas/agents/errors.js';
-import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../../schemas/agents/store.js';
-import { Topics } from '../../schemas/support/topics.js';
-import type { MemoryFeed } from './memory-feed.js';
+import { notFound, superseded } from '../../../schemas/agents/errors.js';
+import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../../../schemas/agents/store.js';
+import { Topics } from '../../../schemas/support/topics.js';
+import type { MemoryFeed } from '../memory-feed.js';
 
 const PAGE_CHARS = 4_000_000;
 const AMONG = 'IN (SELECT value FROM json_each(?))';
@@ -17,6 +17,10 @@ export class SqliteStore implements SessionStore {
     readonly feed: MemoryFeed,
   ) {
     this.#atomically = database.transaction((work: () => unknown) => work()).immediate as never;
+  }
+
+  async close(): Promise<void> {
+    this.database.close();
   }
 
   async addContainer(containerId: string): Promise<void> {
@@ -72,10 +76,12 @@ export class SqliteStore implements SessionStore {
     return page;
   }
 
-  async claim(sessionId: string): Promise<number> {
-    const claim = 'UPDATE images SET writer = writer + 1 WHERE session_id = ? RETURNING writer';
-    const [writer] = this.#column<number>(claim, sessionId);
+  async claim(sessionId: string, rank?: number): Promise<number> {
+    const claim =
+      'UPDATE images SET writer = max(writer, coalesce(?, writer + 1)) WHERE session_id = ? RETURNING writer';
+    const [writer] = this.#column<number>(claim, rank, sessionId);
     if (writer === undefined) throw notFound('session', sessionId);
+    if ((rank ?? writer) !== writer) throw superseded();
     return writer;
   }
 

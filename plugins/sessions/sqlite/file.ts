@@ -1,7 +1,7 @@
 import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { fault, messageOf } from '../../schemas/errors.js';
+import { fault, messageOf } from '../../../schemas/errors.js';
 
 /** "TLPK". It tells this store from another program's database. */
 const APPLICATION_ID = 0x544c504b;

@@ -1,0 +1,208 @@
+import { randomUUID } from 'node:crypto';
+import { copyFile, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import Sqlite from 'better-sqlite3';
+import { openStore } from '../../plugins/sessions/open.js';
+import { describeWith } from '../network/services.js';
+import { toolpack } from '../support/command.js';
+import { afterTest, eventually, failureOf, folder } from '../support/runtime.js';
+import { newDatabase, sql } from './postgres.js';
+import { agentsSuite } from './suite.js';
+import { INTERRUPTED, lines, MODES, newAgent } from './support.js';
+
+async function open(location) {
+  const store = await openStore(location, { cwd: '.', replayBytes: 1e7, warn: () => {} });
+  afterTest(() => store.close());
+  return store;
+}
+
+const image = (id, containerId = 'a') => ({ record: { imageId: id, sessionId: `of ${id}`, containerId } });
+const note = (text) => ({ type: 'queued', turnId: text, at: 1 });
+const event = (text, position) => ({ type: 'text_delta', data: { text }, position });
+
+async function all(store, sessionId) {
+  const records = [];
+  for (let page; (page = await store.read(sessionId, records.length)).length > 0; ) records.push(...page);
+  return records;
+}
+
+function storeSuite(newLocation) {
+  it('keeps containers and images in order, and any text exactly', async () => {
+    const location = await newLocation();
+    const store = await open(location);
+    const odd = { ...image("x'; --", 'B'), driverSessionId: '\0\ud800😀' };
+    for (const each of [image('z', 'b'), odd, image('z', 'b')]) await store.addImage(each);
+    await Promise.all(
+      [1, 2, 3].map(() =>
+        store.updateImage('z', (old) => ({ ...old, count: (old.count ?? 0) + 1, agent: { agentId: 'it' } })),
+      ),
+    );
+    expect(await store.updateImage('none', (old) => old)).toBeUndefined();
+
+    const again = await open(location);
+    expect([await again.containers(), await again.containers(['B', 'c']), await again.containers([])]).toEqual([
+      ['b', 'B'],
+      ['B'],
+      [],
+    ]);
+    expect(await again.images({ containerIds: ['B'] })).toEqual([odd]);
+    expect(await again.images({ agentId: 'it', sessionId: 'of z' })).toMatchObject([{ count: 3 }]);
+    expect(await again.images({ agentId: 'it', containerIds: ['B'] })).toEqual([]);
+  });
+
+  it('reads a long log in pages, and deletes it with its image', async () => {
+    const store = await open(await newLocation());
+    await store.addImage(image('i'));
+    const records = Array.from({ length: 450 }, (_, index) => ({ ...note(`${index}\0`), padding: 'x'.repeat(10_000) }));
+    await store.write('of i', { records: records.slice(0, 400) });
+    await Promise.all(records.slice(400).map((record) => store.write('of i', { records: [record] })));
+    expect((await store.read('of i', 0)).length).toBeLessThan(450);
+    const stored = await all(store, 'of i');
+    expect([stored.slice(0, 400), new Set(stored)]).toEqual([records.slice(0, 400), new Set(records)]);
+    await store.deleteImage('i');
+    expect((await failureOf(store.write('of i', { records: [note('late')] }))).code).toBe('NOT_FOUND');
+    await store.addImage(image('i'));
+    expect(await store.read('of i', 0)).toEqual([]);
+  });
+
+  it('shuts out every writer but the last, and an attempt of a lower rank', async () => {
+    const location = await newLocation();
+    const [one, two] = [await open(location), await open(location)];
+    await one.addImage(image('i'));
+    const [old, current] = [await one.claim('of i'), await two.claim('of i')];
+    const refused = one.write('of i', { records: [note('old')], events: [event('old', 0)] }, old);
+    expect((await failureOf(refused)).code).toBe('TURN_SUPERSEDED');
+    await two.write('of i', { records: [note('new')] }, current);
+    const ranked = await two.claim('of i', 2e12);
+    expect((await failureOf(one.claim('of i', 1e12))).code).toBe('TURN_SUPERSEDED');
+    await two.write('of i', { records: [note('ranked')] }, ranked);
+    expect([await all(one, 'of i'), await one.feed.since('of i', 0)]).toEqual([
+      [note('new'), note('ranked')],
+      { seq: 0, events: [] },
+    ]);
+  });
+
+  it('numbers events, replays them from a cursor, and says when it cannot', async () => {
+    const store = await open(await newLocation());
+    await store.addImage(image('i'));
+    const writer = await store.claim('of i');
+    const follow = async (after) => {
+      const heard = [];
+      const follower = {
+        next: ({ seq, data }) => heard.push(`${seq}${data.text}`),
+        skipTo: (seq) => heard.push(`skip to ${seq}`),
+      };
+      return { heard, ...(await store.feed.follow('of i', after, follower)) };
+    };
+    let wakes = 0;
+    store.watch('of i', () => wakes++);
+    await store.write('of i', { events: [event('a', 0), event('b', 1)] }, writer);
+    const followers = await Promise.all([undefined, 1, -1, 9].map(follow));
+    await store.write('of i', { records: [note('own')], events: [event('c', 1)] }, writer);
+    await store.feed.catchUp('of i');
+    followers[0].stop();
+    await store.write('of i', { records: [note('command')], events: [event('d')] });
+    await eventually(() => expect([wakes, followers[1].heard]).toEqual([1, ['2b', '3c', '4d']]));
+    expect([followers[0].seq, followers[0].heard]).toEqual([2, ['3c']]);
+    for (const { heard } of followers.slice(2)) expect(heard).toEqual(['skip to 2', '3c', '4d']);
+    expect(await store.feed.since('of i', 1)).toMatchObject({ seq: 4, events: [{ seq: 2 }, { seq: 3 }] });
+  });
+}
+
+/** The first release's file: a finished turn, a failed one, and one that a kill cut short. */
+async function savedDatabase() {
+  const file = join(await folder(), 'agents.db');
+  await copyFile('test/agents/format-1.db', file);
+  return file;
+}
+
+async function expectSavedAgent(dataPath) {
+  const { agentx, model } = await MODES.local(['Welcome back'], { dataPath });
+  expect((await agentx.images.list('shop')).records).toMatchObject([{ name: 'Clerk', customData: { till: 3 } }]);
+  await agentx.sessions.send('clerk', 'Hello again');
+  expect(lines(await agentx.sessions.getMessages('clerk'))).toEqual([
+    'user: Count the stock <image>',
+    'assistant: <thinking> Counting. <count>',
+    'count -> 7 crates',
+    'assistant: There are 7.',
+    'user: And the till?',
+    'error: "claude" answered 529: Overloaded',
+    'user: Lock up',
+    'assistant: <lock> <count>',
+    INTERRUPTED,
+    'count -> 7 crates',
+    'user: Hello again',
+    'assistant: Welcome back',
+  ]);
+  expect(model.requests[0].system).toContain('You keep the shop.');
+  expect(model.requests[0].entries[1].content[0].opaque).toBeDefined();
+}
+
+describe('the SQLite store', () => {
+  storeSuite(async () => join(await folder(), 'agents.db'));
+
+  it('opens a file of format 1 whole', async () => expectSavedAgent(await savedDatabase()));
+
+  it('makes a private file, in a folder that is given or missing', async () => {
+    const cwd = await folder();
+    for (const [dataPath, file] of [
+      ['.', 'agentx.db'],
+      ['new/my.db', 'new/my.db'],
+    ]) {
+      await newAgent((await MODES.local([], { cwd, dataPath })).agentx);
+      expect((await stat(join(cwd, file))).mode & 0o777).toBe(0o600);
+    }
+  });
+
+  const altered = (change) => (file) => {
+    const database = new Sqlite(file);
+    database.exec(change).close();
+  };
+  const rewritten = (change) => async (file) => writeFile(file, change(await readFile(file)));
+  it.each([
+    ['newer than', altered('PRAGMA user_version = 99')],
+    ["another program's", altered('PRAGMA application_id = 0; PRAGMA user_version = 0')],
+    ['damaged', rewritten((bytes) => bytes.fill(0xff, bytes.length - 4096))],
+    ['damaged', rewritten((bytes) => bytes.subarray(0, bytes.length / 2))],
+    ['no database', rewritten(() => 'Shopping list\n'.repeat(20))],
+  ])('refuses a file that is %s, and leaves it as it is', async (problem, spoil) => {
+    const dataPath = await savedDatabase();
+    await spoil(dataPath);
+    const before = await readFile(dataPath);
+    expect((await failureOf(MODES.local([], { dataPath }))).message).toContain(problem);
+    expect([before.equals(await readFile(dataPath)), await readdir(join(dataPath, '..'))]).toEqual([
+      true,
+      ['agents.db'],
+    ]);
+  });
+});
+
+describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
+  storeSuite(newDatabase);
+
+  describe('under agents', () =>
+    agentsSuite(async (script, options, clientOptions) =>
+      MODES.remote(script, { ...options, dataPath: await newDatabase() }, clientOptions),
+    ));
+
+  it('is made once by nodes that start together, and refuses a newer format', async () => {
+    const url = await newDatabase();
+    const stores = await Promise.all(Array.from({ length: 6 }, () => open(url)));
+    expect(new Set(stores.map(({ feed }) => feed.id)).size).toBe(1);
+    await sql(url, 'UPDATE toolpack.format SET version = 99');
+    expect((await failureOf(open(url))).message).toContain('format 99 is newer');
+    expect((await sql(url, 'SELECT version FROM toolpack.format')).rows).toEqual([{ version: 99 }]);
+  });
+
+  it('takes a copy of a SQLite store, any number of times', async () => {
+    const [file, url] = [await savedDatabase(), await newDatabase()];
+    const copy = (from) => toolpack(['copy-store', from, url]);
+    expect((await copy(file)).stdout).toMatch(/all 1 images .* [1-9]\d* records were added/);
+    expect((await copy(file)).stdout).toContain(' 0 records');
+    await expectSavedAgent(url);
+    await expectSavedAgent(file);
+    expect((await copy(file)).stderr).toContain('has gone on differently');
+    expect((await copy(`${file}${randomUUID()}`)).stderr).toContain('There is no file');
+  });
+});
