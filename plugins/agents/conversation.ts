@@ -41,7 +41,10 @@ export class Conversation {
   readonly questions = new Map<string, Approval>();
   readonly answers = new Map<string, Decision>();
   plan?: PlanOutline;
-  readonly #refused = new Set<Said>();
+  /** False once a call id has come twice, as it may from a custom driver. */
+  hasUniqueIds = true;
+  readonly #callIds = new Set<string>();
+  readonly #history: Entry[] = [];
   #calls: { readonly call: ToolCall; readonly result?: Utterance }[] = [];
   #countBeforeFork = 0;
 
@@ -51,7 +54,7 @@ export class Conversation {
 
   /** What the model is to see. */
   history(): Entry[] {
-    return this.said.flatMap((said) => ('entry' in said && !this.#refused.has(said) ? said.entry : []));
+    return this.#history.slice();
   }
 
   isAwaiting(callId: string): boolean {
@@ -77,7 +80,9 @@ export class Conversation {
       const { entry, context } = record;
       this.open.set(turnId, { turnId, at, entry, context, starts: 0, isInterrupted: false });
     }
-    return this.said.slice(before);
+    const added = this.said.slice(before);
+    for (const said of added) if ('entry' in said) this.#history.push(said.entry);
+    return added;
   }
 
   #advance(turn: OpenTurn, record: SessionRecord): void {
@@ -114,6 +119,10 @@ export class Conversation {
       this.#answerCalls(turnId, at);
       this.said.push(utterance);
       this.#calls = callsOf(entry).map((call) => ({ call }));
+      for (const { id } of callsOf(entry)) {
+        this.hasUniqueIds &&= id !== '' && !this.#callIds.has(id);
+        this.#callIds.add(id);
+      }
       return;
     }
     this.#calls = this.#calls.map(({ call, result }) => ({
@@ -129,8 +138,7 @@ export class Conversation {
   #end(record: SessionRecord & EndRecord): void {
     const { turnId, at, error } = record;
     this.#dropWork(turnId, at);
-    const last = this.said.at(-1);
-    if (last?.id === turnId && REFUSALS.includes(error?.code ?? '')) this.#refused.add(last);
+    if (this.said.at(-1)?.id === turnId && REFUSALS.includes(error?.code ?? '')) this.#history.pop();
     if (error) this.said.push({ id: `${turnId}_error`, turnId, at, error });
     this.open.delete(turnId);
     this.ends.set(turnId, record);

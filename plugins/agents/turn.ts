@@ -14,7 +14,7 @@ import type { Scribe } from './scribe.js';
 
 const MOST_STARTS = 5;
 
-type StartRun = (options: Pick<RunOptions, 'entries' | 'signal' | 'onEvent'>) => Promise<unknown>;
+type StartRun = (options: Pick<RunOptions, 'entries' | 'isSound' | 'signal' | 'onEvent'>) => Promise<unknown>;
 
 /** One user message on its way to an answer, from the start or from wherever the log left off. */
 export class Turn {
@@ -43,11 +43,17 @@ export class Turn {
     try {
       this.#narrator.begin();
       await scribe.flush();
-      const entries = entriesToGoOnFrom(await this.heedClients());
+      const conversation = await this.heedClients();
+      const entries = entriesToGoOnFrom(conversation);
       if (entries && state.starts > MOST_STARTS)
         throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
       if (entries)
-        await startRun({ entries, signal: this.#stop.signal, onEvent: (event) => this.#narrator.hear(event) });
+        await startRun({
+          entries,
+          isSound: conversation.hasUniqueIds,
+          signal: this.#stop.signal,
+          onEvent: (event) => this.#narrator.hear(event),
+        });
       this.#narrator.end({ status: 'completed' });
     } catch (error) {
       if (state.isInterrupted) this.#narrator.end({ status: 'interrupted' });

@@ -26,8 +26,15 @@ const sizeOfTool = oncePer(({ name, description, parameters }: ToolSpec) =>
   bytes(name + description + JSON.stringify(parameters)),
 );
 
-export const sizeOfEntries = (entries: readonly Entry[]): number =>
-  entries.reduce((size, entry) => size + sizeOfEntry(entry), 0);
+/** Counting stops once it is past `enough`, so that a conversation far longer than the window costs no more. */
+export function sizeOfEntries(entries: readonly Entry[], enough: number = Number.POSITIVE_INFINITY): number {
+  let size = 0;
+  for (const entry of entries) {
+    size += sizeOfEntry(entry);
+    if (size > enough) break;
+  }
+  return size;
+}
 
 /** All of a request but its history. */
 export const sizeOfFrame = ({ system, tools }: ModelRequest): number =>

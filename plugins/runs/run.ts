@@ -58,7 +58,7 @@ export class ActiveRun implements Run {
     this.signal = this.#abort.signal;
     this.settings = options.settings ?? {};
     this.#lease = setup.lease;
-    this.#transcript = new Transcript(options.entries);
+    this.#transcript = new Transcript(options.entries, options.isSound);
     setMaxListeners(0, this.signal, ...(options.signal ? [options.signal] : []));
   }
 

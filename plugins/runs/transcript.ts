@@ -6,8 +6,10 @@ export class Transcript {
   #open: ToolCall[] = [];
   readonly #early = new Map<string, ToolEntry>();
 
-  constructor(history: readonly Entry[]) {
-    this.entries = [...withUniqueIds(history).flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
+  constructor(history: readonly Entry[], isSound = false) {
+    this.entries = isSound
+      ? history
+      : [...withUniqueIds(history).flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
   }
 
   /** Returns what became part of the conversation: nothing for a result that must wait for an earlier one. */

@@ -147,3 +147,17 @@ it('carries a turn over a restart of the server', async () => {
   ]);
   expect(presentation.getState()).toEqual((await agentx.presentations.create(agentId)).getState());
 });
+
+it('gives up on a turn that is cut short again and again', async () => {
+  const options = { dataPath: join(await folder(), 'agents.db') };
+  const never = () => new Promise(() => {});
+  const { agentx, agentId, link, ...first } = await throughRelay(never, options);
+  const failure = failureOf(agentx.sessions.send(agentId, 'Go'));
+  for (let served = first, start = 1; start <= 5; start++) {
+    await eventually(() => expect(served.model.requests).toHaveLength(1));
+    await served.server.close();
+    served = await serve(never, options);
+    link.target = served.serverUrl;
+  }
+  expect((await failure).code).toBe('TURN_GIVEN_UP');
+});

@@ -1,4 +1,7 @@
-import { cp, mkdir, readdir, symlink } from 'node:fs/promises';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { cp, mkdir, readdir, readFile, symlink } from 'node:fs/promises';
+import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { expect, it, jest } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
@@ -160,6 +163,54 @@ describeWith('TOOLPACK_TEST_TEMPORAL_ADDRESS')('a cluster', () => {
     await sent;
     expect(presentations[0].getState()).toEqual(presentations[1].getState());
     expect(lines(await other.sessions.getMessages(agentId)).at(-1)).toEqual(INTERRUPTED);
+  });
+
+  it('reaches Temporal over mutual TLS with an API key, and goes on for many turns', async () => {
+    const dir = await folder();
+    const [key, cert] = [join(dir, 'key.pem'), join(dir, 'cert.pem')];
+    const subject = ['-subj', '/CN=temporal.test', '-addext', 'subjectAltName=DNS:temporal.test'];
+    const leaf = ['-addext', 'basicConstraints=critical,CA:FALSE'];
+    execFileSync(
+      'openssl',
+      ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject, ...leaf],
+      { stdio: 'ignore' },
+    );
+    const pem = { key: await readFile(key), cert: await readFile(cert) };
+
+    const keys = new Set();
+    const upstream = connect(`http://${process.env.TOOLPACK_TEST_TEMPORAL_ADDRESS}`);
+    const proxy = createSecureServer({ ...pem, ca: pem.cert, requestCert: true }).on('stream', (near, headers) => {
+      keys.add(headers.authorization);
+      const far = upstream.request({ ...headers, ':scheme': 'http' }).on('error', () => {});
+      let trailers = {};
+      far.on('trailers', (given) => Object.assign(trailers, given));
+      far.on('response', (given) => {
+        trailers = 'grpc-status' in given ? { 'grpc-status': given['grpc-status'] } : trailers;
+        if (!near.destroyed) near.respond(given, { waitForTrailers: true });
+      });
+      near.on('wantTrailers', () => near.sendTrailers(trailers)).on('error', () => {});
+      near
+        .on('close', () => far.destroy())
+        .pipe(far)
+        .pipe(near);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => [proxy.close(), upstream.destroy()]);
+
+    const temporalAddress = `127.0.0.1:${proxy.address().port}`;
+    const cluster = {
+      ...PATIENT,
+      temporalAddress,
+      apiKey: 'my-key',
+      tls: { ca: cert, cert, key, serverName: 'temporal.test' },
+    };
+    const { gateway, worker } = await newCluster(({ entries }) => `Answer ${entries.length}`, { cluster });
+    const [{ serverUrl }] = await Promise.all([gateway(), worker()]);
+    const agentx = await client({ serverUrl });
+    const { agentId } = await newAgent(agentx);
+    await Promise.all(Array.from({ length: 10 }, () => agentx.sessions.send(agentId, 'Go')));
+    expect(lines(await agentx.sessions.getMessages(agentId)).at(-1)).toBe('assistant: Answer 19');
+    expect([...keys]).toEqual(['Bearer my-key']);
   });
 
   it('says what is wrong with its config', async () => {

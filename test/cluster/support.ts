@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { scripted } from 'toolpack-runtime/testing';
@@ -7,7 +8,7 @@ import { merge } from '../../schemas/support/values.js';
 import { newDatabase } from '../agents/postgres.js';
 import { listen } from '../providers/support.js';
 import { CLI, launch } from '../support/command.js';
-import { folder } from '../support/runtime.js';
+import { folder, writeFiles } from '../support/runtime.js';
 
 /** Takes back the command's own defaults, so that a node is like `createServer`. */
 const PLAIN = {
@@ -46,22 +47,37 @@ async function withCallbacks(config) {
 
 /** The config of a cluster of its own, and the ways to start its nodes as processes. */
 export async function newCluster(script, options = {}) {
-  const model = script && scripted(script);
   const cluster = {
     temporalAddress: process.env.TOOLPACK_TEST_TEMPORAL_ADDRESS,
-    postgresUrl: options.cluster?.postgresUrl ?? (await newDatabase()),
     taskQueue: randomUUID(),
+    ...options.cluster,
+    postgresUrl: options.cluster?.postgresUrl ?? (await newDatabase()),
   };
-  const plugins = [{ use: 'instructions', enabled: false }, ...(model ? [model] : []), ...(options.plugins ?? [])];
-  const config = await withCallbacks({ ...merge({ ...PLAIN, cluster }, options), plugins });
-  const source = `import { revive } from ${JSON.stringify(resolve('test/cluster/stubs.ts'))};
+  const cwd = await folder();
+
+  /** Writes the nodes' config file, and resolves to the model that it has. */
+  async function configure(replies, more) {
+    const model = replies && scripted(replies);
+    const plugins = [{ use: 'instructions', enabled: false }, ...(model ? [model] : []), ...(more.plugins ?? [])];
+    const config = await withCallbacks({ ...merge(PLAIN, more), cluster, plugins });
+    const source = `import { revive } from ${JSON.stringify(resolve('test/cluster/stubs.ts'))};
 export default revive(${JSON.stringify(config)});`;
-  const cwd = await folder({ 'toolpack.config.ts': source });
+    await writeFiles(cwd, { 'toolpack.config.ts': source });
+    return model;
+  }
+  const model = await configure(script, options);
 
   async function node(...args) {
     const started = await launch(process.execPath, [CLI, ...args, '--trust'], { cwd });
-    await started.waitFor('\n');
+    const failed = started.done.then(({ stderr }) => Promise.reject(new Error(stderr)));
+    await Promise.race([once(started.child.stdout, 'data'), failed]);
     return { ...started, serverUrl: /ws:\S+/.exec(started.output.stdout)?.[0] };
   }
-  return { model, cluster, worker: () => node('worker'), gateway: () => node('serve', '--port', '0', '--no-auth') };
+  return {
+    model,
+    cluster,
+    configure,
+    worker: () => node('worker'),
+    gateway: () => node('serve', '--port', '0', '--no-auth'),
+  };
 }

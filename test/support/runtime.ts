@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterEach } from '@jest/globals';
+import { afterAll, afterEach } from '@jest/globals';
 import { Toolpack } from 'toolpack-runtime';
 import { scripted } from 'toolpack-runtime/testing';
 
@@ -12,6 +12,17 @@ afterEach(async () => {
 
 /** Runs `cleanup` after the current test, last first. */
 export const afterTest = (cleanup) => void cleanups.push(cleanup);
+
+const lasting = [];
+afterAll(async () => {
+  for (const cleanup of lasting.reverse()) await cleanup();
+});
+
+/** Keeps what `work` starts until the file's last test has run. */
+export async function forAllTests(work) {
+  const before = cleanups.length;
+  return work().finally(() => lasting.push(...cleanups.splice(before)));
+}
 
 export async function writeFiles(dir, files) {
   for (const [name, content] of Object.entries(files)) {
