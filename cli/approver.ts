@@ -4,16 +4,14 @@ import { cutText } from '../schemas/support/text.js';
 import type { Terminal } from './terminal.js';
 
 const LONGEST_VALUE = 1500;
+export const NO_TERMINAL = 'It needs approval, and there is no terminal to ask in. Pass --yes to approve every call.';
 
 /** Asks at the terminal. "Always" holds for that tool until the command ends. */
 export function terminalApprover(terminal: Terminal): Approver {
   const always = new Set<string>();
   return (request) => {
     const subject = request.kind === 'tool' ? request.name : request.kind;
-    if (!terminal.canAsk) {
-      const reason = 'It needs approval, and there is no terminal to ask in. Pass --yes to approve every call.';
-      return { approved: false, reason };
-    }
+    if (!terminal.canAsk) return { approved: false, reason: NO_TERMINAL };
     return terminal.exclusively(async (ask) => {
       if (always.has(subject)) return true;
       const answer = await ask(`${request.question}\n${details(request)}[y]es, [a]lways, [N]o: `);

@@ -17,7 +17,7 @@ export function configFiles(
   defaults: Layer,
   flags: ConfigFlags,
   terminal: Terminal,
-): Pick<EngineSetup, 'readLayers' | 'beforeEvaluating'> {
+): Required<Pick<EngineSetup, 'readLayers' | 'beforeEvaluating'>> {
   const home = join(homedir(), '.toolpack');
   const [globalDir, workspaceDir] = [join(home, 'config'), join(defaults.dir, '.toolpack', 'config')];
   const trust = flags.trust || flags.yes ? undefined : new Trust(join(home, 'trusted'), terminal);

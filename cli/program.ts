@@ -37,6 +37,13 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (words, flags) => finish(await (await import('./commands/run.js')).run(words, flags, terminal)));
 
+  loading('chat', 'Talk with an agent in the terminal')
+    .option('--continue', 'take up the last conversation of this folder')
+    .option('--provider <name>', 'the provider to use')
+    .option('--model <id>', 'the model to use')
+    .option('--mode <name>', 'the mode to start in, such as agent or chat')
+    .action(async (flags) => finish(await (await import('./commands/chat.js')).chat(flags, terminal)));
+
   loading('call <tool> [json]', 'Call one tool, without a model')
     .option('--mode <name>', 'the mode whose limits apply')
     .action(async (name, json, flags) =>

@@ -4,6 +4,7 @@ import { BUILT_IN, definePlugin, type Plugin } from '../schemas/plugin.js';
 import { lineageOf, type Run } from '../schemas/run.js';
 import { merge } from '../schemas/support/values.js';
 import { Engine, type EngineSetup } from '../sdk/engine/engine.js';
+import { environmentLayer, type Layer } from '../sdk/engine/layers.js';
 import { terminalApprover } from './approver.js';
 import { type ConfigFlags, configFiles } from './config-files.js';
 import type { Terminal } from './terminal.js';
@@ -22,28 +23,37 @@ const DEFAULTS: ToolpackConfig = {
 interface CommandConfig extends ToolpackConfig, Pick<EngineSetup, 'onProblem'> {
   /** The subcommand's own defaults, which any config file overrides. */
   readonly defaults?: ToolpackConfig;
+  /** The subcommand's own plugins. */
+  readonly own?: readonly Plugin[];
+  /** Hears of the sources of the settings, weakest first, whenever they have been read. */
+  readonly onLayers?: (layers: readonly Layer[]) => void;
 }
 
 /** Starts an engine on the command's config files, gives it to `work`, and stops it whatever happens. */
 export async function withEngine<Value>(
   flags: CommonFlags,
   terminal: Terminal,
-  { onProblem, defaults, ...config }: CommandConfig,
+  { onProblem, defaults, own = [], onLayers, ...config }: CommandConfig,
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
   const weakest = merge(DEFAULTS, {
     ...defaults,
     plugins: [...(DEFAULTS.plugins ?? []), ...(defaults?.plugins ?? [])],
   });
-  const engine = await Engine.start(
-    { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] },
-    {
-      ...configFiles({ label: "the command's defaults", dir: process.cwd(), config: weakest }, flags, terminal),
-      label: 'the command line',
-      plugins: [terminalPlugin(flags, terminal)],
-      onProblem,
+  const [dir, label] = [process.cwd(), 'the command line'];
+  const strongest = { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] };
+  const files = configFiles({ label: "the command's defaults", dir, config: weakest }, flags, terminal);
+  const engine = await Engine.start(strongest, {
+    ...files,
+    async readLayers(reader) {
+      const layers = await files.readLayers(reader);
+      onLayers?.([...layers, environmentLayer({ cwd: dir, env: process.env }), { label, dir, config: strongest }]);
+      return layers;
     },
-  );
+    label,
+    plugins: [terminalPlugin(flags, terminal), ...own],
+    onProblem,
+  });
   try {
     return await work(engine);
   } finally {

@@ -18,13 +18,20 @@ export function oneLine(text: string, length: number): string {
   return flat.length > length || text.length > length * 4 ? `${cutText(flat, length - 1)}…` : flat;
 }
 
-type Style = Parameters<typeof styleText>[0];
+export type Style = Parameters<typeof styleText>[0];
+
+/** Something that draws the screen itself, and so must show what others have to say. It gets their text as it is. */
+export interface Borrower {
+  say(text: string, style?: Style): void;
+  ask(question: string): Promise<string>;
+}
 
 /** Progress and questions. They go to stderr, so that stdout holds the result alone. */
 export class Terminal {
   readonly #oneAtATime = pLimit(1);
   /** Lines that came while a question was waiting for its answer. */
   #held?: string[];
+  #borrower?: Borrower;
 
   /** `signal` ends any question, and `interrupt` is Ctrl+C, which a question reads as a key instead of a signal. */
   constructor(
@@ -36,7 +43,16 @@ export class Terminal {
     return Boolean(process.stdin.isTTY && process.stderr.isTTY);
   }
 
+  /** Returns the way to take it back. */
+  lendTo(borrower: Borrower): () => void {
+    this.#borrower = borrower;
+    return () => {
+      this.#borrower = undefined;
+    };
+  }
+
   say(text: string, style?: Style): void {
+    if (this.#borrower) return void this.#borrower.say(text, style);
     const colour = style && process.stderr.isTTY && process.stderr.hasColors();
     const line = `${colour ? styleText(style, harmless(text), { validateStream: false }) : harmless(text)}\n`;
     if (this.#held) this.#held.push(line);
@@ -50,6 +66,7 @@ export class Terminal {
 
   async #ask(question: string): Promise<string> {
     this.signal.throwIfAborted();
+    if (this.#borrower) return (await this.#borrower.ask(question)).trim().toLowerCase();
     const lines = harmless(question).split('\n');
     const prompt = lines.pop() ?? '';
     process.stderr.write(lines.map((line) => `${line}\n`).join(''));

@@ -1,0 +1,82 @@
+import type { AgentEvent } from '../../schemas/agents/events.js';
+import type { Approval, Decision } from '../../schemas/agents/records.js';
+import type { AgentX } from '../../sdk/agents/types.js';
+import { NO_TERMINAL } from '../approver.js';
+import type { Style, Terminal } from '../terminal.js';
+import { planRows } from './activity.js';
+import { diffsOf } from './changes.js';
+import type { Layout } from './layout.js';
+import type { View } from './view.js';
+
+type Answer = Omit<Decision, 'approvalId'>;
+
+const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'dim', '\\': 'dim' };
+
+/** Puts the agent's questions to the person, one at a time. "Always" holds for that tool until the chat ends. */
+export function answerApprovals(agentx: AgentX, view: View, terminal: Terminal, root: () => string): void {
+  const { layout } = view;
+  const always = new Set<string>();
+  const open = new Map<string, AbortController>();
+
+  async function ask(approval: Approval, signal: AbortSignal): Promise<Answer> {
+    const subject = approval.toolName ?? approval.kind;
+    if (always.has(subject)) return { approved: true };
+    const details = await detailsOf(approval, root(), layout);
+    if (signal.aborted) return { approved: false };
+    view.report(details);
+
+    const key = (letter: string, meaning: string): string => `${layout.paint('bold', `[${letter}]`)} ${meaning}`;
+    const length = details.length > 20 ? ` (${details.length} lines above)` : '';
+    const question = [
+      ...layout.paragraph(approval.question + length, ['bold', 'yellow']),
+      [key('y', 'once'), key('a', 'always'), key('n', 'no')].join('  '),
+    ];
+    const typed = (await view.ask(question, signal)).trim();
+    if (/^a(lways)?$/i.test(typed)) {
+      always.add(subject);
+      view.report(layout.paragraph(`${subject} is allowed for the rest of this chat.`, 'dim'));
+    }
+    if (/^(y(es)?|o(nce)?|a(lways)?)$/i.test(typed)) return { approved: true };
+    return { approved: false, reason: /^(no?)?$/i.test(typed) ? undefined : `The user refused, and said: ${typed}` };
+  }
+
+  agentx.on('approval_request', async ({ data, context }: AgentEvent<'approval_request'>) => {
+    const withdrawn = new AbortController();
+    open.set(data.approvalId, withdrawn);
+    const { approved, reason } = terminal.canAsk
+      ? await terminal.exclusively(() => ask(data, withdrawn.signal))
+      : { approved: false, reason: NO_TERMINAL };
+    // It fails only if the question has just been closed, as by an interrupt.
+    if (!withdrawn.signal.aborted)
+      await agentx.approvals.answer(context.agentId, data.approvalId, approved, reason).catch(() => {});
+  });
+  agentx.on('approval_resolved', ({ data }) => {
+    open.get(data.approvalId)?.abort();
+    open.delete(data.approvalId);
+  });
+}
+
+/** Never shortened: the dangerous part could be at the end. */
+async function detailsOf(approval: Approval, root: string, layout: Layout): Promise<string[]> {
+  const { plan, toolName, input = {} } = approval;
+  if (plan) return planRows(plan, layout);
+  if (!toolName) return [];
+  const [bar, more] = [layout.paint('dim', '│ '), layout.paint('dim', '┆ ')];
+  const diffRows = (lines: readonly string[]): string[] =>
+    lines.flatMap((line) => layout.verbatim(line, DIFF_STYLES[line.charAt(0)], bar, more));
+
+  const diffs = await diffsOf(approval, root);
+  if (diffs) {
+    return diffs.flatMap(({ path, isNew, lines }) => [
+      ...layout.verbatim(`${path}${isNew ? ' (new file)' : lines.length === 0 ? ' (no change)' : ''}`, 'bold'),
+      ...diffRows(lines),
+    ]);
+  }
+  const rows = Object.entries(input).flatMap(([name, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+    if (name === 'patch') return diffRows(text.split('\n'));
+    if (name === 'command') return layout.verbatim(`$ ${text}`, 'cyan', bar, more);
+    return layout.verbatim(`${name}: ${text.replaceAll('\n', '\n  ')}`, undefined, bar, more);
+  });
+  return [...layout.verbatim(toolName, 'bold'), ...rows];
+}

@@ -1,0 +1,95 @@
+import type { AgentMessage } from '../../schemas/agents/records.js';
+import { messageOf, SDKError } from '../../schemas/errors.js';
+import { addUsage } from '../../schemas/usage.js';
+import { localClient } from '../../sdk/agents/local.js';
+import type { AgentX } from '../../sdk/agents/types.js';
+import type { Engine } from '../../sdk/engine/engine.js';
+import { oneLine, type Terminal } from '../terminal.js';
+import { Activity } from './activity.js';
+import { answerApprovals } from './approvals.js';
+import { Commands } from './commands.js';
+import { Conversation } from './conversation.js';
+import type { Choices, Sources } from './plugin.js';
+import type { View } from './view.js';
+
+export interface ChatSetup {
+  readonly engine: Engine;
+  readonly terminal: Terminal;
+  readonly choices: Choices;
+  readonly sources: Sources;
+  readonly resumes: boolean;
+}
+
+/** What a chat does, whichever view shows it. */
+export class Chat {
+  readonly agentx: AgentX;
+  readonly activity: Activity;
+  readonly commands: Commands;
+  readonly #conversation: Conversation;
+  readonly #giveBack: () => void;
+
+  constructor(
+    private readonly setup: ChatSetup,
+    private readonly view: View,
+  ) {
+    const { engine, terminal, choices, sources } = setup;
+    const { layout } = view;
+    this.agentx = localClient(engine, {});
+    this.activity = new Activity(view);
+    this.commands = new Commands(engine, choices, sources, layout);
+    this.#conversation = new Conversation(this.agentx, process.cwd());
+    this.agentx.onAny((event) => this.activity.hear(event));
+    answerApprovals(this.agentx, view, terminal, () => engine.kernel.use('runs').workspaceRoot);
+    this.#giveBack = terminal.lendTo({
+      say: (text, style) => view.report(layout.paragraph(oneLine(text, 1000), style), 'notices'),
+      ask(question) {
+        const lines = question.split('\n');
+        const last = lines.pop() ?? '';
+        view.report(layout.verbatim(lines.join('\n')));
+        return view.ask(layout.paragraph(last, ['bold', 'yellow']), terminal.signal);
+      },
+    });
+  }
+
+  /** Resolves to the messages so far. */
+  async open(): Promise<AgentMessage[]> {
+    const found = this.setup.resumes ? await this.#conversation.resume() : [];
+    if (typeof found === 'string') {
+      this.setup.terminal.say(`${found}, so this is a new one.`, 'yellow');
+      return [];
+    }
+    for (const message of found)
+      if (message.role === 'assistant' && message.usage)
+        this.activity.spent = addUsage(this.activity.spent, message.usage);
+    return found;
+  }
+
+  send(text: string): Promise<boolean> {
+    return this.attempt(() => this.#conversation.send(text));
+  }
+
+  command(name: string, words: readonly string[] = []): Promise<boolean> {
+    return this.attempt(async () => this.view.print(await this.commands.run(name, words)));
+  }
+
+  interrupt(): Promise<boolean> {
+    return this.attempt(() => this.#conversation.interrupt());
+  }
+
+  async close(): Promise<void> {
+    await this.attempt(() => this.#conversation.close());
+    this.#giveBack();
+  }
+
+  /** Shows a failure and goes on. Resolves to whether there was none. */
+  async attempt(work: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      const code = error instanceof SDKError && error.code !== 'USAGE' ? ` (${error.code})` : '';
+      this.view.report(this.view.layout.paragraph(oneLine(messageOf(error), 1000) + code, 'red'));
+      return false;
+    }
+  }
+}

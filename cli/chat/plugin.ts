@@ -1,0 +1,39 @@
+import { STAGE } from '../../schemas/hooks.js';
+import { BUILT_IN, definePlugin, type Plugin } from '../../schemas/plugin.js';
+import type { Layer } from '../../sdk/engine/layers.js';
+import type { Terminal } from '../terminal.js';
+
+/** What the flags, `/mode` and `/model` have chosen. What is left out follows the config. */
+export interface Choices {
+  mode?: string | null;
+  provider?: string;
+  model?: string;
+}
+
+/** Where the settings come from, as they were last read. */
+export interface Sources {
+  /** Weakest first. */
+  layers: readonly Layer[];
+  /** Whether a change has failed since, in which case what was read need not be in force. */
+  hasFailed: boolean;
+}
+
+export function chatPlugin(choices: Choices, sources: Sources, terminal: Terminal): Plugin {
+  return definePlugin({
+    manifest: { ...BUILT_IN, name: 'chat', description: 'Gives each turn the mode and the model chosen in the chat' },
+    setup(ctx) {
+      ctx.tap('runPrepare', (settings, run) => (run.parent ? undefined : { ...settings, ...choices }), {
+        stage: STAGE.first,
+      });
+      ctx.tap('pluginChanged', (change) => {
+        // A failure that has a name is that of one plugin's reload.
+        if (change.type === 'failed' && !change.name) sources.hasFailed = true;
+      });
+      // An agent's events do not tell of this.
+      ctx.tap('runEnd', ({ outcome }, run) => {
+        if (!run.parent && outcome?.limitReached)
+          terminal.say(`The turn stopped at its ${outcome.limitReached} limit.`, 'yellow');
+      });
+    },
+  });
+}
