@@ -31,10 +31,10 @@ export function configFiles(
     },
     async readLayers(reader) {
       readingGlobal = true;
-      const global = await reader.search(globalDir).finally(() => {
+      const found = await reader.search(globalDir).finally(() => {
         readingGlobal = false;
       });
-      if (!global) await createEmpty(globalDir);
+      const global = found ?? (await createEmpty(globalDir).then(() => reader.search(globalDir)));
 
       const project = await readProjectFile(reader, defaults.dir, flags.config);
       const workspace = workspaceDir === globalDir ? undefined : await reader.search(workspaceDir);

@@ -97,10 +97,13 @@ export class Activity {
     view.endReply();
     if (plan) view.report(planRows(plan, view.layout));
     const facts = [
-      status === 'interrupted' && 'Interrupted',
-      spent.inputTokens + spent.outputTokens > 0 && `${describeUsage(spent)} · ${describeDuration(duration)}`,
-    ].filter(Boolean);
-    if (facts.length > 0) view.report(view.layout.paragraph(facts.join(' · '), 'dim'));
+      ...(status === 'interrupted' ? ['Interrupted'] : []),
+      ...(spent.inputTokens + spent.outputTokens > 0 ? [describeUsage(spent), describeDuration(duration)] : []),
+    ];
+    const line = facts.join(' · ');
+    // With little room each has a row of its own, and the duration is left out.
+    const rows = line.length > view.layout.width && facts.length > 1 ? facts.slice(0, -1) : [line];
+    if (line) view.report(rows.flatMap((row) => view.layout.paragraph(row, 'dim')));
     this.spent = addUsage(this.spent, spent);
     this.#spending = NO_USAGE;
     this.plan = undefined;

@@ -45,7 +45,9 @@ export class Chat {
       ask(question) {
         const lines = question.split('\n');
         const last = lines.pop() ?? '';
-        view.report(layout.verbatim(lines.join('\n')));
+        view.report(
+          lines.flatMap((line) => layout.paragraph(line.trim(), undefined, line.startsWith(' ') ? '  ' : '')),
+        );
         return view.ask(layout.paragraph(last, ['bold', 'yellow']), terminal.signal);
       },
     });

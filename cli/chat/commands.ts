@@ -169,6 +169,9 @@ export class Commands {
   /** Each plugin that changes announces itself. */
   async #reload(name: string | undefined): Promise<string[]> {
     const { kernel } = this.engine;
+    // The client's events come from the store that it connected to.
+    if (name === 'sessions')
+      throw fault('USAGE', '"sessions" holds this conversation. Start the chat again to reload it.');
     if (name) return kernel.plugins.reload(name).then(() => []);
     await kernel.reconfigure();
     const local = kernel.plugins.list().filter(({ state, files }) => state === 'active' && files.length > 0);

@@ -76,6 +76,13 @@ function inline(tokens: readonly Token[], layout: Layout): string {
   return (tokens as MarkedToken[]).map((token) => span(token, layout)).join('');
 }
 
+const ENTITIES: Readonly<Record<string, string>> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&nbsp;': ' ',
+};
 const EMPHASIS = { strong: 'bold', em: 'italic', del: 'strikethrough' } as const;
 
 function span(token: MarkedToken, layout: Layout): string {
@@ -99,6 +106,7 @@ function span(token: MarkedToken, layout: Layout): string {
     case 'checkbox':
       return '';
     case 'text':
+      return layout.text(token.text.replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity));
     case 'escape':
       return layout.text(token.text);
     default:

@@ -9,7 +9,9 @@ export interface Setting {
   readonly layer: Layer;
 }
 
-const SECRET_NAME = /key|token|passw|pwd|secret|auth|credential|cookie|^(env|headers)$/i;
+const SECRET_NAME = /key|token|passw|pwd|secret|auth|credential|cookie/i;
+/** Everything inside these is masked. It is narrower, so that a server called "keycloak" still shows its command. */
+const SECRET_SECTION = /^(env|headers|auth)$|(key|token|secret|credential|cookie)s$/i;
 /** Their items add up over the layers, where any other array replaces a weaker one. */
 const ADDING_UP = /^(plugins|policy\.rules|custom(Tools|Modes|Providers))$/;
 const MASK = '***';
@@ -24,13 +26,11 @@ export function settingsOf(layers: readonly Layer[], secrets: Secrets): Setting[
       for (const [key, field] of Object.entries(value)) add([...keys, key], field, layer);
       return;
     }
-    if (keys.length === 0) return;
+    // An empty section says nothing, but an empty entry in one, as of a provider, does.
+    if (isPlain(value) && keys.length < 2) return;
     const replaces = (old: string): boolean => `${old}.`.startsWith(`${path}.`) || path.startsWith(`${old}.`);
     if (!ADDING_UP.test(path) && !isPlain(value)) settings = settings.filter((old) => !replaces(old.path));
-    const shown = masked(
-      value,
-      keys.some((key) => SECRET_NAME.test(key)),
-    );
+    const shown = masked(value, hides(keys.at(-1) ?? '', value) || keys.some((key) => SECRET_SECTION.test(key)));
     settings.push({ path, value: secrets.redact(typeof shown === 'string' ? shown : JSON.stringify(shown)), layer });
   };
   for (const layer of layers) {
@@ -44,6 +44,9 @@ export function settingsOf(layers: readonly Layer[], secrets: Secrets): Setting[
   return settings;
 }
 
+const hides = (key: string, value: unknown): boolean =>
+  SECRET_SECTION.test(key) || (!isPlain(value) && SECRET_NAME.test(key));
+
 function masked(value: unknown, isSecret: boolean): unknown {
   if (typeof value === 'string') return isSecret ? MASK : maskedText(value);
   if (Array.isArray(value)) {
@@ -53,7 +56,7 @@ function masked(value: unknown, isSecret: boolean): unknown {
   }
   if (isPlain(value))
     return Object.fromEntries(
-      Object.entries(value).map(([key, field]) => [key, masked(field, isSecret || SECRET_NAME.test(key))]),
+      Object.entries(value).map(([key, field]) => [key, masked(field, isSecret || hides(key, field))]),
     );
   return value === null || ['number', 'boolean', 'undefined'].includes(typeof value) ? value : '(code)';
 }
