@@ -92,17 +92,23 @@ export class InteractiveChat implements View {
     if (group === 'notices') this.#describeChoices();
   }
 
-  async ask(rows: readonly string[], signal: AbortSignal): Promise<string> {
-    let stopListening = (): void => {};
-    const typed = await new Promise<string>((answer) => {
+  ask(rows: readonly string[], signal: AbortSignal): Promise<string> {
+    const done = new AbortController();
+    return new Promise((resolve) => {
+      const answer = (text: string): void => {
+        // At once, because keys that came in the same read belong to the next message.
+        if (!done.signal.aborted) this.#question = undefined;
+        done.abort();
+        this.#screen.refresh();
+        resolve(text);
+      };
       this.#question = { rows, editor: new Editor(), answer };
-      stopListening = onAbort(signal, () => answer(''));
+      onAbort(
+        done.signal,
+        onAbort(signal, () => answer('')),
+      );
       this.#screen.refresh();
     });
-    stopListening();
-    this.#question = undefined;
-    this.#screen.refresh();
-    return typed;
   }
 
   #takeTerminal(): void {
