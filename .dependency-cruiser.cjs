@@ -3,7 +3,7 @@ const only = (name, from, allowed) => ({
   name,
   severity: 'error',
   from: { path: from },
-  to: { path: '^(cli|sdk|plugins|providers|kernel|schemas)/', pathNot: allowed },
+  to: { path: '^(console|cli|sdk|plugins|providers|kernel|schemas)/', pathNot: allowed },
 });
 
 module.exports = {
@@ -15,6 +15,11 @@ module.exports = {
     only('plugins-keep-apart', '^plugins/(?!tools/)([^/]+)/', '^(schemas|plugins/$1)/'),
     only('sdk-is-below-cli', '^sdk/', '^(sdk|plugins|providers|kernel|schemas)/'),
     only('cli-uses-the-sdk', '^cli/', '^(cli|sdk|schemas)/'),
+    only(
+      'console-is-a-client',
+      '^console/',
+      '^(console/|schemas/|sdk/agents/(bus|channel|client|portable|remote)\\.ts$)',
+    ),
     {
       name: 'no-cycles',
       severity: 'error',

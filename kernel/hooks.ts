@@ -1,5 +1,7 @@
+import { types } from 'node:util';
 import tapable from 'tapable';
 import { fault, messageOf, SDKError } from '../schemas/errors.js';
+import type { TapTimer } from '../schemas/kernel.js';
 import type { HookKind, Logger } from '../schemas/plugin.js';
 import { quoted } from '../schemas/support/suggest.js';
 import type { Candidate } from './candidate.js';
@@ -18,7 +20,7 @@ export interface Tap {
   readonly hook: string;
   readonly stage: number;
   readonly handler: HookFunction;
-  readonly owner: { readonly candidate: Candidate; readonly log: Logger };
+  readonly owner: { readonly candidate: Candidate; readonly log: Logger; readonly taps: readonly Tap[] };
 }
 
 type Arguments = [subject: unknown, caller: unknown];
@@ -44,6 +46,31 @@ export function compileHook(declaration: HookDeclaration, taps: readonly Tap[]):
   >;
   for (const tap of taps) hook.tapPromise(optionsOf(tap), awaited(tap, declaration));
   return (subject, caller) => hook.promise(subject, caller);
+}
+
+/** The same tap, telling the timers how long each call takes. */
+export function timed(tap: Tap, timers: () => Iterable<TapTimer>): Tap {
+  const place = { plugin: tap.owner.candidate.name, index: tap.owner.taps.indexOf(tap) };
+  const handler: HookFunction = (subject, caller) => {
+    const began = performance.now();
+    const report = (): void => {
+      const time = { ...place, ms: performance.now() - began };
+      try {
+        for (const timer of timers()) timer.record(time);
+      } catch (error) {
+        process.emitWarning(`A tap timer failed: ${messageOf(error)}`);
+      }
+    };
+    let result: unknown;
+    try {
+      result = tap.handler(subject, caller);
+      return result;
+    } finally {
+      if (types.isPromise(result)) result.then(report, report);
+      else report();
+    }
+  };
+  return { ...tap, handler };
 }
 
 function observing(tap: Tap): HookFunction {

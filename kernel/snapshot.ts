@@ -1,9 +1,10 @@
 // The browser build is the same container without the file loader, whose glob library takes 40 ms to import.
 import { type AwilixContainer, asFunction, asValue, createContainer } from 'awilix/browser';
 import { fault, type SDKError } from '../schemas/errors.js';
+import type { TapTimer } from '../schemas/kernel.js';
 import type { Scope } from '../schemas/plugin.js';
 import { didYouMean } from '../schemas/support/suggest.js';
-import { compileHook, type HookDeclaration, type HookFunction, type Tap } from './hooks.js';
+import { compileHook, type HookDeclaration, type HookFunction, type Tap, timed } from './hooks.js';
 import { type Contribution, type Instance, releaseInReverse } from './instance.js';
 
 /** What the host declares for every snapshot. */
@@ -23,6 +24,7 @@ export class Snapshot {
   readonly #declared: Map<string, HookDeclaration>;
   readonly #collections: Set<string>;
   readonly #compiled = new Map<string, HookFunction>();
+  readonly #compiledWithTimers = new Map<string, HookFunction>();
   #container?: AwilixContainer;
   #items?: { readonly revision: number; readonly items: Items };
   #holds = 1;
@@ -33,7 +35,7 @@ export class Snapshot {
   ) {
     this.byName = new Map(instances.map((instance) => [instance.name, instance]));
     this.#declared = new Map(Object.entries(host.hooks));
-    this.#collections = new Set(host.collections);
+    this.#collections = new Set([...host.collections, 'tapTimers']);
     for (const instance of instances) {
       instance.hold();
       const { hooks = {}, collections = [] } = instance.candidate.manifest;
@@ -52,10 +54,13 @@ export class Snapshot {
   }
 
   hook(name: string): HookFunction {
-    let hook = this.#compiled.get(name);
+    const isTimed = this.#timers().size > 0;
+    const compiled = isTimed ? this.#compiledWithTimers : this.#compiled;
+    let hook = compiled.get(name);
     if (!hook) {
-      hook = compileHook(this.declaration(name), this.tapsOf(name));
-      this.#compiled.set(name, hook);
+      const taps = this.tapsOf(name).map((tap) => (isTimed ? timed(tap, () => this.#timers().values()) : tap));
+      hook = compileHook(this.declaration(name), taps);
+      compiled.set(name, hook);
     }
     return hook;
   }
@@ -154,6 +159,10 @@ export class Snapshot {
     const blamed = owner.wasLive && !rival.owner.wasLive ? rival.owner : owner;
     const problem = `adds "${item.name}" to ${collection}${blamed === owner ? clash : `, and so does "${owner.name}"`}. Rename one.`;
     return blamed.candidate.fault('ITEM_DUPLICATE', problem, { about: item.name });
+  }
+
+  #timers(): ReadonlyMap<string, TapTimer> {
+    return this.items().get('tapTimers') as ReadonlyMap<string, TapTimer>;
   }
 
   #contributions(): Contribution[] {

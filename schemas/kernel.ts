@@ -62,6 +62,27 @@ export interface PluginControl {
   unload(name: string): Promise<void>;
 }
 
+/** One call of a tap. */
+export interface TapTime {
+  readonly plugin: string;
+  /** The tap's place in that plugin's `taps`. */
+  readonly index: number;
+  /** Until it returned, or until its promise settled. */
+  readonly ms: number;
+}
+
+/** Taps are timed only while the `tapTimers` collection has one of these. */
+export interface TapTimer {
+  readonly name: string;
+  record(time: TapTime): void;
+}
+
+declare module './plugin.js' {
+  interface Collections {
+    tapTimers: TapTimer;
+  }
+}
+
 /** A hold on one snapshot. Its plugins stay alive until `release`, whatever is loaded meanwhile. */
 export interface Lease extends Scope {
   /** `caller` becomes the taps' second argument. */

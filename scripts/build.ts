@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { glob } from 'tinyglobby';
 import { configSchema } from '../schemas/config/index.js';
+import { buildConsole } from './build/console.js';
 import { lazyBuiltIns, licencesOf, otherPackagesStayOut } from './build/packages.js';
 import { precompiledValidators } from './build/validators.js';
 
@@ -44,6 +45,7 @@ await build({
   target: 'es2023',
   logLevel: 'warning',
 });
+await buildConsole();
 await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(metafile));
 await writeFile(
   'dist/config.schema.json',

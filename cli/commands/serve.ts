@@ -20,7 +20,11 @@ export interface ServeFlags extends CommonFlags {
 
 export async function serve(flags: ServeFlags, terminal: Terminal): Promise<number> {
   const { port, host, data: dataPath, auth, provider, model, watch } = flags;
-  const defaults = { ...SERVER_DEFAULTS, dataPath: join('.toolpack', 'agents.db') };
+  const defaults = {
+    ...SERVER_DEFAULTS,
+    plugins: [...(SERVER_DEFAULTS.plugins ?? []), 'console'],
+    dataPath: join('.toolpack', 'agents.db'),
+  };
   const fallbackToken = auth ? randomBytes(24).toString('base64url') : undefined;
   const plugins = [{ use: 'server', config: { fallbackToken } }];
   const config = { defaults, provider, model, watch, dataPath, plugins, server: { port, host } };
@@ -33,7 +37,12 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
     const listener = await gateway.open();
     try {
       const url = await listener.listen();
-      process.stdout.write(`Listening on ${url}\n${auth && !gateway.hasTokens ? `Token: ${fallbackToken}\n` : ''}`);
+      const token = gateway.hasTokens ? undefined : fallbackToken;
+      const hasConsole = engine.kernel.plugins.list().some(({ name }) => name === 'console');
+      // In the fragment, which a browser sends to no server.
+      const link = `${url.replace(/^ws/, 'http')}/${token ? `#token=${token}` : ''}`;
+      const lines = [`Listening on ${url}`, token && `Token: ${token}`, hasConsole && `Console: ${link}`];
+      process.stdout.write(`${lines.filter(Boolean).join('\n')}\n`);
       if (!terminal.signal.aborted) await once(terminal.signal, 'abort');
       terminal.say('Finishing the turns under way. Ctrl+C stops at once.', 'dim');
       await listener.drain();

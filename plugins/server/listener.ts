@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse, S
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
+import type { HttpAnswer } from '../../schemas/agents/admin.js';
 import type { Attachment, Listener } from '../../schemas/agents/server.js';
 import { CLOSE } from '../../schemas/agents/wire.js';
 import { fault, messageOf } from '../../schemas/errors.js';
@@ -18,6 +19,12 @@ const BACKLOG = 4096;
 
 const pathOf = ({ url = '/' }: IncomingMessage): string => url.replace(/\?.*/s, '');
 
+const statusAnswer = (code: number, status: string): HttpAnswer => ({
+  status: code,
+  headers: { 'content-type': 'application/json' },
+  body: JSON.stringify({ status }),
+});
+
 export class SocketListener implements Listener {
   readonly #http: Server;
   readonly #sockets: WebSocketServer;
@@ -30,7 +37,7 @@ export class SocketListener implements Listener {
     private readonly attachment: Attachment,
   ) {
     this.#sockets = new WebSocketServer({ noServer: true });
-    this.#http = attachment.server ?? createServer((request, response) => this.#respond(request, response));
+    this.#http = attachment.server ?? createServer((request, response) => void this.#respond(request, response));
     this.#http.on('upgrade', this.#upgrade);
   }
 
@@ -71,10 +78,27 @@ export class SocketListener implements Listener {
     if (!this.attachment.server) await new Promise((resolve) => this.#http.close(resolve).closeAllConnections());
   }
 
-  #respond(request: IncomingMessage, response: ServerResponse): void {
-    const isHealth = pathOf(request) === '/health';
-    const [code, status] = !isHealth ? [404, 'not found'] : this.#isDraining ? [503, 'draining'] : [200, 'ok'];
-    response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify({ status }));
+  async #respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const send = ({ status = 200, headers, body = '' }: HttpAnswer): void => {
+      // First, so that a body of the wrong type fails while the status can still change.
+      const bytes = Buffer.from(body);
+      response.writeHead(status, STATUS_CODES[status], headers).end(bytes);
+    };
+    try {
+      send(await this.#answerTo(request));
+    } catch (error) {
+      this.log.error(`An HTTP request failed: ${messageOf(error)}`);
+      send(statusAnswer(500, 'failed'));
+    }
+  }
+
+  async #answerTo(request: IncomingMessage): Promise<HttpAnswer> {
+    const { method = 'GET', url = '/', headers } = request;
+    const path = pathOf(request);
+    if (path === '/health') return this.#isDraining ? statusAnswer(503, 'draining') : statusAnswer(200, 'ok');
+    const query = new URLSearchParams(url.slice(path.length));
+    const answer = await this.kernel.call('httpRequest', { method, path, query, headers, body: request });
+    return answer ?? statusAnswer(404, 'not found');
   }
 
   readonly #upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {

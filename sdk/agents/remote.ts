@@ -19,6 +19,15 @@ interface Outstanding {
   fail(error: Error): void;
 }
 
+/** Hears what the AgentX API does not tell. */
+export interface LinkObserver {
+  onConnected(welcome: Welcome): void;
+  /** Unless it `isFinal`, the link keeps trying to connect again. */
+  onDisconnected(reason: Error, isFinal: boolean): void;
+  /** Any but `stream.event`. */
+  onNotification(method: string, params: unknown): void;
+}
+
 export class RemoteLink implements Link {
   readonly #outstanding = new Set<Outstanding>();
   readonly #cursors = new Map<string, Cursor>();
@@ -38,6 +47,7 @@ export class RemoteLink implements Link {
     private readonly config: AgentXConfig,
     private readonly openSocket: OpenSocket,
     private readonly onEvent: (event: AgentEvent) => void,
+    private readonly observer?: LinkObserver,
   ) {
     if (!/^(wss?|https?):\/\/./i.test(url))
       throw fault('CONFIG_INVALID', '"serverUrl" must be like ws://localhost:5200.');
@@ -52,6 +62,7 @@ export class RemoteLink implements Link {
   async connect(): Promise<void> {
     const channel = new Channel(this.openSocket(this.url), this.url, (method, params) => {
       if (method === 'stream.event') this.#receive(params as StreamEvent);
+      else this.observer?.onNotification(method, params);
     });
     this.#channel = channel;
     const welcome = await within(this.#timeout, this.#greet(channel), () => this.#tooLate('Connecting')).catch(
@@ -64,6 +75,7 @@ export class RemoteLink implements Link {
     this.#isReady = !this.#end;
     this.#maxFrameBytes = welcome.maxFrameBytes;
     for (const request of this.#outstanding) request.post(channel);
+    if (this.#isReady) this.observer?.onConnected(welcome);
 
     const heartbeat = setInterval(() => this.#checkPulse(channel), welcome.heartbeatMs);
     void channel.closed.then((reason) => {
@@ -108,6 +120,12 @@ export class RemoteLink implements Link {
       this.#outstanding.add(request);
       if (this.#isReady && this.#channel) request.post(this.#channel);
     });
+  }
+
+  /** For a request that must not be made twice. It has no time limit, and fails if the connection is lost. */
+  async requestOnce(method: string, params: object): Promise<unknown> {
+    if (!this.#isReady || !this.#channel) throw this.#end ?? new Dropped(`There is no connection to ${this.url}.`);
+    return this.#channel.request(method, JSON.stringify(params));
   }
 
   async follow(sessionIds: readonly string[]): Promise<void> {
@@ -172,12 +190,14 @@ export class RemoteLink implements Link {
       this.#giveUp(reason);
       return;
     }
+    this.observer?.onDisconnected(reason, false);
     // At random, so that a server's clients do not all come back at once.
     const delay = Math.min(FIRST_DELAY_MS * 2 ** attempt, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
     this.#retry = setTimeout(() => this.connect().catch((error) => this.#recover(error, attempt + 1)), delay);
   }
 
   #giveUp(reason: Error): void {
+    if (!this.#end) this.observer?.onDisconnected(reason, true);
     this.#end ??= reason;
     this.#isReady = false;
     clearTimeout(this.#retry);

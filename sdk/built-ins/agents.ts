@@ -12,6 +12,7 @@ export const agents: Family = {
     'session-mcp': () => import('../../plugins/mcp/session-servers.js'),
     driver: () => import('../../plugins/driver/index.js'),
     server: () => import('../../plugins/server/index.js'),
+    console: () => import('../../plugins/console/index.js'),
   },
 
   defaults: () => [],

@@ -1,0 +1,116 @@
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { ImageRecord } from '../../sdk/agents/portable.js';
+import { linkTo } from '../address.js';
+import type { Server } from '../connection.js';
+import { Runs } from '../runs/runs.js';
+import { Empty, Pending, Problem } from '../shared/notices.js';
+import { useAction, useLoaded } from '../shared/use-async.js';
+import { Chat } from './chat.js';
+import { NewAgent } from './new-agent.js';
+
+const NEW = 'new';
+
+/** The list of agents, beside the chat or the runs of one of them. */
+export function AgentsView({ server, view, imageId }: { server: Server; view: string; imageId: string }): VNode {
+  const { agentx, isOnline } = server;
+  const list = useLoaded(() => (isOnline ? agentx.images.list() : undefined), [agentx, isOnline]);
+  // Nothing announces the agents that other clients make.
+  useEffect(() => {
+    addEventListener('focus', list.reload);
+    return () => removeEventListener('focus', list.reload);
+  }, [list.reload]);
+  if (!list.value)
+    return (
+      <main class="alone">
+        <Pending of={list} />
+      </main>
+    );
+
+  const images = list.value.records.toSorted((a, b) => b.createdAt - a.createdAt);
+  const chosen = images.find((image) => image.imageId === imageId);
+  const show = (id?: string): void => {
+    list.reload();
+    location.hash = linkTo('agents', id);
+  };
+
+  function content(): VNode {
+    if (imageId === NEW) return <NewAgent agentx={agentx} onCreated={show} />;
+    if (chosen) return <Agent key={imageId} server={server} image={chosen} view={view} onDeleted={show} />;
+    if (images.length === 0)
+      return (
+        <Empty title="No agents yet">
+          <p>An agent keeps its conversation, and works with the server's tools.</p>
+          <a class="button primary" href={linkTo('agents', NEW)}>
+            Create an agent
+          </a>
+        </Empty>
+      );
+    return (
+      <Empty title="Choose an agent">
+        <p>{view === 'runs' ? 'Its model calls and tool calls will show here.' : 'Its conversation will show here.'}</p>
+      </Empty>
+    );
+  }
+
+  return (
+    <div class={chosen || imageId === NEW || images.length === 0 ? 'split shows-content' : 'split'}>
+      <nav class="side" aria-label="Agents">
+        <a class="button" href={linkTo('agents', NEW)}>
+          New agent
+        </a>
+        {images.map((image) => (
+          <a
+            key={image.imageId}
+            class="row"
+            href={linkTo(view, image.imageId)}
+            aria-current={image === chosen ? 'page' : undefined}
+          >
+            <span>{image.name}</span>
+            <small>{image.containerId}</small>
+          </a>
+        ))}
+      </nav>
+      <main>{content()}</main>
+    </div>
+  );
+}
+
+function Agent({
+  server,
+  image,
+  view,
+  onDeleted,
+}: {
+  server: Server;
+  image: ImageRecord;
+  view: string;
+  onDeleted(): void;
+}): VNode {
+  const { agentx } = server;
+  const { imageId, name, containerId } = image;
+  const agent = useLoaded(() => agentx.agents.create({ imageId }), [agentx, imageId]);
+  const deleting = useAction();
+  const remove = (): void => {
+    if (confirm(`Delete "${name}" and its conversation?`))
+      deleting.run(() => agentx.images.delete(imageId).then(() => onDeleted()));
+  };
+  const Content = view === 'runs' ? Runs : Chat;
+
+  return (
+    <>
+      <header class="heading">
+        <a class="back" href={linkTo(view)} aria-label="All agents">
+          ←
+        </a>
+        <h1>{name}</h1>
+        <span class="tag">{containerId}</span>
+        <button type="button" class="plain-button" disabled={!server.isOnline} onClick={remove}>
+          Delete
+        </button>
+      </header>
+      <Problem message={deleting.problem} />
+      {agent.value ? <Content server={server} agentId={agent.value.agentId} /> : <Pending of={agent} />}
+    </>
+  );
+}

@@ -1,0 +1,166 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { addUsage, NO_USAGE } from '../../schemas/usage.js';
+import type { PlanOutline, Presentation, PresentationState } from '../../sdk/agents/portable.js';
+import type { Server } from '../connection.js';
+import { tokens } from '../shared/format.js';
+import { useFocus } from '../shared/forms.js';
+import { Empty, Pending, Problem } from '../shared/notices.js';
+import { Question, Steps } from '../shared/question.js';
+import { useLoaded } from '../shared/use-async.js';
+import { Composer, useDraft } from './composer.js';
+import { Message } from './message.js';
+
+const DOING = { idle: '', thinking: 'Thinking…', responding: 'Writing…', executing: 'Running tools…' };
+/** A reader who has scrolled up further than this is left in peace. */
+const NEAR_END_PX = 60;
+
+interface Props {
+  readonly server: Server;
+  readonly agentId: string;
+}
+
+export function Chat({ server, agentId }: Props): VNode {
+  const { agentx } = server;
+  const opened = useLoaded(
+    async (signal) => {
+      const presentation = await agentx.presentations.create(agentId);
+      if (signal.aborted) presentation.dispose();
+      signal.addEventListener('abort', () => presentation.dispose());
+      return presentation;
+    },
+    [agentx, agentId],
+  );
+  return opened.value ? (
+    <Conversation server={server} agentId={agentId} presentation={opened.value} />
+  ) : (
+    <Pending of={opened} />
+  );
+}
+
+function Conversation({ server, agentId, presentation }: Props & { presentation: Presentation }): VNode {
+  const state = usePresentation(presentation);
+  const { conversations, streaming, status, approvals = [], plan } = state;
+  const [draft, setDraft] = useDraft(agentId);
+  const [problem, setProblem] = useState<string>();
+  const [wasStopped, setWasStopped] = useState(false);
+  const box = useFocus<HTMLTextAreaElement>();
+  const log = useRef<HTMLDivElement>(null);
+  const isAtEnd = useRef(true);
+  const isBusy = status !== 'idle';
+
+  useLayoutEffect(() => {
+    if (isAtEnd.current) log.current?.scrollTo({ top: log.current.scrollHeight });
+  });
+  useEffect(
+    () =>
+      server.agentx.on('turn_response', ({ context, data }) => {
+        if (context.agentId === agentId) setWasStopped(data.status === 'interrupted');
+      }),
+    [server.agentx, agentId],
+  );
+  useEffect(
+    () =>
+      presentation.onError(({ message }) => {
+        // A failed turn is in the conversation already.
+        const last = presentation.getState().conversations.at(-1);
+        if (last?.role !== 'error' || last.message !== message) setProblem(message);
+      }),
+    [presentation],
+  );
+
+  async function send(): Promise<void> {
+    const before = presentation.getState().conversations.length;
+    setDraft(() => '');
+    setProblem(undefined);
+    isAtEnd.current = true;
+    await presentation.send(draft);
+    const wasRefused = presentation.getState().conversations.length === before;
+    if (wasRefused) setDraft((typedSince) => draft + typedSince);
+  }
+
+  const messages = streaming ? [...conversations, streaming] : conversations;
+  const usages = messages.flatMap((message) => (message.role === 'assistant' && message.usage) || []);
+  const doing = approvals.length > 0 ? 'Waiting for your answer' : DOING[status];
+
+  return (
+    <>
+      <div
+        ref={log}
+        class="scroll"
+        role="log"
+        aria-label="Conversation"
+        aria-busy={isBusy}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          isAtEnd.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+        }}
+      >
+        {messages.length === 0 && (
+          <Empty title="No messages yet">
+            <p>Enter sends, Shift+Enter starts a new line, and Esc interrupts.</p>
+          </Empty>
+        )}
+        <div class="column messages">
+          {messages.map((message, index) => (
+            <Message key={index} message={message} />
+          ))}
+          {approvals.map((approval) => (
+            <Question
+              key={approval.approvalId}
+              agentx={server.agentx}
+              agentId={agentId}
+              approval={approval}
+              onAnswered={() => box.current?.focus()}
+            />
+          ))}
+        </div>
+      </div>
+      <div class="column dock">
+        {plan && !approvals.some(({ kind }) => kind === 'plan') && <Plan plan={plan} isBusy={isBusy} />}
+        <Problem message={problem} />
+        <Composer
+          box={box}
+          text={draft}
+          isBusy={isBusy}
+          isOnline={server.isOnline}
+          onChange={(text) => setDraft(() => text)}
+          onSend={send}
+          onInterrupt={() => presentation.interrupt()}
+        />
+        <footer>
+          <small role="status">{doing || (wasStopped && 'Interrupted')}</small>
+          <small>{usages.length > 0 && `Tokens: ${tokens(usages.reduce(addUsage, NO_USAGE))}`}</small>
+        </footer>
+      </div>
+    </>
+  );
+}
+
+function Plan({ plan, isBusy }: { plan: PlanOutline; isBusy: boolean }): VNode {
+  const done = plan.steps.filter(({ status }) => status === 'completed').length;
+  return (
+    <details class="card plan" aria-label="Plan" open={isBusy}>
+      <summary>
+        <strong>Plan</strong>
+        <span class="gist">{plan.summary}</span>
+        <small>
+          {done} of {plan.steps.length}
+        </small>
+      </summary>
+      <Steps plan={plan} />
+    </details>
+  );
+}
+
+/** Draws once a frame at most, however fast the text comes. */
+function usePresentation(presentation: Presentation): PresentationState {
+  const [state, setState] = useState(presentation.getState());
+  useEffect(() => {
+    let frame = 0;
+    return presentation.onUpdate((next) => {
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(() => setState(next));
+    });
+  }, [presentation]);
+  return state;
+}

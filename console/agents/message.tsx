@@ -1,0 +1,44 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { Block, Conversation, ToolBlock } from '../../sdk/agents/portable.js';
+import { asText, duration } from '../shared/format.js';
+import { Markdown, Picture } from '../shared/markdown.js';
+import { Mark } from '../shared/notices.js';
+import { Arguments } from '../shared/question.js';
+
+const GIST_CHARS = 200;
+
+export function Message({ message }: { message: Conversation }): VNode {
+  return useMemo(() => {
+    if (message.role === 'error') return <p class="problem">{message.message}</p>;
+    const isTyped = message.role === 'user';
+    return (
+      <article class={message.role} aria-label={isTyped ? 'You' : 'Agent'}>
+        {message.blocks.map((block) => blockOf(block, isTyped))}
+      </article>
+    );
+  }, [message]);
+}
+
+function blockOf(block: Block, isTyped: boolean): VNode {
+  if (block.type === 'tool') return <ToolCall call={block} />;
+  if (block.type === 'image') return <Picture url={block.url} alt={block.alt} />;
+  return isTyped ? <p class="plain">{block.content}</p> : <Markdown text={block.content} />;
+}
+
+function ToolCall({ call }: { call: ToolBlock }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const [first = ''] = Object.values(call.toolInput);
+  return (
+    <details class="card call" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Mark status={call.status} />
+        <span class="name">{call.toolName}</span>
+        <span class="gist">{asText(first).slice(0, GIST_CHARS)}</span>
+        {call.duration !== undefined && <small>{duration(call.duration)}</small>}
+      </summary>
+      {isOpen && <Arguments input={call.toolInput} />}
+      {isOpen && call.toolResult !== undefined && <pre class="result">{call.toolResult}</pre>}
+    </details>
+  );
+}

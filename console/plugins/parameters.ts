@@ -1,0 +1,65 @@
+import { messageOf } from '../../schemas/errors.js';
+import { isRecord } from '../../schemas/support/values.js';
+import { asText } from '../shared/format.js';
+
+/** One argument of a tool, as a form asks for it. Whatever has no simpler control is typed as JSON. */
+export interface Parameter {
+  readonly name: string;
+  readonly kind: 'choice' | 'text' | 'number' | 'json';
+  readonly type: string;
+  readonly isRequired: boolean;
+  readonly description?: string;
+  readonly choices: readonly unknown[];
+  /** The default, as it would be typed. */
+  readonly fallback?: string;
+  /** The schema of a JSON value that has parts. */
+  readonly shape?: string;
+}
+
+/** What is in each control, by the parameter's name. A choice is held as its JSON. */
+export type Typed = ReadonlyMap<string, string>;
+
+const KINDS = new Map<unknown, Parameter['kind']>([
+  ['string', 'text'],
+  ['number', 'number'],
+  ['integer', 'number'],
+]);
+
+/** A schema comes from a plugin or an MCP server, so nothing about it is taken for granted. */
+export function parametersOf(schema: object): Parameter[] {
+  const { properties, required } = schema as Record<string, unknown>;
+  return Object.entries(isRecord(properties) ? properties : {}).map(([name, given]) => {
+    const { description, default: fallback, ...rules } = isRecord(given) ? given : ({} as Record<string, unknown>);
+    const choices = Array.isArray(rules.enum) ? rules.enum : rules.type === 'boolean' ? [true, false] : [];
+    const kind = choices.length > 0 ? 'choice' : (KINDS.get(rules.type) ?? 'json');
+    return {
+      name,
+      kind,
+      choices,
+      type: [rules.type ?? 'any'].flat().join(' or '),
+      isRequired: Array.isArray(required) && required.includes(name),
+      description: typeof description === 'string' ? description : undefined,
+      fallback: fallback === undefined ? undefined : kind === 'json' ? JSON.stringify(fallback) : asText(fallback),
+      shape: kind === 'json' && Object.keys(rules).some((key) => key !== 'type') ? asText(rules) : undefined,
+    };
+  });
+}
+
+/** An empty control is left out, unless it is for text that is required. The executor checks the rest. */
+export function argumentsOf(parameters: readonly Parameter[], typed: Typed): Record<string, unknown> {
+  const entries = parameters.flatMap(({ name, kind, isRequired }): [string, unknown][] => {
+    const text = typed.get(name) ?? '';
+    if (kind === 'text') return text || isRequired ? [[name, text]] : [];
+    if (!text.trim()) return [];
+    return [[name, kind === 'number' ? Number(text) : parseJson(text, `"${name}"`)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function parseJson(text: string, what: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch (error) {
+    throw new Error(`${what} is not JSON: ${messageOf(error)}`);
+  }
+}

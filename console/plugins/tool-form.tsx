@@ -1,0 +1,157 @@
+import type { RefObject, VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { CALLER_PREFIX, type CallResult, type ToolInfo } from '../../schemas/agents/admin.js';
+import type { Approval } from '../../sdk/agents/portable.js';
+import type { Admin, Server } from '../connection.js';
+import { asText, duration } from '../shared/format.js';
+import { Field, submitting } from '../shared/forms.js';
+import { Picture } from '../shared/markdown.js';
+import { Mark, Problem } from '../shared/notices.js';
+import { Effects, Question } from '../shared/question.js';
+import { useAction } from '../shared/use-async.js';
+import { ParameterField } from './parameter-field.js';
+import { argumentsOf, parametersOf, parseJson, type Typed } from './parameters.js';
+
+interface Props {
+  readonly server: Server;
+  readonly admin: Admin;
+  readonly tool: ToolInfo;
+  readonly containerId: string;
+}
+
+export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerId }: Props): VNode {
+  const parameters = parametersOf(tool.parameters);
+  const [typed, setTyped] = useState<Typed>(new Map());
+  /** All the arguments as one object, for what a schema's `properties` do not tell. */
+  const [json, setJson] = useState<string>();
+  const [questions, setQuestions] = useState<readonly Approval[]>([]);
+  const [result, setResult] = useState<CallResult>();
+  const callerId = useRef('');
+  const button = useRef<HTMLButtonElement>(null);
+  const calling = useAction();
+  const outcome = useReveal(result ?? questions.at(-1));
+
+  // It fails only if the call has ended meanwhile.
+  const stop = (): void => void (callerId.current && agentx.sessions.interrupt(callerId.current).catch(() => {}));
+  // Nobody could answer the call's questions or see its result any more.
+  useLayoutEffect(() => stop, []);
+
+  async function call(): Promise<void> {
+    setResult(undefined);
+    const given = json === undefined ? argumentsOf(parameters, typed) : parseJson(json, 'The text');
+    const agentId = CALLER_PREFIX + crypto.getRandomValues(new Uint32Array(3)).join('-');
+    const stopListening = admin.on('admin.question', (question) => {
+      if (question.agentId === agentId) setQuestions((open) => [...open, question.approval]);
+    });
+    callerId.current = agentId;
+    try {
+      setResult(
+        await admin.request('admin.callTool', {
+          containerId,
+          agentId,
+          name: tool.name,
+          arguments: given as Record<string, unknown>,
+        }),
+      );
+    } finally {
+      callerId.current = '';
+      stopListening();
+      setQuestions([]);
+    }
+  }
+
+  async function toggleJson(): Promise<void> {
+    setJson(json === undefined ? asText(argumentsOf(parameters, typed)) : undefined);
+  }
+
+  function onAnswered(approval: Approval): void {
+    setQuestions((open) => open.filter((other) => other !== approval));
+    button.current?.focus();
+  }
+
+  return (
+    <>
+      <form class="card form" aria-label={tool.name} onSubmit={submitting(() => calling.run(call))}>
+        <header>
+          <h2 class="name">{tool.name}</h2>
+          <Effects effects={tool.effects} />
+        </header>
+        <p class="quiet plain">{tool.description}</p>
+        {json === undefined ? (
+          parameters.map((parameter) => (
+            <ParameterField
+              key={parameter.name}
+              parameter={parameter}
+              value={typed.get(parameter.name) ?? ''}
+              onChange={(value) => setTyped(new Map(typed).set(parameter.name, value))}
+            />
+          ))
+        ) : (
+          <Field label="Arguments" aside="as JSON">
+            {(control) => (
+              <textarea
+                {...control}
+                class="name tall"
+                spellcheck={false}
+                value={json}
+                onInput={(event) => setJson(event.currentTarget.value)}
+              />
+            )}
+          </Field>
+        )}
+        <Problem message={calling.problem} />
+        <footer>
+          <button ref={button} type="submit" class="primary" disabled={!isOnline} aria-disabled={calling.isRunning}>
+            Call
+          </button>
+          {calling.isRunning && (
+            <button type="button" onClick={stop}>
+              Stop
+            </button>
+          )}
+          <button type="button" class="plain-button" onClick={() => calling.run(toggleJson)}>
+            {json === undefined ? 'Write as JSON' : 'Back to the form'}
+          </button>
+        </footer>
+      </form>
+      {questions.map((approval) => (
+        <Question
+          key={approval.approvalId}
+          agentx={agentx}
+          agentId={callerId.current}
+          approval={approval}
+          onAnswered={() => onAnswered(approval)}
+        />
+      ))}
+      <div ref={outcome} aria-live="polite">
+        {result && <Result result={result} />}
+      </div>
+    </>
+  );
+}
+
+function Result({ result: { content, images = [], isError, duration: ms } }: { result: CallResult }): VNode {
+  return (
+    <section class="card details" aria-label="Result">
+      <header>
+        <Mark status={isError ? 'error' : 'completed'} />
+        <h2>{isError ? 'Failed' : 'Result'}</h2>
+        <small>{duration(ms)}</small>
+      </header>
+      <pre class="result">{content}</pre>
+      {images.map(
+        ({ source }, index) =>
+          source.type === 'data' && <Picture key={index} url={`data:${source.mimeType};base64,${source.data}`} />,
+      )}
+    </section>
+  );
+}
+
+/** Scrolls an element into view whenever there is `news`, which a long form would hide. */
+function useReveal(news: unknown): RefObject<HTMLDivElement | null> {
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (news) element.current?.scrollIntoView({ block: 'nearest' });
+  }, [news]);
+  return element;
+}

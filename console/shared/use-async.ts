@@ -1,0 +1,50 @@
+import { useCallback, useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../schemas/errors.js';
+
+export interface Loaded<Value> {
+  /** Stays while a newer one is loading. */
+  readonly value?: Value;
+  readonly problem?: string;
+  reload(): void;
+}
+
+/** Loads when `inputs` change, unless `load` gives nothing. The signal aborts when its result is no longer wanted. */
+export function useLoaded<Value>(
+  load: (signal: AbortSignal) => Promise<Value> | undefined,
+  inputs: readonly unknown[],
+): Loaded<Value> {
+  const [state, setState] = useState<Omit<Loaded<Value>, 'reload'>>({});
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    const wanted = new AbortController();
+    const { signal } = wanted;
+    load(signal)?.then(
+      (value) => signal.aborted || setState({ value }),
+      (error: unknown) => signal.aborted || setState(({ value }) => ({ value, problem: messageOf(error) })),
+    );
+    return () => wanted.abort();
+  }, [...inputs, round]);
+  return { ...state, reload: useCallback(() => setRound((last) => last + 1), []) };
+}
+
+export interface Action {
+  readonly isRunning: boolean;
+  readonly problem?: string;
+  /** Does nothing while earlier work is running, so that a button need not be disabled and lose the focus. */
+  run(work: () => Promise<unknown>): void;
+}
+
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, 'run'>>({ isRunning: false });
+  return {
+    ...state,
+    run(work) {
+      if (state.isRunning) return;
+      setState({ isRunning: true });
+      work().then(
+        () => setState({ isRunning: false }),
+        (error: unknown) => setState({ isRunning: false, problem: messageOf(error) }),
+      );
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { type AdminParams, CALLER_PREFIX, type CallResult } from '../../schemas/agents/admin.js';
+import type { RpcCall, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
+import type { ToolCall } from '../../schemas/entries.js';
+import { AbortError, SDKError } from '../../schemas/errors.js';
+import { STAGE } from '../../schemas/hooks.js';
+import type { PluginContext } from '../../schemas/plugin.js';
+import { untilAborted } from '../../schemas/support/waiting.js';
+
+interface Errand {
+  readonly call: ToolCall;
+  result?: CallResult;
+}
+
+/**
+ * Makes each call the only turn of a short-lived agent, with no model. So it meets just what a model's call would:
+ * the container's workspace, the mode, the policy, questions and interrupts.
+ */
+export function toolCaller(
+  ctx: PluginContext,
+): (params: AdminParams<'admin.callTool'>, call: RpcCall) => Promise<CallResult> {
+  /** By the id of the agent's image. */
+  const errands = new Map<string, Errand>();
+
+  ctx.tap(
+    'runStrategy',
+    async ({ agent }, run) => {
+      if (run.parent || !agent?.agentId.startsWith(CALLER_PREFIX)) return undefined;
+      const errand = errands.get(agent.imageId);
+      if (!errand)
+        throw new SDKError('This agent only makes one call, for the console that asked for it.', 'FORBIDDEN', 403);
+      errands.delete(agent.imageId);
+      const { content, images, isError, duration } = await run.use('executor').execute(run, errand.call);
+      errand.result = { content, images, isError, duration };
+      return { text: content, finishReason: 'stop' };
+    },
+    { stage: STAGE.first },
+  );
+
+  return async ({ containerId, agentId, name, arguments: args }, { connection, grant, letOthersBegin }) => {
+    const own = ctx.use('agents').connect(grant, (_method, params) => {
+      const { event } = params as StreamEvent;
+      if (event.type === 'approval_request' && connection.grant.admin)
+        connection.notify('admin.question', { agentId, approval: event.data });
+    });
+    const { record } = (await own.call('image.create', {
+      containerId,
+      name: `Call of ${name}`,
+    })) as RpcResults['image.create'];
+    const { imageId, sessionId } = record;
+    const errand: Errand = { call: { id: `call_${randomUUID()}`, name, arguments: args } };
+    errands.set(imageId, errand);
+    try {
+      await own.call('image.run', { imageId, agentId });
+      await own.call('subscribe', { topic: sessionId });
+      const ended = own.call('message.send', { agentId, content: `Call ${name}` });
+      // Answered once the turn is queued. Only from then on can an interrupt find it.
+      void own.call('agent.get', { agentId }).then(letOthersBegin, letOthersBegin);
+      await untilAborted(ended, connection.signal);
+      if (errand.result) return errand.result;
+      throw new AbortError();
+    } finally {
+      errands.delete(imageId);
+      await own.call('image.delete', { imageId }).finally(() => own.close());
+    }
+  };
+}

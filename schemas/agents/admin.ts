@@ -1,0 +1,90 @@
+// What a server offers beside its agents: HTTP for plugins, and the methods that only an admin may call.
+import { type InferInput, object, options, record, text } from '../json-schema.js';
+import type { PluginChange, PluginInfo } from '../kernel.js';
+import type { ToolDefinition, ToolResult } from '../tools.js';
+import type { Approval } from './records.js';
+import { RPC_PARAMS } from './rpc.js';
+
+/** A request for any path but `/health`. Nobody has authenticated it. */
+export interface HttpRequest {
+  readonly method: string;
+  /** Without the query, and not decoded. */
+  readonly path: string;
+  readonly query: URLSearchParams;
+  /** With names in lower case. */
+  readonly headers: Readonly<Record<string, string | readonly string[] | undefined>>;
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
+export interface HttpAnswer {
+  /** The default is 200. */
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+}
+
+declare module '../plugin.js' {
+  interface Hooks {
+    httpRequest: Hook<'bail', HttpRequest, HttpAnswer>;
+  }
+}
+
+/** Begins the id of each agent that exists only to make one call for an admin. */
+export const CALLER_PREFIX = 'console-call_';
+
+export const ADMIN_PARAMS = {
+  'admin.watch': options({}),
+  'admin.reload': object({ name: text('The plugin') }),
+  'admin.tools': options({}),
+  'admin.callTool': object({
+    containerId: RPC_PARAMS['container.get'].properties.containerId,
+    agentId: text('A new id, by which to answer or interrupt the call', { pattern: `^${CALLER_PREFIX}[\\w-]{1,64}$` }),
+    name: text('The tool'),
+    arguments: record('', {}),
+  }),
+};
+
+export type AdminName = keyof typeof ADMIN_PARAMS;
+export type AdminParams<Name extends AdminName> = InferInput<(typeof ADMIN_PARAMS)[Name]>;
+
+export interface TapTotals {
+  readonly calls: number;
+  readonly totalMs: number;
+  readonly longestMs: number;
+}
+
+export interface WatchedPlugin extends Omit<PluginInfo, 'taps' | 'files'> {
+  readonly taps: readonly (PluginInfo['taps'][number] & TapTotals)[];
+}
+
+export interface ChangeRecord {
+  /** Counts up. */
+  readonly id: number;
+  readonly timestamp: number;
+  readonly type: PluginChange['type'];
+  readonly name?: string;
+  readonly error?: { readonly code: string; readonly message: string };
+}
+
+export interface Overview {
+  readonly plugins: readonly WatchedPlugin[];
+  /** The latest ones, oldest first. */
+  readonly changes: readonly ChangeRecord[];
+}
+
+export type ToolInfo = Pick<ToolDefinition, 'name' | 'description' | 'parameters' | 'category' | 'effects'>;
+export type CallResult = Pick<ToolResult, 'content' | 'images' | 'isError' | 'duration'>;
+
+export interface AdminResults {
+  'admin.watch': Overview;
+  'admin.reload': { name: string };
+  'admin.tools': { tools: ToolInfo[] };
+  'admin.callTool': CallResult;
+}
+
+export interface AdminNotifications {
+  /** The overview is out of date. Call `admin.watch` again. */
+  'admin.changed': Record<string, never>;
+  /** A call waits for `approval.answer`. */
+  'admin.question': { agentId: string; approval: Approval };
+}
