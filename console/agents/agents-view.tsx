@@ -14,7 +14,10 @@ const NEW = 'new';
 /** The list of agents, beside the chat or the runs of one of them. */
 export function AgentsView({ server, view, imageId }: { server: Server; view: string; imageId: string }): VNode {
   const { agentx, isOnline } = server;
-  const list = useLoaded(() => (isOnline ? agentx.images.list() : undefined), [agentx, isOnline]);
+  const list = useLoaded(
+    () => (isOnline ? agentx.images.list().then(({ records }) => ({ records, readFor: imageId })) : undefined),
+    [agentx, isOnline, imageId],
+  );
   // Nothing announces the agents that other clients make.
   useEffect(() => {
     addEventListener('focus', list.reload);
@@ -29,14 +32,15 @@ export function AgentsView({ server, view, imageId }: { server: Server; view: st
 
   const images = list.value.records.toSorted((a, b) => b.createdAt - a.createdAt);
   const chosen = images.find((image) => image.imageId === imageId);
+  const isAwaited = imageId !== '' && list.value.readFor !== imageId;
   const show = (id?: string): void => {
-    list.reload();
     location.hash = linkTo('agents', id);
   };
 
   function content(): VNode {
     if (imageId === NEW) return <NewAgent agentx={agentx} onCreated={show} />;
     if (chosen) return <Agent key={imageId} server={server} image={chosen} view={view} onDeleted={show} />;
+    if (isAwaited) return <Pending of={list} />;
     if (images.length === 0)
       return (
         <Empty title="No agents yet">
@@ -54,7 +58,7 @@ export function AgentsView({ server, view, imageId }: { server: Server; view: st
   }
 
   return (
-    <div class={chosen || imageId === NEW || images.length === 0 ? 'split shows-content' : 'split'}>
+    <div class={chosen || isAwaited || imageId === NEW || images.length === 0 ? 'split shows-content' : 'split'}>
       <nav class="side" aria-label="Agents">
         <a class="button" href={linkTo('agents', NEW)}>
           New agent

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { addUsage, NO_USAGE } from '../../schemas/usage.js';
 import type { PlanOutline, Presentation, PresentationState } from '../../sdk/agents/portable.js';
 import type { Server } from '../connection.js';
@@ -10,10 +10,9 @@ import { Question, Steps } from '../shared/question.js';
 import { useLoaded } from '../shared/use-async.js';
 import { Composer, useDraft } from './composer.js';
 import { Message } from './message.js';
+import { useEndOfLog } from './use-end-of-log.js';
 
 const DOING = { idle: '', thinking: 'Thinking…', responding: 'Writing…', executing: 'Running tools…' };
-/** A reader who has scrolled up further than this is left in peace. */
-const NEAR_END_PX = 60;
 
 interface Props {
   readonly server: Server;
@@ -45,12 +44,9 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   const [problem, setProblem] = useState<string>();
   const [wasStopped, setWasStopped] = useState(false);
   const box = useFocus<HTMLTextAreaElement>();
-  const log = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
+  const log = useEndOfLog();
   const isBusy = status !== 'idle';
 
-  useLayoutEffect(() => {
-    if (isAtEnd.current) log.current?.scrollTo({ top: log.current.scrollHeight });
   });
   useEffect(
     () =>
@@ -73,7 +69,7 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
     const before = presentation.getState().conversations.length;
     setDraft(() => '');
     setProblem(undefined);
-    isAtEnd.current = true;
+    log.follow();
     await presentation.send(draft);
     const wasRefused = presentation.getState().conversations.length === before;
     if (wasRefused) setDraft((typedSince) => draft + typedSince);
@@ -86,14 +82,12 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   return (
     <>
       <div
-        ref={log}
+        ref={log.element}
         class="scroll"
         role="log"
         aria-label="Conversation"
         aria-busy={isBusy}
-        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-          isAtEnd.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
-        }}
+        onScroll={log.onScroll}
       >
         {messages.length === 0 && (
           <Empty title="No messages yet">

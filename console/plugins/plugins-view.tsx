@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { ChangeRecord, Overview } from '../../schemas/agents/admin.js';
 import { linkTo } from '../address.js';
 import type { Admin, Server } from '../connection.js';
 import { moment } from '../shared/format.js';
 import { Pending } from '../shared/notices.js';
 import type { Loaded } from '../shared/use-async.js';
+import { Details } from './details.js';
 import { Graph } from './graph.js';
 import { Hooks } from './hooks.js';
 import { Tools } from './tools.js';
@@ -19,6 +21,7 @@ interface Props {
 }
 
 export function PluginsView({ server, admin, overview, tab: wanted }: Props): VNode {
+  const [chosenName, choose] = useState<string>();
   if (!overview.value)
     return (
       <main class="alone">
@@ -28,6 +31,7 @@ export function PluginsView({ server, admin, overview, tab: wanted }: Props): VN
   const { plugins, changes } = overview.value;
   const active = plugins.filter(({ state }) => state === 'active');
   const tab = Object.hasOwn(TABS, wanted) ? wanted : 'graph';
+  const chosen = active.find(({ name }) => name === chosenName);
   // An MCP server changes its tools without any plugin being reloaded.
   const toolsVersion = [changes.at(-1)?.timestamp, ...active.flatMap(({ items }) => items.tools ?? [])].join();
 
@@ -42,19 +46,22 @@ export function PluginsView({ server, admin, overview, tab: wanted }: Props): VN
           ))}
         </nav>
         <div key={tab} class="scroll">
-          {tab === 'graph' && <Graph admin={admin} plugins={active} />}
+          {tab === 'graph' && <Graph plugins={active} chosen={chosen} choose={choose} />}
           {tab === 'hooks' && <Hooks plugins={active} />}
           {tab === 'tools' && <Tools server={server} admin={admin} version={toolsVersion} />}
         </div>
       </main>
-      <Changes changes={changes} />
+      <aside>
+        {tab === 'graph' && chosen && <Details key={chosenName} admin={admin} plugin={chosen} plugins={active} />}
+        <Changes changes={changes} />
+      </aside>
     </div>
   );
 }
 
 function Changes({ changes }: { changes: readonly ChangeRecord[] }): VNode {
   return (
-    <aside class="changes" aria-label="Changes">
+    <section class="changes" aria-label="Changes">
       <h2>Changes</h2>
       {changes.length === 0 && (
         <p class="quiet">
@@ -75,6 +82,6 @@ function Changes({ changes }: { changes: readonly ChangeRecord[] }): VNode {
           </li>
         ))}
       </ol>
-    </aside>
+    </section>
   );
 }

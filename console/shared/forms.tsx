@@ -32,7 +32,7 @@ export function ContainerField(props: {
   const { known, value, onChange } = props;
   const list = useId();
   return (
-    <Field label="Container" hint="Each container has a workspace folder of its own, which its tools work in.">
+    <Field label="Container" hint="Each has its own folder for tools to work in.">
       {(control) => (
         <>
           <input

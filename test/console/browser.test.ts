@@ -71,6 +71,23 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     expect(await page.getByRole('article', { name: 'You' }).allInnerTexts()).toEqual(['Count']);
   });
 
+  it('follows a long reply, unless its reader has scrolled up', async () => {
+    const [more, lines] = [gate(), 'Line\n\n'.repeat(100)];
+    const { page } = await chatting(undefined, { plugins: [streaming(lines, more, lines, 'The end')] });
+    const log = page.getByRole('log');
+    const top = () => log.evaluate(({ scrollTop }) => scrollTop);
+    await say(page, 'Go');
+    await eventually(async () => expect(await top()).toBeGreaterThan(1000));
+    await log.evaluate(async (element) => {
+      await new Promise(requestAnimationFrame);
+      element.scrollTo({ top: 0 });
+      await new Promise(requestAnimationFrame);
+    });
+    more.open();
+    await shows(page, 'The end');
+    expect(await top()).toBe(0);
+  });
+
   it('interrupts by key and by button, and keeps what was said', async () => {
     const { page } = await chatting(undefined, { plugins: [streaming('Half', gate(), ' never')] });
     for (const [turn, stop] of [() => page.keyboard.press('Escape'), () => button(page, 'Stop').click()].entries()) {
@@ -292,7 +309,7 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     await command.waitFor('\n');
     const [, url] = /^Listening on \S+\nToken: \S+\nConsole: (\S+)\n$/.exec(command.output.stdout);
     const page = await open(url);
-    const changes = page.getByRole('complementary', { name: 'Changes' });
+    const changes = region(page, 'Changes');
     const greets = async (word) => {
       await shows(page, `Says ${word}`);
       await button(page, 'Call').click();
