@@ -47,7 +47,6 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   const log = useEndOfLog();
   const isBusy = status !== 'idle';
 
-  });
   useEffect(
     () =>
       server.agentx.on('turn_response', ({ context, data }) => {

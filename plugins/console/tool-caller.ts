@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type AdminParams, CALLER_PREFIX, type CallResult } from '../../schemas/agents/admin.js';
 import type { RpcCall, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
 import type { ToolCall } from '../../schemas/entries.js';
-import { AbortError, SDKError } from '../../schemas/errors.js';
+import { AbortError, fault, SDKError } from '../../schemas/errors.js';
 import { STAGE } from '../../schemas/hooks.js';
 import type { PluginContext } from '../../schemas/plugin.js';
 import { untilAborted } from '../../schemas/support/waiting.js';
@@ -32,12 +32,15 @@ export function toolCaller(
       errands.delete(agent.imageId);
       const { content, images, isError, duration } = await run.use('executor').execute(run, errand.call);
       errand.result = { content, images, isError, duration };
-      return { text: content, finishReason: 'stop' };
+      return { text: content, finishReason: 'stop' } as const;
     },
     { stage: STAGE.first },
   );
 
   return async ({ containerId, agentId, name, arguments: args }, { connection, grant, letOthersBegin }) => {
+    // A worker knows nothing of the errand, and would put the message to its model.
+    if (ctx.use('kernel').use('dispatcher').work)
+      throw fault('USAGE', 'In a cluster, tools run on the workers. Use "toolpack call" on one of those.');
     const own = ctx.use('agents').connect(grant, (_method, params) => {
       const { event } = params as StreamEvent;
       if (event.type === 'approval_request' && connection.grant.admin)

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, it } from '@jest/globals';
 import { createKernel } from 'toolpack-runtime/kernel';
 import { rawClient, serve } from '../agents/support.js';
+import { CLI, launch, modelFile } from '../support/command.js';
 import { afterTest, eventually, folder, gate, plugin, tapping, tool } from '../support/runtime.js';
 import { ADMIN, bearer, serveConsole, TENANT } from './support.js';
 
@@ -50,6 +51,15 @@ describe('HTTP', () => {
     expect([echo.status, await echo.text()]).toEqual([201, 'PUT a b Hello']);
     expect((await fetch(url)).status).toBe(404);
   });
+});
+
+it('prints no link when the console is switched off', async () => {
+  const plugins = ['./model.ts', { use: 'console', enabled: false }];
+  const cwd = await folder({ 'model.ts': modelFile([]), 'toolpack.config.json': { plugins } });
+  const env = { OLLAMA_HOST: (await serveConsole([])).pageUrl };
+  const command = await launch(process.execPath, [CLI, 'serve', '--port', '0', '--trust'], { cwd, env });
+  await command.waitFor('\n');
+  expect(command.output.stdout).toMatch(/^Listening on \S+\nToken: \S+\n$/);
 });
 
 describe('admin methods', () => {
@@ -105,6 +115,13 @@ describe('admin methods', () => {
   it('keeps an admin within the containers of its token', async () => {
     const served = await serveConsole([], { server: { tokens: [{ token: ADMIN, containers: ['app'], admin: true }] } });
     expect((await (await as(ADMIN, served)).call('admin.callTool', callOf('any', {}, 'other'))).error.code).toBe(403);
+  });
+
+  it('refuses a call where turns run on workers', async () => {
+    const workers = plugin('workers', (ctx) => ctx.provide('dispatcher', { work() {}, async idle() {} }));
+    const served = await serveConsole([], { plugins: [{ use: 'turn-queue', enabled: false }, workers] });
+    const { error } = await (await as(ADMIN, served)).call('admin.callTool', callOf('any'));
+    expect(error.message).toContain('In a cluster');
   });
 
   it('stops a call whose client has gone', async () => {
