@@ -98,7 +98,7 @@ export class SocketListener implements Listener {
     if (path === '/health') return this.#isDraining ? statusAnswer(503, 'draining') : statusAnswer(200, 'ok');
     const query = new URLSearchParams(url.slice(path.length));
     const answer = await this.kernel.call('httpRequest', { method, path, query, headers, body: request });
-    return answer ?? statusAnswer(404, 'not found');
+    return answer || statusAnswer(404, 'not found');
   }
 
   readonly #upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {

@@ -25,7 +25,7 @@ async function withKernel(script, { plugins = [], ...options } = {}) {
 
 describe('HTTP', () => {
   it('serves the page under a policy, and no other file', async () => {
-    const { pageUrl } = await serveConsole([]);
+    const { pageUrl } = await serveConsole([], { plugins: [tapping('httpRequest', () => false, { stage: -1 })] });
     const page = await fetch(pageUrl);
     expect(await page.text()).toContain('console.js');
     expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';/);
