@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { agentEvent, type Cursor } from '../../schemas/agents/events.js';
 import type { AgentIds } from '../../schemas/agents/records.js';
 import type { AgentConnection, Grant, RpcCall, StreamEvent } from '../../schemas/agents/rpc.js';
+import type { Feed } from '../../schemas/agents/store.js';
 import { fault } from '../../schemas/errors.js';
 import type { Kernel } from '../../schemas/kernel.js';
 import { didYouMean } from '../../schemas/support/suggest.js';
@@ -12,7 +13,8 @@ import { mayReach } from './reach.js';
 export class Connection implements AgentConnection {
   readonly signal: AbortSignal;
   readonly #lifetime = new AbortController();
-  readonly #followed = new Map<string, { containerId: string; stop(): void }>();
+  readonly #followed = new Map<string, { agent: AgentIds; stop(): void }>();
+  #feed?: Feed;
   #lastBegun: Promise<void> = Promise.resolve();
 
   constructor(
@@ -26,8 +28,8 @@ export class Connection implements AgentConnection {
 
   regrant(grant: Grant): void {
     this.grant = grant;
-    for (const [sessionId, { containerId }] of this.#followed)
-      if (!mayReach(grant, containerId)) this.unfollow(sessionId);
+    for (const [sessionId, { agent }] of this.#followed)
+      if (!mayReach(grant, agent.containerId)) this.unfollow(sessionId);
   }
 
   call(method: string, params: unknown): Promise<unknown> {
@@ -54,7 +56,7 @@ export class Connection implements AgentConnection {
       skipTo: (last) => send({ ...agentEvent('resync', {}, agent), seq: last }),
     });
     if (this.signal.aborted || !mayReach(this.grant, containerId)) stop();
-    else this.#followed.set(topic, { containerId, stop });
+    else this.#followed.set(topic, { agent, stop });
     return { feed: feed.id, seq: Math.max(seq, 0) };
   }
 
@@ -68,9 +70,17 @@ export class Connection implements AgentConnection {
     for (const sessionId of this.#followed.keys()) this.unfollow(sessionId);
   }
 
+  /** A reload of the store leaves the old feed silent. */
+  async #keepTo(feed: Feed): Promise<void> {
+    if (feed === this.#feed) return;
+    this.#feed = feed;
+    for (const { agent } of [...this.#followed.values()]) await this.follow(agent, { feed: '', seq: 0 });
+  }
+
   async #handle(name: string, params: unknown, call: RpcCall): Promise<unknown> {
     const lease = this.kernel.lease();
     try {
+      await this.#keepTo(lease.use('store').feed);
       const methods = lease.items('rpcMethods');
       const method = methods.get(name);
       if (!method) {

@@ -4,7 +4,6 @@ import type { EndRecord, EntryRecord, RecordBody } from '../../schemas/agents/st
 import { type AssistantEntry, callsOf, type Entry, type ToolEntry } from '../../schemas/entries.js';
 import type { RunEvent, RunEvents } from '../../schemas/events.js';
 import type { FinishReason } from '../../schemas/provider.js';
-import type { TokenUsage } from '../../schemas/usage.js';
 import type { OpenTurn } from './conversation.js';
 import { outlineOf } from './messages.js';
 import type { Scribe } from './scribe.js';
@@ -29,7 +28,7 @@ interface Draft {
  * whose calls the model must know of after a crash. A sub-agent does not: the call that it serves stands for it.
  */
 export class Narrator {
-  usage?: TokenUsage;
+  #totals: Pick<EndRecord, 'usage' | 'limitReached'> = {};
   readonly #began = Date.now();
   readonly #steps = new Set<string>();
   #rootId?: string;
@@ -72,18 +71,18 @@ export class Narrator {
     else if (this.#draft) this.#reply(textEntry(this.#draft.text.trim()), false);
   }
 
-  end(ending: Omit<EndRecord, 'type' | 'usage'>): void {
-    const { scribe, usage, turn } = this;
+  end(ending: Pick<EndRecord, 'status' | 'error'>): void {
+    const { scribe, turn } = this;
     const { status } = ending;
     const stopReason = ({ completed: 'end_turn', interrupted: 'other', failed: 'error' } as const)[status];
     // What a person has read stays in the conversation.
     if (this.#draft?.text) this.#record({ type: 'entry', id: this.#draft.id, entry: textEntry(this.#draft.text) });
     if (this.#draft || this.#owesStop) scribe.emit('message_stop', { stopReason });
 
-    this.#record({ type: 'ended', ...ending, usage });
+    this.#record({ type: 'ended', ...ending, ...this.#totals });
     if (status === 'interrupted') scribe.emit('interrupted', { reason: turn.isInterrupted ? 'user' : 'crash' });
     scribe.emit('conversation_end', { reason: status });
-    scribe.emit('turn_response', { turnId: turn.turnId, status, duration: Date.now() - this.#began, usage });
+    scribe.emit('turn_response', { turnId: turn.turnId, status, duration: Date.now() - this.#began, ...this.#totals });
   }
 
   #speaks(runId: string | undefined): boolean {
@@ -134,7 +133,8 @@ export class Narrator {
         break;
       }
       case 'run_end':
-        if (!this.#steps.delete(event.runId)) this.usage = event.usage;
+        if (!this.#steps.delete(event.runId))
+          this.#totals = { usage: event.usage, limitReached: event.outcome?.limitReached };
         break;
       default:
         if (!('plan' in event) || event.plan.steps.length === 0) break;

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { HttpAnswer, HttpRequest } from '../../schemas/agents/admin.js';
+import type { HttpAnswer, HttpRequest } from '../../schemas/agents/server.js';
 
 const FOLDER = new URL(import.meta.url.endsWith('.ts') ? '../../dist/console/' : './console/', import.meta.url);
 

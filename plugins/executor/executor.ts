@@ -34,19 +34,22 @@ export class ToolExecutor implements Executor {
     let call: ToolCall = { id, name: resolveName(run, requested.name), arguments: requested.arguments };
     run.emit({ type: 'tool_start', call });
 
+    let hasBegun = false;
     const attempt = async (): Promise<Outcome> => {
       run.signal.throwIfAborted();
       if (malformed) throw new Refusal('invalid_arguments', `"${call.name}" was not run. ${malformed}`);
       call = { ...(await run.call('toolInput', call)), id };
-      return outcomeOf(await this.#invoke(run, await this.#admit(run, call)));
+      const admitted = await this.#admit(run, call);
+      hasBegun = !run.signal.aborted;
+      return outcomeOf(await this.#invoke(run, admitted));
     };
-    const outcome = await untilAborted(attempt(), run.signal).catch((error: unknown) => failed(run, error));
+    const outcome = await untilAborted(attempt(), run.signal).catch((error: unknown) => failed(run, error, hasBegun));
     const raw = { ...call, ...outcome, duration: performance.now() - started };
 
     // A tap that fails may be the one that redacts, so the result is withheld.
     const rewritten = await run
       .call('toolResult', raw)
-      .catch((error: unknown) => ({ ...call, ...failed(run, error), duration: raw.duration }));
+      .catch((error: unknown) => ({ ...call, ...failed(run, error, hasBegun), duration: raw.duration }));
     const result = limitContent(
       { ...rewritten, id, content: outcomeOf(rewritten.content).content },
       this.config.resultMaxChars,
@@ -121,13 +124,10 @@ function resolveName(run: Run, name: string): string {
   return [...run.tools, ...run.items('tools').values()].find((tool) => portableName(tool.name) === name)?.name ?? name;
 }
 
-function failed(run: Run, error: unknown): Outcome {
+function failed(run: Run, error: unknown, hasBegun: boolean): Outcome {
   if (run.signal.aborted) {
-    return {
-      content: 'This call was interrupted. It may or may not have taken effect.',
-      isError: true,
-      failure: 'aborted',
-    };
+    const content = `This call was interrupted${hasBegun ? '. It may or may not have taken effect' : ' before it ran'}.`;
+    return { content, isError: true, failure: 'aborted' };
   }
   return { content: messageOf(error), isError: true, failure: error instanceof Refusal ? error.failure : 'failed' };
 }

@@ -3,8 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse, S
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import type { HttpAnswer } from '../../schemas/agents/admin.js';
-import type { Attachment, Listener } from '../../schemas/agents/server.js';
+import type { Attachment, HttpAnswer, Listener } from '../../schemas/agents/server.js';
 import { CLOSE } from '../../schemas/agents/wire.js';
 import { fault, messageOf } from '../../schemas/errors.js';
 import type { Kernel } from '../../schemas/kernel.js';

@@ -101,7 +101,7 @@ export class Peer {
     }
     this.#admitted ??= this.#admit({});
     const connection = await this.#admitted;
-    if (method === 'ping' || method === 'control.ack') return {};
+    if (method === 'control.ack') return {};
     // Left unanswered, so that the client sends it again to the server that comes next.
     if (method === 'message.send' && this.host.isDraining()) return new Promise(() => {});
     return connection.call(method, params);

@@ -1,33 +1,9 @@
-// What a server offers beside its agents: HTTP for plugins, and the methods that only an admin may call.
+// The methods that only an admin may call.
 import { type InferInput, object, options, record, text } from '../json-schema.js';
 import type { PluginChange, PluginInfo } from '../kernel.js';
 import type { ToolDefinition, ToolResult } from '../tools.js';
 import type { Approval } from './records.js';
 import { RPC_PARAMS } from './rpc.js';
-
-/** A request for any path but `/health`. Nobody has authenticated it. */
-export interface HttpRequest {
-  readonly method: string;
-  /** Without the query, and not decoded. */
-  readonly path: string;
-  readonly query: URLSearchParams;
-  /** With names in lower case. */
-  readonly headers: Readonly<Record<string, string | readonly string[] | undefined>>;
-  readonly body: AsyncIterable<Uint8Array>;
-}
-
-export interface HttpAnswer {
-  /** The default is 200. */
-  readonly status?: number;
-  readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string | Uint8Array;
-}
-
-declare module '../plugin.js' {
-  interface Hooks {
-    httpRequest: Hook<'bail', HttpRequest, HttpAnswer>;
-  }
-}
 
 /** Begins the id of each agent that exists only to make one call for an admin. */
 export const CALLER_PREFIX = 'console-call_';

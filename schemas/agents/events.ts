@@ -8,6 +8,7 @@ import type {
   PlanOutline,
   ToolResultMessage,
   TurnStatus,
+  TurnSummary,
   UserMessage,
 } from './records.js';
 
@@ -49,7 +50,7 @@ export interface AgentEvents {
   approval_resolved: Decision;
 
   turn_request: { turnId: string };
-  turn_response: { turnId: string; status: TurnStatus; duration: number; usage?: TokenUsage };
+  turn_response: TurnSummary & { duration: number };
 
   agent_created: AgentIds;
   /** Events were lost, or a half-written message is void. Read the messages again. */

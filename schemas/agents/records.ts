@@ -114,3 +114,12 @@ export interface Decision {
 }
 
 export type TurnStatus = 'completed' | 'interrupted' | 'failed';
+
+export interface TurnSummary {
+  readonly turnId: string;
+  readonly status: TurnStatus;
+  /** With what left no message: planning, compaction and sub-agents. After a crash, only what came after it. */
+  readonly usage?: TokenUsage;
+  /** The setting that cut the turn short, such as `maxToolRounds`. */
+  readonly limitReached?: string;
+}

@@ -14,7 +14,7 @@ import {
 import { mcpServersSchema } from '../mcp.js';
 import type { Session } from '../run.js';
 import type { AgentEvent, Cursor } from './events.js';
-import type { AgentIds, AgentInfo, AgentMessage, Approval, ImageRecord, PlanOutline } from './records.js';
+import type { AgentIds, AgentInfo, AgentMessage, Approval, ImageRecord, PlanOutline, TurnSummary } from './records.js';
 import type { Dispatcher, SessionStore } from './store.js';
 
 // No control characters and no half of a surrogate pair, which not every database can hold.
@@ -43,6 +43,7 @@ export const RPC_PARAMS = {
   'image.run': object({ imageId: id }, { agentId: id }),
   'image.stop': object({ imageId: id }),
   'image.messages': object({ imageId: id }, { offset: integer('', { minimum: 0 }) }),
+  'image.turns': object({ imageId: id }),
   'agent.get': object({ agentId: id }),
   'agent.list': options({ containerId: id }),
   'agent.destroy': object({ agentId: id }),
@@ -55,6 +56,7 @@ export const RPC_PARAMS = {
   ),
   'approval.answer': object({ agentId: id, approvalId: id, approved: flag('') }, { reason: text('') }),
   'session.follow': object({ cursors: record('By session id', either(cursor, { type: 'null' })) }),
+  ping: options({}),
   subscribe: object({ topic: id }),
   unsubscribe: object({ topic: id }),
 };
@@ -86,6 +88,8 @@ export interface RpcResults {
   'image.stop': { imageId: string };
   /** `next` is the `offset` of the next page, if there is one. */
   'image.messages': { imageId: string; messages: AgentMessage[]; next?: number };
+  /** Those that have ended. */
+  'image.turns': { turns: TurnSummary[] };
   'agent.get': { agent: AgentInfo | null; exists: boolean };
   'agent.list': { agents: AgentInfo[] };
   'agent.destroy': { agentId: string; success: true };
@@ -96,6 +100,7 @@ export interface RpcResults {
   'approval.answer': { approvalId: string };
   /** Leaves out the sessions that do not exist. */
   'session.follow': { cursors: Record<string, Cursor> };
+  ping: Record<string, never>;
   subscribe: Cursor;
   unsubscribe: Record<string, never>;
 }
@@ -152,6 +157,8 @@ export interface Attempt {
 }
 
 export interface Agents {
+  /** The folder that the container's tools work in. It exists afterwards. */
+  workspaceOf(containerId: string): Promise<string>;
   connect(grant: Grant, notify: AgentConnection['notify']): AgentConnection;
   /** Runs a queued turn here, or carries on with one that was cut short. An abort leaves it to be carried on. */
   runTurn(agent: AgentIds, turnId: string, attempt: Attempt): Promise<void>;

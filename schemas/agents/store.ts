@@ -30,6 +30,7 @@ export interface EndRecord {
   readonly status: TurnStatus;
   readonly error?: ErrorData;
   readonly usage?: TokenUsage;
+  readonly limitReached?: string;
 }
 
 /** Clients write `queued`, `interrupt` and `answered`. The turn writes the rest. */

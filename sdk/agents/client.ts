@@ -86,6 +86,8 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
       send: (agentId, content) => send(agentId, content).ended,
       interrupt,
       getMessages: async (agentId) => messagesOf(await follow(agentId)),
+      getTurns: async (agentId) =>
+        (await link.request('image.turns', { imageId: (await follow(agentId)).imageId })).turns,
     },
     approvals: {
       list: async (agentId) => (await link.request('agent.snapshot', { agentId })).approvals,

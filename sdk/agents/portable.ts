@@ -8,7 +8,14 @@ export type {
   DriverEvent,
   DriverTool,
 } from '../../schemas/agents/platform.js';
-export type { AgentInfo, AgentMessage, Approval, ImageRecord, PlanOutline } from '../../schemas/agents/records.js';
+export type {
+  AgentInfo,
+  AgentMessage,
+  Approval,
+  ImageRecord,
+  PlanOutline,
+  TurnSummary,
+} from '../../schemas/agents/records.js';
 export { SDKError } from '../../schemas/errors.js';
 export type { Presentation, PresentationOptions } from './presentation.js';
 export {

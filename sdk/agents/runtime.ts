@@ -15,8 +15,6 @@ export const AGENT_DEFAULTS: ToolpackConfig = {
 /** And for a server. There, `mcpServers` lists what an image may name, and none runs for everyone. */
 export const SERVER_DEFAULTS: ToolpackConfig = merge(AGENT_DEFAULTS, {
   plugins: [
-    // Switched on by its section. It is first so that a missing package is the first thing to be reported.
-    { use: 'cluster', enabled: false },
     'sessions',
     { use: 'agents', config: { sealed: true } },
     'turn-queue',

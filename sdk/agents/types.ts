@@ -1,6 +1,6 @@
 import type { AgentEvent, AgentEventType } from '../../schemas/agents/events.js';
 import type { AgentXPlatform, CreateDriver } from '../../schemas/agents/platform.js';
-import type { AgentMessage, Approval } from '../../schemas/agents/records.js';
+import type { AgentMessage, Approval, TurnSummary } from '../../schemas/agents/records.js';
 import type { ParamsOf, RpcName, RpcResults } from '../../schemas/agents/rpc.js';
 import type { ToolpackInitConfig } from '../../schemas/config/index.js';
 import type { Presentation, PresentationOptions } from './presentation.js';
@@ -80,6 +80,8 @@ export interface AgentX extends Pick<EventBus, 'on' | 'onAny'> {
     /** Resolves when the running turn has stopped. */
     interrupt(agentId: string): Reply<'agent.interrupt'>;
     getMessages(agentId: string): Promise<AgentMessage[]>;
+    /** The turns that have ended, each with all the tokens that it took. */
+    getTurns(agentId: string): Promise<TurnSummary[]>;
   };
   readonly approvals: {
     /** The questions that wait for an answer. Each was also an `approval_request` event. */

@@ -26,6 +26,14 @@ export const agents: Family = {
     // A config is often shared with `toolpack run` or a local program, which have no part in the cluster.
     const joins = cluster !== undefined && isListed('server');
     return [
+      // First, so that a missing package is reported before the database is touched.
+      { section: 'cluster', use: 'turn-queue', enabled: joins ? false : undefined },
+      {
+        section: 'cluster',
+        use: 'cluster',
+        config: { ...cluster, tls: withFilesFrom(dir, cluster?.tls), drainMs: server?.drainMs },
+        enabled: joins || undefined,
+      },
       {
         section: 'dataPath',
         use: 'sessions',
@@ -44,13 +52,6 @@ export const agents: Family = {
         section: 'server',
         use: 'server',
         config: { ...pick(server, serverSettings), allowShell: security?.allowShell },
-      },
-      { section: 'cluster', use: 'turn-queue', enabled: joins ? false : undefined },
-      {
-        section: 'cluster',
-        use: 'cluster',
-        config: { ...cluster, tls: withFilesFrom(dir, cluster?.tls), drainMs: server?.drainMs },
-        enabled: joins || undefined,
       },
     ];
   },

@@ -25,6 +25,7 @@ export const STANDARD_HOOKS = {
   toolResult: { kind: 'waterfall', keepsFields: true },
   entryCommit: { kind: 'series' },
   runEnd: { kind: 'series' },
+  httpRequest: { kind: 'bail', isAnswer: isRecord },
 } satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown; keepsFields?: true } };
 
 type Check = (item: unknown) => string | undefined;

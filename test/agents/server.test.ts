@@ -42,6 +42,7 @@ describe('tenants', () => {
       'image.run': { imageId },
       'image.stop': { imageId },
       'image.messages': { imageId },
+      'image.turns': { imageId },
       'agent.destroy': { agentId },
       'agent.destroyAll': { containerId: 'ada' },
       'agent.interrupt': { agentId },
@@ -297,11 +298,11 @@ describe('toolpack serve', () => {
   });
 });
 
-it('keeps its clients and their turns through a reload', async () => {
+it.each(['agents', 'sessions'])('keeps its clients and their turns through a reload of %s', async (name) => {
   const reply = gate();
   const script = [calling('reload'), () => reply.then(() => 'First'), 'Second'];
-  const customTools = [tool('reload', (_args, { run }) => run.use('kernel').plugins.reload('agents'))];
-  const { serverUrl } = await serve(script, { customTools });
+  const customTools = [tool('reload', (_args, { run }) => run.use('kernel').plugins.reload(name))];
+  const { serverUrl } = await serve(script, { customTools, dataPath: 'agents.db' });
   const agentx = await client({ serverUrl });
   const { agentId } = await newAgent(agentx);
   const reloaded = nextEvent(agentx, 'tool_result');

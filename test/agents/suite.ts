@@ -206,6 +206,9 @@ export function agentsSuite(open) {
       const events = eventsOf(agentx);
       await agentx.sessions.send(agentId, 'Go');
       expect(events.text()).toBe('Done');
+      expect(await agentx.sessions.getTurns(agentId)).toMatchObject([
+        { status: 'completed', usage: { outputTokens: 20 } },
+      ]);
       expect(lines(await agentx.sessions.getMessages(agentId))).toEqual([
         'user: Go',
         'assistant: <Task>',
@@ -325,7 +328,7 @@ export function agentsSuite(open) {
         await Promise.all([agentx.sessions.send(agentId, 'Go'), stopped]);
         expect(events.ofType('approval_resolved')).toMatchObject([{ approved: false }]);
         expect(events.ofType('tool_result')[0].result).toMatch(
-          approvalTimeoutMs > 50 ? 'interrupted' : 'Nobody answered',
+          approvalTimeoutMs > 50 ? 'interrupted before it ran' : 'Nobody answered',
         );
         expect(await agentx.approvals.list(agentId)).toEqual([]);
       }

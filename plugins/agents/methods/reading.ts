@@ -23,6 +23,14 @@ export const readingMethods = {
     return { imageId, messages };
   },
 
+  async 'image.turns'({ imageId }, { reach, residents }) {
+    const { sessionId } = (await reach.image(imageId)).record;
+    const { ends } = await residents.use(sessionId, (resident) => resident.read());
+    return {
+      turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
+    };
+  },
+
   async 'agent.snapshot'({ agentId }, call) {
     const { feed } = call.store;
     const { sessionId } = await call.reach.agent(agentId);
@@ -41,6 +49,8 @@ export const readingMethods = {
     }
     return { cursors };
   },
+
+  ping: async () => ({}),
 
   async subscribe({ topic }, { reach, connection }) {
     const [image] = await reach.images({ sessionId: topic });
