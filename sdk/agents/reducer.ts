@@ -65,6 +65,7 @@ export interface PresentationState {
 
 type State = PresentationState;
 
+/** The state of a conversation in which nothing has been said. */
 export function createInitialState(): PresentationState {
   return { conversations: [], streaming: null, status: 'idle' };
 }

@@ -173,6 +173,7 @@ export class Context {
   }
 }
 
+/** An empty conversation. `settings` limit what its tools may do. */
 export function createContext(settings?: ToolSettings): Context {
   return new Context(settings);
 }

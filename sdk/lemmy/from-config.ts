@@ -50,6 +50,7 @@ function knownServers(root: string): Record<string, MCPServerConfig> {
 }
 
 /**
+ * Picks built-in tools and MCP servers by name, under one set of limits.
  * @example
  * const tools = createFromConfig({ builtinTools: ['read', 'grep'], security: { allowShell: false } });
  * await tools.initialize();

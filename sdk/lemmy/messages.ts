@@ -95,7 +95,10 @@ export function toToolResult(executed: ExecuteToolResult): ToolResult {
   };
 }
 
+/** `toToolResult` for each. */
 export const toToolResults = (executed: readonly ExecuteToolResult[]): ToolResult[] => executed.map(toToolResult);
+
+/** The results of `context.executeTools`, as the input of the next `ask`. */
 export const toAskInput = (executed: readonly ExecuteToolResult[]): AskInput => ({
   toolResults: toToolResults(executed),
 });

@@ -35,6 +35,7 @@ export class ToolRegistry {
   }
 }
 
+/** The same as `new ToolRegistry()`. */
 export function createToolRegistry(): ToolRegistry {
   return new ToolRegistry();
 }
