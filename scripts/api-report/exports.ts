@@ -48,7 +48,8 @@ export async function describeExports(): Promise<Exports> {
   const undocumented: string[] = [];
   const entries = files.flatMap(([path, file]) => {
     const names = exportsOf(file).map((symbol) => {
-      const isValue = target(symbol).flags & ts.SymbolFlags.Value;
+      const isTypeOnly = symbol.declarations?.some(ts.isTypeOnlyImportOrExportDeclaration);
+      const isValue = !isTypeOnly && target(symbol).flags & ts.SymbolFlags.Value;
       if (isValue && target(symbol).getDocumentationComment(checker).length === 0) undocumented.push(symbol.name);
       reach(symbol, () => true);
       return isValue ? `  ${symbol.name}` : `  type ${symbol.name}`;

@@ -4,6 +4,7 @@ import type { Connection } from './connection.js';
 
 /** A view of the loaded tools. It always shows the newest plugin set. */
 export class ToolRegistry {
+  /** @internal */
   constructor(private readonly connection: Connection) {}
 
   /** Adds a tool at once, in place of any other of that name. Runs in flight see it from their next round. */
