@@ -19,9 +19,10 @@ export default { manifest: { name: '${name}', version: '1.0.0', apiVersion: 1 },
   ctx.add('tools', { name: '${name}', description: '', parameters: { type: 'object' }, execute: () => ${result} });
 } };`;
 
-async function heapMb(): Promise<number> {
+/** Only a collection of last resort empties V8's cache of compiled scripts at once. */
+async function heapMb(flavor: 'regular' | 'last-resort'): Promise<number> {
   for (let pass = 0; pass < 3; pass++) {
-    globalThis.gc?.();
+    globalThis.gc?.({ type: 'major', execution: 'sync', flavor });
     await setTimeout(50);
   }
   return process.memoryUsage().heapUsed / 2 ** 20;
@@ -58,7 +59,7 @@ async function reloadUnderLoad(): Promise<Row[]> {
   });
   await sdk.generate('Warm up');
   counts.pausedCalls = 0;
-  const before = await heapMb();
+  const before = await heapMb('last-resort');
 
   const runners = Array.from({ length: RUNS }, async () => {
     while (running) {
@@ -80,14 +81,16 @@ async function reloadUnderLoad(): Promise<Row[]> {
   running = false;
   await Promise.all(runners);
   if ((await sdk.callTool('hot')).content !== String(RELOADS)) throw new Error('The last reload did not take effect.');
-  const heapGrowthMb = Number(((await heapMb()) - before).toFixed(1));
+  const growth = [(await heapMb('regular')) - before, (await heapMb('last-resort')) - before];
+  const [withCache, withoutCache] = growth.map((size) => `${size.toFixed(1)} MB`) as [string, string];
   await sdk.disconnect();
   return [
     ['Tool calls, and those that began during a reload', `${counts.calls}, ${counts.callsDuringReloads}`, ''],
     ['Failed calls', counts.failedCalls, '0'],
     ['Paused calls', counts.pausedCalls, '0'],
     ['Runs that saw two versions', counts.mixedRuns, '0'],
-    ['Heap growth', `${heapGrowthMb} MB`, 'under 10 MB'],
+    ['Heap growth', withCache, 'under 10 MB'],
+    ['Heap growth after a collection of last resort', withoutCache, ''],
     ['A reload, median', `${quantile(times, 0.5)} ms`, 'under 20 ms'],
     ['A reload, 99th percentile', `${quantile(times, 0.99)} ms`, ''],
   ];

@@ -17,7 +17,7 @@ export function configFiles(
   defaults: Layer,
   flags: ConfigFlags,
   terminal: Terminal,
-): Pick<EngineSetup, 'readLayers' | 'beforeEvaluating'> {
+): Required<Pick<EngineSetup, 'readLayers' | 'beforeEvaluating'>> {
   const home = join(homedir(), '.toolpack');
   const [globalDir, workspaceDir] = [join(home, 'config'), join(defaults.dir, '.toolpack', 'config')];
   const trust = flags.trust || flags.yes ? undefined : new Trust(join(home, 'trusted'), terminal);
@@ -31,10 +31,10 @@ export function configFiles(
     },
     async readLayers(reader) {
       readingGlobal = true;
-      const global = await reader.search(globalDir).finally(() => {
+      const found = await reader.search(globalDir).finally(() => {
         readingGlobal = false;
       });
-      if (!global) await createEmpty(globalDir);
+      const global = found ?? (await createEmpty(globalDir).then(() => reader.search(globalDir)));
 
       const project = await readProjectFile(reader, defaults.dir, flags.config);
       const workspace = workspaceDir === globalDir ? undefined : await reader.search(workspaceDir);

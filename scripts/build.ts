@@ -7,6 +7,7 @@ import { glob } from 'tinyglobby';
 import { configSchema } from '../schemas/config/index.js';
 import { lazyBuiltIns } from './build/built-ins.js';
 import { CHUNKS } from './build/chunks.js';
+import { buildConsole } from './build/console.js';
 import { licencesOf, staysOut } from './build/packages.js';
 import { precompiledValidators } from './build/validators.js';
 import { hasSideEffects, leanVendorSdks } from './build/vendor-sdks.js';
@@ -45,8 +46,14 @@ await build({
   transform: { target: 'es2023' },
   output: { dir: 'dist', comments: false },
 });
+// Temporal runs a workflow in a sandbox without Node's modules, so it shares no chunk with the rest.
+for (const input of await glob('plugins/**/*.workflow.ts')) {
+  await build({ input, tsconfig: false, external: staysOut, output: { dir: 'dist', comments: false } });
+}
+await buildConsole();
 await chmod('dist/cli.js', 0o755);
-await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(output));
+const bundled = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
+await writeFile('dist/THIRD-PARTY-LICENSES.txt', await licencesOf(bundled));
 await writeFile(
   'dist/config.schema.json',
   `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema }, null, 2)}\n`,

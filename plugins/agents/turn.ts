@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { toErrorData } from '../../schemas/agents/errors.js';
 import type { Decision } from '../../schemas/agents/records.js';
 import { type Entry, userEntry } from '../../schemas/entries.js';
+import { fault } from '../../schemas/errors.js';
 import type { ApprovalRequest } from '../../schemas/hooks.js';
 import type { RunOptions } from '../../schemas/run.js';
 import { onAbort } from '../../schemas/support/waiting.js';
@@ -11,7 +12,9 @@ import { Narrator } from './narrator.js';
 import type { Resident } from './resident.js';
 import type { Scribe } from './scribe.js';
 
-type StartRun = (options: Pick<RunOptions, 'entries' | 'signal' | 'onEvent'>) => Promise<unknown>;
+const MOST_STARTS = 5;
+
+type StartRun = (options: Pick<RunOptions, 'entries' | 'isSound' | 'signal' | 'onEvent'>) => Promise<unknown>;
 
 /** One user message on its way to an answer, from the start or from wherever the log left off. */
 export class Turn {
@@ -40,9 +43,17 @@ export class Turn {
     try {
       this.#narrator.begin();
       await scribe.flush();
-      const entries = entriesToGoOnFrom(await this.heedClients());
+      const conversation = await this.heedClients();
+      const entries = entriesToGoOnFrom(conversation);
+      if (entries && state.starts > MOST_STARTS)
+        throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
       if (entries)
-        await startRun({ entries, signal: this.#stop.signal, onEvent: (event) => this.#narrator.hear(event) });
+        await startRun({
+          entries,
+          isSound: conversation.hasUniqueIds,
+          signal: this.#stop.signal,
+          onEvent: (event) => this.#narrator.hear(event),
+        });
       this.#narrator.end({ status: 'completed' });
     } catch (error) {
       if (state.isInterrupted) this.#narrator.end({ status: 'interrupted' });

@@ -1,7 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { isAbsolute, join } from 'node:path';
-import type { RolldownOutput } from 'rolldown';
 import { packageOf } from '../../kernel/loading/packages.js';
 
 /** What a first answer needs. Finding and reading their hundreds of files was most of the cost of starting. */
@@ -24,9 +23,8 @@ export function staysOut(specifier: string, importer: string | undefined): boole
   return isBuiltin(specifier) || !(importer.includes('node_modules') || BUNDLED.includes(packageOf(specifier)));
 }
 
-/** The licence of every package that has code in the bundle. */
-export async function licencesOf(output: RolldownOutput['output']): Promise<string> {
-  const files = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
+/** The licence of every package that one of a bundle's `files` belongs to. */
+export async function licencesOf(files: readonly string[]): Promise<string> {
   const folders = new Set(files.flatMap((file) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));
   const notices: string[] = [];
   for (const folder of [...folders].sort()) {

@@ -71,9 +71,11 @@ export async function startAgents(
   );
   try {
     const { kernel } = engine;
-    if (!createDriver && kernel.items('providers').size === 0)
+    // A gateway of a cluster calls no model.
+    if (createDriver || kernel.use('dispatcher').work) return engine;
+    if (kernel.items('providers').size === 0)
       await kernel.plugins.load({ use: 'anthropic', config: { apiKey, baseUrl } });
-    if (!createDriver) engine.assertUsable();
+    engine.assertUsable();
     return engine;
   } catch (error) {
     await engine.close();

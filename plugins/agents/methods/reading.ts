@@ -23,6 +23,14 @@ export const readingMethods = {
     return { imageId, messages };
   },
 
+  async 'image.turns'({ imageId }, { reach, residents }) {
+    const { sessionId } = (await reach.image(imageId)).record;
+    const { ends } = await residents.use(sessionId, (resident) => resident.read());
+    return {
+      turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
+    };
+  },
+
   async 'agent.snapshot'({ agentId }, call) {
     const { feed } = call.store;
     const { sessionId } = await call.reach.agent(agentId);
@@ -41,6 +49,8 @@ export const readingMethods = {
     }
     return { cursors };
   },
+
+  ping: async () => ({}),
 
   async subscribe({ topic }, { reach, connection }) {
     const [image] = await reach.images({ sessionId: topic });
@@ -69,8 +79,8 @@ async function view({ kernel, residents }: Call, sessionId: string): Promise<Vie
   const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
   const fork = conversation.fork();
   const leftBehind = turns
-    .filter((turn) => turn.isStarted && !isLive(turn))
+    .filter((turn) => turn.starts > 0 && !isLive(turn))
     .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
-  const waiting = turns.filter(({ isStarted }) => !isStarted).map((turn) => ({ ...turn, id: turn.turnId }));
+  const waiting = turns.filter(({ starts }) => starts === 0).map((turn) => ({ ...turn, id: turn.turnId }));
   return { conversation, leftBehind, waiting, isBusy: turns.some(isLive) };
 }
