@@ -5,6 +5,7 @@ import { fault } from '../schemas/errors.js';
 import { isRecord } from '../schemas/support/values.js';
 import { catalogue } from '../sdk/built-ins/index.js';
 import { isVendor } from '../sdk/built-ins/providers.js';
+import { masked } from './masking.js';
 import type { Terminal } from './terminal.js';
 
 type IsHarmless = (value: unknown) => boolean;
@@ -48,14 +49,6 @@ const HARMLESS: Readonly<Record<string, IsHarmless>> = {
 /** Harmless by themselves, but they could undo a limit that the person has set with the same setting. */
 const LIMITING = ['tools', 'plugins', 'defaultMode', 'customModes'];
 
-/** Hides keys, but never a whole object: a server called "keycloak" must still show its command. */
-function masked(key: string, value: unknown): unknown {
-  if (typeof value !== 'string') return value;
-  return /key|token|password|secret|authorization/i.test(key)
-    ? '***'
-    : value.replace(/(\/\/[^/:@]*):[^/@]*@/, '$1:***@');
-}
-
 /** Asks once before a workspace's config may run code, start servers, redirect a provider or loosen security. */
 export class Trust {
   constructor(
@@ -75,7 +68,7 @@ export class Trust {
         !(Object.hasOwn(HARMLESS, key) && HARMLESS[key]?.(value)) || (LIMITING.includes(key) && key in overridden),
     );
     // Never shortened: the dangerous part could be at the end.
-    const reasons = risky.map(([key, value]) => `${key}: ${JSON.stringify(masked(key, value), masked)}`);
+    const reasons = risky.map(([key, value]) => `${key}: ${JSON.stringify(masked(value, [key]))}`);
     if (risky.length > 0) await this.#confirm(file, risky, reasons);
   }
 

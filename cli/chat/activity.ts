@@ -91,11 +91,12 @@ export class Activity {
     }
   }
 
-  #endTurn({ status, duration, usage }: AgentEvent<'turn_response'>['data']): void {
+  #endTurn({ status, duration, usage, limitReached }: AgentEvent<'turn_response'>['data']): void {
     const { view, plan } = this;
     const spent = usage ?? this.#spending;
     view.endReply();
     if (plan) view.report(planRows(plan, view.layout));
+    if (limitReached) view.report(view.layout.paragraph(`The turn stopped at its ${limitReached} limit.`, 'yellow'));
     const facts = [
       ...(status === 'interrupted' ? ['Interrupted'] : []),
       ...(spent.inputTokens + spent.outputTokens > 0 ? [describeUsage(spent), describeDuration(duration)] : []),

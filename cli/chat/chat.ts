@@ -1,6 +1,6 @@
 import type { AgentMessage } from '../../schemas/agents/records.js';
+import { totalUsage } from '../../schemas/agents/totals.js';
 import { messageOf, SDKError } from '../../schemas/errors.js';
-import { addUsage } from '../../schemas/usage.js';
 import { localClient } from '../../sdk/agents/local.js';
 import type { AgentX } from '../../sdk/agents/types.js';
 import type { Engine } from '../../sdk/engine/engine.js';
@@ -55,15 +55,14 @@ export class Chat {
 
   /** Resolves to the messages so far. */
   async open(): Promise<AgentMessage[]> {
-    const found = this.setup.resumes ? await this.#conversation.resume() : [];
+    if (!this.setup.resumes) return [];
+    const found = await this.#conversation.resume();
     if (typeof found === 'string') {
       this.setup.terminal.say(`${found}, so this is a new one.`, 'yellow');
       return [];
     }
-    for (const message of found)
-      if (message.role === 'assistant' && message.usage)
-        this.activity.spent = addUsage(this.activity.spent, message.usage);
-    return found;
+    this.activity.spent = totalUsage(found.messages, found.turns);
+    return found.messages;
   }
 
   send(text: string): Promise<boolean> {

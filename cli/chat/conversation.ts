@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { AgentMessage, ImageRecord } from '../../schemas/agents/records.js';
+import type { AgentMessage, ImageRecord, TurnSummary } from '../../schemas/agents/records.js';
 import type { AgentX } from '../../sdk/agents/types.js';
 import { oneLine } from '../terminal.js';
 
@@ -25,8 +25,8 @@ export class Conversation {
     this.#containerId = `chat_${hash('sha256', folder).slice(0, 32)}`;
   }
 
-  /** Takes up the conversation of this folder in which something was said last. Gives its messages, or why it cannot. */
-  async resume(): Promise<AgentMessage[] | string> {
+  /** Takes up the conversation of this folder in which something was said last. Gives its past, or why it cannot. */
+  async resume(): Promise<{ messages: AgentMessage[]; turns: TurnSummary[] } | string> {
     const { containers, images, sessions } = this.agentx;
     const { exists } = await containers.get(this.#containerId);
     const records = exists ? (await images.list(this.#containerId)).records : [];
@@ -37,7 +37,7 @@ export class Conversation {
     this.#spokenAt = spokenAt;
     const agentId = await this.#attach(last.imageId);
     await this.#mark(process.pid);
-    return sessions.getMessages(agentId);
+    return { messages: await sessions.getMessages(agentId), turns: await sessions.getTurns(agentId) };
   }
 
   /** Resolves when the turn has ended. */

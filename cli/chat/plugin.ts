@@ -1,7 +1,6 @@
 import { STAGE } from '../../schemas/hooks.js';
 import { BUILT_IN, definePlugin, type Plugin } from '../../schemas/plugin.js';
 import type { Layer } from '../../sdk/engine/layers.js';
-import type { Terminal } from '../terminal.js';
 
 /** What the flags, `/mode` and `/model` have chosen. What is left out follows the config. */
 export interface Choices {
@@ -18,7 +17,7 @@ export interface Sources {
   hasFailed: boolean;
 }
 
-export function chatPlugin(choices: Choices, sources: Sources, terminal: Terminal): Plugin {
+export function chatPlugin(choices: Choices, sources: Sources): Plugin {
   return definePlugin({
     manifest: { ...BUILT_IN, name: 'chat', description: 'Gives each turn the mode and the model chosen in the chat' },
     setup(ctx) {
@@ -28,11 +27,6 @@ export function chatPlugin(choices: Choices, sources: Sources, terminal: Termina
       ctx.tap('pluginChanged', (change) => {
         // A failure that has a name is that of one plugin's reload.
         if (change.type === 'failed' && !change.name) sources.hasFailed = true;
-      });
-      // An agent's events do not tell of this.
-      ctx.tap('runEnd', ({ outcome }, run) => {
-        if (!run.parent && outcome?.limitReached)
-          terminal.say(`The turn stopped at its ${outcome.limitReached} limit.`, 'yellow');
       });
     },
   });

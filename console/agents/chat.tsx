@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { addUsage, NO_USAGE } from '../../schemas/usage.js';
+import { totalUsage } from '../../schemas/agents/totals.js';
 import type { PlanOutline, Presentation, PresentationState } from '../../sdk/agents/portable.js';
 import type { Server } from '../connection.js';
-import { tokens } from '../shared/format.js';
+import { shortfallOf, tokens } from '../shared/format.js';
 import { useFocus } from '../shared/forms.js';
 import { Empty, Pending, Problem } from '../shared/notices.js';
 import { Question, Steps } from '../shared/question.js';
 import { useLoaded } from '../shared/use-async.js';
+import { useRecord } from '../shared/use-record.js';
 import { Composer, useDraft } from './composer.js';
 import { Message } from './message.js';
 import { useEndOfLog } from './use-end-of-log.js';
@@ -42,18 +43,11 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   const { conversations, streaming, status, approvals = [], plan } = state;
   const [draft, setDraft] = useDraft(agentId);
   const [problem, setProblem] = useState<string>();
-  const [wasStopped, setWasStopped] = useState(false);
+  const { messages: stored = [], turns = [] } = useRecord(server.agentx, agentId).value ?? {};
   const box = useFocus<HTMLTextAreaElement>();
   const log = useEndOfLog();
   const isBusy = status !== 'idle';
 
-  useEffect(
-    () =>
-      server.agentx.on('turn_response', ({ context, data }) => {
-        if (context.agentId === agentId) setWasStopped(data.status === 'interrupted');
-      }),
-    [server.agentx, agentId],
-  );
   useEffect(
     () =>
       presentation.onError(({ message }) => {
@@ -75,7 +69,7 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   }
 
   const messages = streaming ? [...conversations, streaming] : conversations;
-  const usages = messages.flatMap((message) => (message.role === 'assistant' && message.usage) || []);
+  const spent = totalUsage(stored, turns);
   const doing = approvals.length > 0 ? 'Waiting for your answer' : DOING[status];
 
   return (
@@ -121,8 +115,8 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
           onInterrupt={() => presentation.interrupt()}
         />
         <footer>
-          <small role="status">{doing || (wasStopped && 'Interrupted')}</small>
-          <small>{usages.length > 0 && `Tokens: ${tokens(usages.reduce(addUsage, NO_USAGE))}`}</small>
+          <small role="status">{doing || shortfallOf(turns.at(-1))}</small>
+          <small>{spent.inputTokens + spent.outputTokens > 0 && `Tokens: ${tokens(spent)}`}</small>
         </footer>
       </div>
     </>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Block, Conversation, ToolBlock } from '../../sdk/agents/portable.js';
-import { asText, duration } from '../shared/format.js';
+import { asText } from '../shared/format.js';
 import { Markdown, Picture } from '../shared/markdown.js';
 import { Mark } from '../shared/notices.js';
 import { Arguments } from '../shared/question.js';
@@ -26,6 +26,7 @@ function blockOf(block: Block, isTyped: boolean): VNode {
   return isTyped ? <p class="plain">{block.content}</p> : <Markdown text={block.content} />;
 }
 
+/** Without its duration, which includes any wait for approval. The timeline of runs shows it, and says so. */
 function ToolCall({ call }: { call: ToolBlock }): VNode {
   const [isOpen, setOpen] = useState(false);
   const [first = ''] = Object.values(call.toolInput);
@@ -35,7 +36,6 @@ function ToolCall({ call }: { call: ToolBlock }): VNode {
         <Mark status={call.status} />
         <span class="name">{call.toolName}</span>
         <span class="gist">{asText(first).slice(0, GIST_CHARS)}</span>
-        {call.duration !== undefined && <small>{duration(call.duration)}</small>}
       </summary>
       {isOpen && <Arguments input={call.toolInput} />}
       {isOpen && call.toolResult !== undefined && <pre class="result">{call.toolResult}</pre>}

@@ -1,30 +1,19 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
-import type { AgentMessage } from '../../sdk/agents/portable.js';
+import { useState } from 'preact/hooks';
 import type { Server } from '../connection.js';
-import { counted, duration, moment, tokens } from '../shared/format.js';
+import { counted, duration, moment, shortfallOf, tokens } from '../shared/format.js';
 import { Empty, Pending } from '../shared/notices.js';
-import { useLoaded } from '../shared/use-async.js';
+import { useRecord } from '../shared/use-record.js';
 import { startOf, type Turn, turnsOf } from './timeline.js';
 
 const PAGE = 30;
 
 export function Runs({ server: { agentx }, agentId }: { server: Server; agentId: string }): VNode {
-  const stored = useLoaded(() => agentx.sessions.getMessages(agentId), [agentx, agentId]);
-  const [heard, setHeard] = useState<readonly AgentMessage[]>([]);
+  const record = useRecord(agentx, agentId);
   const [shown, setShown] = useState(PAGE);
-  useLayoutEffect(
-    () =>
-      agentx.onAny(({ type, category, context, data }) => {
-        if (context.agentId !== agentId) return;
-        if (type === 'resync') stored.reload();
-        else if (category === 'message') setHeard((earlier) => [...earlier, data as AgentMessage]);
-      }),
-    [agentx, agentId, stored.reload],
-  );
-  if (!stored.value) return <Pending of={stored} />;
+  if (!record.value) return <Pending of={record} />;
 
-  const turns = turnsOf(new Map([...stored.value, ...heard].map((message) => [message.id, message])).values());
+  const turns = turnsOf(record.value.messages, record.value.turns);
   if (turns.length === 0)
     return (
       <Empty title="No runs yet">
@@ -34,6 +23,9 @@ export function Runs({ server: { agentx }, agentId }: { server: Server; agentId:
   return (
     <div class="scroll">
       <div class="column wide">
+        <small>
+          A tool call's time includes any wait for approval. A run's tokens include planning, compaction and sub-agents.
+        </small>
         {turns.slice(0, shown).map((turn) => (
           <Timeline key={turn.id} turn={turn} />
         ))}
@@ -47,7 +39,7 @@ export function Runs({ server: { agentx }, agentId }: { server: Server; agentId:
   );
 }
 
-function Timeline({ turn: { request, start, end, spans, usage, failure } }: { turn: Turn }): VNode {
+function Timeline({ turn: { request, start, end, spans, usage, failure, summary } }: { turn: Turn }): VNode {
   const share = (ms: number): string => `${(100 * ms) / Math.max(end - start, 1)}%`;
   const toolCalls = spans.filter(({ kind }) => kind === 'tool').length;
   const facts = [
@@ -56,11 +48,12 @@ function Timeline({ turn: { request, start, end, spans, usage, failure } }: { tu
     counted(spans.length - toolCalls, 'model call'),
     counted(toolCalls, 'tool call'),
     tokens(usage),
+    shortfallOf(summary),
   ];
   return (
     <article class="card run">
       <h2 class="gist">{request}</h2>
-      <small>{facts.join(' · ')}</small>
+      <small>{facts.filter(Boolean).join(' · ')}</small>
       <ol>
         {spans.map((span) => (
           <li key={span.id} class={span.isError ? 'span error' : `span ${span.kind}`}>

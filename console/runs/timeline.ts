@@ -1,4 +1,6 @@
-import { addUsage, NO_USAGE, type TokenUsage } from '../../schemas/usage.js';
+import type { TurnSummary } from '../../schemas/agents/records.js';
+import { totalUsage } from '../../schemas/agents/totals.js';
+import type { TokenUsage } from '../../schemas/usage.js';
 import type { AgentMessage } from '../../sdk/agents/portable.js';
 
 /** A model call or a tool call. */
@@ -21,22 +23,25 @@ export interface Turn {
   readonly spans: readonly Span[];
   readonly usage: TokenUsage;
   readonly failure?: string;
+  /** Once it has ended. */
+  readonly summary?: TurnSummary;
 }
 
 export const startOf = ({ end, duration = 0 }: Span): number => end - duration;
 
 /** Newest first. */
-export function turnsOf(messages: Iterable<AgentMessage>): Turn[] {
+export function turnsOf(messages: readonly AgentMessage[], ended: readonly TurnSummary[]): Turn[] {
   const byTurn = new Map<string, AgentMessage[]>();
   for (const message of messages) {
     const earlier = byTurn.get(message.turnId);
     if (earlier) earlier.push(message);
     else byTurn.set(message.turnId, [message]);
   }
-  return [...byTurn].map(([id, own]) => turnOf(id, own)).reverse();
+  const summaries = new Map(ended.map((summary) => [summary.turnId, summary]));
+  return [...byTurn].map(([id, own]) => turnOf(id, own, summaries.get(id))).reverse();
 }
 
-function turnOf(id: string, messages: readonly AgentMessage[]): Turn {
+function turnOf(id: string, messages: readonly AgentMessage[], summary?: TurnSummary): Turn {
   const spans = messages.flatMap(spansOf);
   const times = [...messages.map(({ timestamp }) => timestamp), ...spans.map(startOf)];
   const content = messages.find((message) => message.role === 'user')?.content ?? '';
@@ -49,7 +54,8 @@ function turnOf(id: string, messages: readonly AgentMessage[]): Turn {
     start: Math.min(...times),
     end: Math.max(...times),
     spans,
-    usage: spans.flatMap(({ usage }) => usage ?? []).reduce(addUsage, NO_USAGE),
+    usage: totalUsage(messages, summary ? [summary] : []),
+    summary,
     failure: messages.find((message) => message.role === 'error')?.content,
   };
 }

@@ -1,3 +1,4 @@
+import type { TurnSummary } from '../../schemas/agents/records.js';
 import type { TokenUsage } from '../../schemas/usage.js';
 
 export function duration(ms: number): string {
@@ -11,6 +12,12 @@ export function duration(ms: number): string {
 export function tokens({ inputTokens, outputTokens, cost }: TokenUsage): string {
   const price = cost ? ` · $${cost.toFixed(cost < 1 ? 4 : 2)}` : '';
   return `${inputTokens.toLocaleString()} in · ${outputTokens.toLocaleString()} out${price}`;
+}
+
+/** Why a turn ended early. A failure is left out, because it has a message of its own. */
+export function shortfallOf(turn: TurnSummary | undefined): string | undefined {
+  if (turn?.status === 'interrupted') return 'Interrupted';
+  return turn?.limitReached && `Stopped at its ${turn.limitReached} limit`;
 }
 
 export function moment(timestamp: number): string {

@@ -41,10 +41,13 @@ export function toolCaller(
     // A worker knows nothing of the errand, and would put the message to its model.
     if (ctx.use('kernel').use('dispatcher').work)
       throw fault('USAGE', 'In a cluster, tools run on the workers. Use "toolpack call" on one of those.');
+    let [askedAt, waitedMs] = [0, 0];
     const own = ctx.use('agents').connect(grant, (_method, params) => {
       const { event } = params as StreamEvent;
-      if (event.type === 'approval_request' && connection.grant.admin)
-        connection.notify('admin.question', { agentId, approval: event.data });
+      if (event.type === 'approval_resolved') waitedMs += event.timestamp - askedAt;
+      if (event.type !== 'approval_request') return;
+      askedAt = event.timestamp;
+      if (connection.grant.admin) connection.notify('admin.question', { agentId, approval: event.data });
     });
     const { record } = (await own.call('image.create', {
       containerId,
@@ -60,7 +63,7 @@ export function toolCaller(
       // Answered once the turn is queued. Only from then on can an interrupt find it.
       void own.call('agent.get', { agentId }).then(letOthersBegin, letOthersBegin);
       await untilAborted(ended, connection.signal);
-      if (errand.result) return errand.result;
+      if (errand.result) return { ...errand.result, duration: Math.max(errand.result.duration - waitedMs, 0) };
       throw new AbortError();
     } finally {
       errands.delete(imageId);

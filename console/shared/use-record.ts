@@ -1,0 +1,42 @@
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { TurnSummary } from '../../schemas/agents/records.js';
+import type { AgentEvent, AgentMessage, AgentX } from '../../sdk/agents/portable.js';
+import { type Loaded, useLoaded } from './use-async.js';
+
+interface AgentRecord {
+  readonly messages: readonly AgentMessage[];
+  /** Those that have ended. */
+  readonly turns: readonly TurnSummary[];
+}
+
+/** What is stored of an agent's conversation, kept up to date from its events. */
+export function useRecord(agentx: AgentX, agentId: string): Loaded<AgentRecord> {
+  const { sessions } = agentx;
+  const stored = useLoaded(
+    () => Promise.all([sessions.getMessages(agentId), sessions.getTurns(agentId)]),
+    [sessions, agentId],
+  );
+  const [heard, setHeard] = useState<readonly AgentEvent[]>([]);
+  useLayoutEffect(
+    () =>
+      agentx.onAny((event) => {
+        if (event.context.agentId !== agentId) return;
+        if (event.type === 'resync') stored.reload();
+        else if (event.category === 'message' || event.type === 'turn_response')
+          setHeard((earlier) => [...earlier, event]);
+      }),
+    [agentx, agentId, stored.reload],
+  );
+
+  const value = useMemo(() => {
+    if (!stored.value) return undefined;
+    const messages = new Map(stored.value[0].map((message) => [message.id, message]));
+    const turns = new Map(stored.value[1].map((turn) => [turn.turnId, turn]));
+    for (const { type, data } of heard) {
+      if (type === 'turn_response') turns.set(data.turnId, data);
+      else messages.set((data as AgentMessage).id, data as AgentMessage);
+    }
+    return { messages: [...messages.values()], turns: [...turns.values()] };
+  }, [stored.value, heard]);
+  return { ...stored, value };
+}
