@@ -13,15 +13,20 @@ type Answer = Omit<Decision, 'approvalId'>;
 const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'dim', '\\': 'dim' };
 
 /** Puts the agent's questions to the person, one at a time. "Always" holds for that tool until the chat ends. */
-export function answerApprovals(agentx: AgentX, view: View, terminal: Terminal, root: () => string): void {
+export function answerApprovals(
+  agentx: AgentX,
+  view: View,
+  terminal: Terminal,
+  rootOf: (containerId: string) => Promise<string>,
+): void {
   const { layout } = view;
   const always = new Set<string>();
   const open = new Map<string, AbortController>();
 
-  async function ask(approval: Approval, signal: AbortSignal): Promise<Answer> {
+  async function ask(approval: Approval, containerId: string, signal: AbortSignal): Promise<Answer> {
     const subject = approval.toolName ?? approval.kind;
     if (always.has(subject)) return { approved: true };
-    const details = await detailsOf(approval, root(), layout);
+    const details = await detailsOf(approval, await rootOf(containerId), layout);
     if (signal.aborted) return { approved: false };
     view.report(details);
 
@@ -44,7 +49,7 @@ export function answerApprovals(agentx: AgentX, view: View, terminal: Terminal, 
     const withdrawn = new AbortController();
     open.set(data.approvalId, withdrawn);
     const { approved, reason } = terminal.canAsk
-      ? await terminal.exclusively(() => ask(data, withdrawn.signal))
+      ? await terminal.exclusively(() => ask(data, context.containerId, withdrawn.signal))
       : { approved: false, reason: NO_TERMINAL };
     // It fails only if the question has just been closed, as by an interrupt.
     if (!withdrawn.signal.aborted)

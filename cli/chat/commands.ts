@@ -169,7 +169,7 @@ export class Commands {
   /** Each plugin that changes announces itself. */
   async #reload(name: string | undefined): Promise<string[]> {
     const { kernel } = this.engine;
-    // The client's events come from the store that it connected to.
+    // A turn that is under way could no longer be interrupted or answered through the new store.
     if (name === 'sessions')
       throw fault('USAGE', '"sessions" holds this conversation. Start the chat again to reload it.');
     if (name) return kernel.plugins.reload(name).then(() => []);

@@ -1,7 +1,7 @@
 import type { WatchedPlugin } from '../../schemas/agents/admin.js';
 
 export const NODE = { width: 124, height: 28 };
-const STEP = { x: NODE.width + 56, y: NODE.height + 8 };
+const STEP = { x: NODE.width + 40, y: NODE.height + 8 };
 
 export interface Place {
   readonly x: number;

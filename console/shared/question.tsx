@@ -17,10 +17,13 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
   const { approvalId, question, effects, input, plan } = approval;
   const [reason, setReason] = useState('');
   const answering = useAction();
-  const answer = (approved: boolean) => (): void =>
+  function answer({ detail: clicks }: MouseEvent, approved: boolean): void {
+    // The second click of a double click would answer the question that has taken this one's place, unread.
+    if (clicks > 1) return;
     answering.run(() =>
       agentx.approvals.answer(agentId, approvalId, approved, reason.trim() || undefined).then(onAnswered),
     );
+  }
 
   return (
     <section class="card question" aria-label="Approval">
@@ -39,10 +42,10 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
-        <button type="button" onClick={answer(false)}>
+        <button type="button" onClick={(click) => answer(click, false)}>
           Deny
         </button>
-        <button type="button" class="primary" onClick={answer(true)}>
+        <button type="button" class="primary" onClick={(click) => answer(click, true)}>
           Approve
         </button>
       </footer>

@@ -34,6 +34,12 @@ describe('toolpack chat in a pipe', () => {
     expect(await readFile(join(cwd, 'a'), 'utf8')).toBe('new');
   });
 
+  it('says when a turn stopped at a limit', async () => {
+    const cwd = await project({ 'toolpack.config.json': { tools: { maxToolRounds: 1 } } });
+    const { stderr } = await chat([doing('fs.list_dir', { path: '.' })], { cwd });
+    expect(stderr.match(/The turn stopped at its maxToolRounds limit/g)).toHaveLength(1);
+  });
+
   it('passes on no escape sequence', async () => {
     const lines = [saying('a\x1b[2Jb\x9b'), doing('fs.read_file', { path: '\x1b[2J' })];
     const { stdout, stderr } = await chat(lines, { cwd: await project() });
@@ -90,6 +96,27 @@ describe('toolpack chat in a pipe', () => {
     await waitFor('Half');
     child.kill('SIGINT');
     expect(await done).toMatchObject({ code: 130, stdout: 'Half\n' });
+  });
+
+  it('masks keys in the question about trust, but not what would run or where a key would go', async () => {
+    const auth = {
+      command: 'node',
+      args: ['server.js', '--token', 'hidden1', '--api-key=hidden2'],
+      env: { ANY: 'hidden3', PIN: 987654, NODE_OPTIONS: '-r ./first.js' },
+    };
+    const reference = ['$', '{MY_KEY}'].join('');
+    const keys = { url: `${await unusedServer()}/?key=hidden4`, headers: { 'x-any': `hidden5 ${reference}` } };
+    const { stderr } = await chat([], {
+      cwd: await project({ 'toolpack.config.json': { mcpServers: { auth, keys } } }),
+    });
+    expect(JSON.parse(/mcpServers: (.*)/.exec(stderr)[1])).toEqual({
+      auth: {
+        command: 'node',
+        args: ['server.js', '--token', '***', '--api-key=***'],
+        env: { ANY: '***', PIN: '***', NODE_OPTIONS: '-r ./first.js' },
+      },
+      keys: { url: keys.url.replace('hidden4', '***'), headers: { 'x-any': `***${reference}` } },
+    });
   });
 
   it('says where each setting comes from, with keys masked', async () => {

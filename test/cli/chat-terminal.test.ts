@@ -61,7 +61,7 @@ describeWith('TOOLPACK_TEST_TMUX')('toolpack chat in a terminal', () => {
     await chat.type('ay');
     await chat.sees('? ay');
     await chat.press('Escape');
-    await chat.sees(/Interrupted.*› my dr$/ms);
+    await chat.sees(/interrupted before it\s+ran.*Interrupted.*› my dr$/ms);
     expect(await chat.text()).not.toContain('[y] once');
     expect(existsSync(join(cwd, 'ran'))).toBe(false);
   });
@@ -116,6 +116,24 @@ describeWith('TOOLPACK_TEST_TMUX')('toolpack chat in a terminal', () => {
     await writeFiles(cwd, { go: '' });
     await chat.sees(/Plan 2\/2 · Tidy up\n {2}✓ Sweep\n {2}✓ Mop\n\n\d+ tokens/);
     expect((await chat.text()).match(/Plan \d/g)).toHaveLength(1);
+  });
+
+  it('counts the tokens of planning in a conversation that is continued', async () => {
+    const script = [calling('submit_plan', { summary: 'Tidy', steps: [{ description: 'Sweep' }] }), 'Swept.'];
+    const home = await folder();
+    const { cwd, chat } = await open({ 'model.ts': modelFile(script) }, { home, args: ['--mode', 'agent'] });
+    await chat.enter('Clean');
+    await chat.sees(/^20 tokens in, 10 out.* 30 tokens$/ms);
+    await chat.press('C-d');
+    await chat.sees('Exit 0');
+    await (await chatInTmux({ cwd, home, args: ['--continue'] })).sees(/ 30 tokens$/m);
+  });
+
+  it("compares a write with the file in the agent's own workspace", async () => {
+    const plugins = [{ use: 'agents', config: { sealed: true } }];
+    const { chat } = await open({ a: 'outside\n', 'toolpack.config.json': { plugins } }, { args: ['--trust'] });
+    await chat.enter(doing('fs.write_file', { path: 'a', content: 'inside\n' }));
+    await chat.sees('a (new file)');
   });
 
   it('sends a paste as one message, and has it in the history and the recap of the next chat', async () => {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { createKernel } from 'toolpack-runtime/kernel';
 import { rawClient, serve } from '../agents/support.js';
@@ -110,6 +111,21 @@ describe('admin methods', () => {
       expect(await call(...args)).toMatchObject({ isError: true, content: expect.stringContaining(problem) });
     expect((await admin.call('image.list')).result.records).toEqual([]);
     expect(served.model.requests).toEqual([]);
+  });
+
+  it("leaves the wait for approval out of a call's duration", async () => {
+    const customTools = [tool('quick', () => 'ok', { effects: ['write'] })];
+    const admin = await as(ADMIN, await serveConsole([], { customTools, policy: { effects: { write: 'ask' } } }));
+    const began = performance.now();
+    const called = admin.call('admin.callTool', callOf('quick'));
+    await eventually(() => expect(heard(admin, 'admin.question')).toHaveLength(1));
+    const { agentId, approval } = heard(admin, 'admin.question')[0].params;
+    await setTimeout(1000);
+    await admin.call('approval.answer', { agentId, approvalId: approval.approvalId, approved: true });
+    const { result } = await called;
+    expect(result.content).toBe('ok');
+    // No limit on speed: however slow the rest is, the wait is no part of it.
+    expect(result.duration).toBeLessThan(performance.now() - began - 990);
   });
 
   it('keeps an admin within the containers of its token', async () => {

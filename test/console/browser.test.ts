@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { createMode } from 'toolpack-runtime';
@@ -136,6 +136,36 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     await shows(page, '1 of 2');
     swept.open('Swept');
     await shows(page, '2 of 2');
+
+    // The plan's own model call has left no message.
+    await shows(page, 'Tokens: 30 in · 15 out');
+    await link(page, 'Runs').click();
+    await shows(page, '2 model calls · 0 tool calls · 30 in · 15 out');
+  });
+
+  it('says that a turn stopped at a limit, also after a refresh', async () => {
+    const options = { customTools: [tool('again', () => 'ok')], tools: { maxToolRounds: 1 } };
+    const { page } = await chatting([calling('again'), 'Enough'], options);
+    await say(page, 'Go');
+    await shows(page, 'Stopped at its maxToolRounds limit');
+    await page.reload();
+    await shows(page, 'Stopped at its maxToolRounds limit');
+    await link(page, 'Runs').click();
+    await shows(page.locator('.run'), 'Stopped at its maxToolRounds limit');
+  });
+
+  it('lets no double click approve the next question, and says that an interrupted call did not run', async () => {
+    const writes = ['first.txt', 'second.txt'].map((path) => calling('fs.write_file', { path, content: '' }));
+    const { page, cwd } = await chatting([...writes, 'Both written'], asksBeforeWrites);
+    await say(page, 'Write');
+    await button(page, 'Approve').click();
+    await shows(region(page, 'Approval'), 'second.txt');
+    await button(page, 'Approve').dispatchEvent('click', { detail: 2 });
+    await page.keyboard.press('Escape');
+    await shows(page, 'Interrupted');
+    await page.locator('.call summary').last().click();
+    await shows(page, 'interrupted before it ran');
+    expect(await readdir(join(cwd, '.toolpack/workspaces/app'))).toEqual(['first.txt']);
   });
 
   it('keeps the text of models and tools as text, and fetches no image', async () => {
@@ -288,7 +318,11 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     await button(page, 'Approve').click();
     await started;
     await button(page, 'Stop').click();
-    await shows(region(page, 'Result'), 'was interrupted');
+    await shows(region(page, 'Result'), 'may or may not have taken effect');
+    await button(page, 'Call').click();
+    await region(page, 'Approval').waitFor();
+    await button(page, 'Stop').click();
+    await shows(region(page, 'Result'), 'interrupted before it ran');
   });
 
   it('opens by the link of toolpack serve, and follows a hot reload and a broken one', async () => {
@@ -333,6 +367,8 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     );
 
     await link(page, 'Dependencies').click();
+    await page.setViewportSize({ width: 1200, height: 720 });
+    expect(await page.locator('.graph').evaluate((graph) => graph.scrollWidth - graph.clientWidth)).toBe(0);
     await button(page, 'greeter').click();
     await shows(region(page, 'greeter'), 'executor');
     expect(await page.locator('path.chosen').count()).toBe(1);
