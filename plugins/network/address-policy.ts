@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { once } from '../../schemas/support/values.js';
 
 /** Where a connection would go: the name that was asked for, and one address that it resolves to. */
 export interface Destination {
@@ -31,10 +32,11 @@ const NAT64 = '64:ff9b::';
 /** Permits public addresses, and any that `allowedHosts` covers. Throws on an entry that it cannot read. */
 export function addressPolicy(allowedHosts: readonly string[]): AddressPolicy {
   const exceptions = allowedHosts.map(exceptionFor);
-  const isRoutable = within(['0.0.0.0/0', '2000::/3', `${NAT64}/96`]);
-  const isSpecial = within([...SPECIAL_V4, ...SPECIAL_V4.map(behindNat64), ...SPECIAL_V6]);
+  // Built on first use, since most programs never fetch, and these take longer than the rest of this plugin's start.
+  const routable = once(() => within(['0.0.0.0/0', '2000::/3', `${NAT64}/96`]));
+  const special = once(() => within([...SPECIAL_V4, ...SPECIAL_V4.map(behindNat64), ...SPECIAL_V6]));
   return (destination) =>
-    (isRoutable(destination.address) && !isSpecial(destination.address)) ||
+    (routable()(destination.address) && !special()(destination.address)) ||
     exceptions.some((covers) => covers(destination));
 }
 
