@@ -1,8 +1,8 @@
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { serverSettings } from '../../schemas/config/agents.js';
 import { type Family, pick } from './family.js';
 
-const NOT_A_PATH = /^(:memory:$|postgres(ql)?:\/\/|\$\{)/i;
+const NOT_A_PATH = /^(:memory:$|[a-z][a-z\d+]+:\/\/|\$\{)/i;
 
 /** Persistent agents and their server. Only the AgentX front door loads them, but any config may hold their sections. */
 export const agents: Family = {
@@ -22,7 +22,6 @@ export const agents: Family = {
 
   compile({ dataPath, agents: settings, server, security, mcpServers, cluster }, dir, isListed) {
     const folders = Object.entries(settings?.workspaces ?? {}).map(([id, folder]) => [id, resolve(dir, folder)]);
-    const file = dataPath === undefined || NOT_A_PATH.test(dataPath) ? dataPath : resolve(dir, dataPath);
     // A config is often shared with `toolpack run` or a local program, which have no part in the cluster.
     const joins = cluster !== undefined && isListed('server');
     return [
@@ -38,7 +37,7 @@ export const agents: Family = {
         section: 'dataPath',
         use: 'sessions',
         config: {
-          dataPath: file,
+          dataPath: dataPath && locationFrom(dir, dataPath),
           replayBytes: server?.replayBytes,
           postgresUrl: joins ? cluster.postgresUrl : undefined,
         },
@@ -56,6 +55,11 @@ export const agents: Family = {
     ];
   },
 };
+
+/** A slash at the end stays, since it tells a folder that is yet to be made from a file. */
+function locationFrom(dir: string, dataPath: string): string {
+  return NOT_A_PATH.test(dataPath) ? dataPath : resolve(dir, dataPath) + (dataPath.endsWith('/') ? sep : '');
+}
 
 function withFilesFrom(dir: string, tls: boolean | object | undefined): unknown {
   if (typeof tls !== 'object') return tls;

@@ -1,10 +1,13 @@
 import { mkdir, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { fault, messageOf } from '../../../schemas/errors.js';
 
 /** "TLPK". It tells this store from another program's database. */
 const APPLICATION_ID = 0x544c504b;
+const LOCK_WAIT_MS = 5000;
+const LOCK_RETRY_MS = 20;
 
 /** The format's version is the number of these that a file has had. Never change one: add another. */
 const MIGRATIONS: readonly string[] = [
@@ -32,14 +35,15 @@ const MIGRATIONS: readonly string[] = [
 export async function openDatabase(dataPath: string, cwd: string): Promise<Database> {
   if (dataPath === ':memory:') return migrated(new Sqlite(dataPath));
   const given = resolve(cwd, dataPath);
-  const file = (await statOf(given))?.isDirectory() ? join(given, 'agentx.db') : given;
+  const isFolder = dataPath.endsWith(sep) || (await statOf(given))?.isDirectory();
+  const file = isFolder ? join(given, 'agentx.db') : given;
   try {
     await mkdir(dirname(file), { recursive: true });
     // SQLite would make it readable by everyone, and gives its side files the same mode.
     if (!(await statOf(file))) await writeFile(file, '', { flag: 'a', mode: 0o600 });
     // Closing a writable connection folds a leftover log into the file, and a read-only one leaves a new log behind.
     inspect(new Sqlite(file, { readonly: (await statOf(`${file}-wal`)) !== undefined }));
-    return migrated(new Sqlite(file));
+    return await migrated(new Sqlite(file));
   } catch (error) {
     throw fault('STORE_UNUSABLE', `${file} cannot be used, and was left as it is: ${messageOf(error)}`, error);
   }
@@ -69,8 +73,20 @@ function inspect(database: Database): void {
   }
 }
 
-function migrated(database: Database): Database {
-  database.pragma('journal_mode = WAL');
+/** SQLite waits for other locks by itself, but not for the one that changes the journal of a new file. */
+async function useWriteAheadLog(database: Database): Promise<void> {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; await setTimeout(LOCK_RETRY_MS)) {
+    try {
+      database.pragma('journal_mode = WAL');
+      return;
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'SQLITE_BUSY' || performance.now() > deadline) throw error;
+    }
+  }
+}
+
+async function migrated(database: Database): Promise<Database> {
+  await useWriteAheadLog(database);
   // A commit survives the death of the process. Waiting for the disk too would stall every other agent.
   database.pragma('synchronous = NORMAL');
   database.pragma('foreign_keys = ON');
