@@ -48,7 +48,9 @@ export class Residents {
       return await work(resident);
     } finally {
       resident.users--;
-      timer.refresh();
+      if (this.#all.get(sessionId)?.resident === resident) timer.refresh();
+      // A turn that began just as it was evicted may have started more.
+      else if (resident.users === 0) await resident.session?.close();
     }
   }
 

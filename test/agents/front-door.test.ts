@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { describeWith } from '../network/services.js';
 import { KEY, listen, mock } from '../providers/support.js';
 import { ROOT } from '../support/command.js';
-import { afterTest, calling, failureOf, folder, start, tool } from '../support/runtime.js';
+import { afterTest, calling, eventually, failureOf, folder, gate, start, tool } from '../support/runtime.js';
 import { client, eventsOf, isolated, lines, MODES, newAgent, serve } from './support.js';
 
 const local = async (options) => client((await isolated(undefined, options)).config);
@@ -140,6 +140,27 @@ describe('createDriver', () => {
       { agentId, apiKey: KEY, systemPrompt: 'Be brief', resumeSessionId: undefined },
       { resumeSessionId: 'theirs' },
     ]);
+  });
+
+  it('is made once and disposed of, even if its turn is stopped while it starts', async () => {
+    const [calls, ready] = [[], gate()];
+    const createDriver = () => ({
+      initialize: () => calls.push('initialize') && ready,
+      dispose: () => calls.push('dispose'),
+      async *receive({ content }) {
+        calls.push(content);
+        yield event('text_delta', { text: 'Hello' });
+      },
+    });
+    const agentx = await local({ createDriver });
+    const { agentId } = await newAgent(agentx);
+    const sent = ['One', 'Two'].map((content) => agentx.sessions.send(agentId, content));
+    await eventually(() => expect(calls).toEqual(['initialize']));
+    await agentx.sessions.interrupt(agentId);
+    ready.open();
+    await Promise.all(sent);
+    await agentx.agents.destroy(agentId);
+    expect(calls).toEqual(['initialize', 'Two', 'dispose']);
   });
 
   it('is told of an interrupt, and may throw', async () => {
