@@ -1,13 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
-import { toErrorData } from '../../schemas/agents/errors.js';
 import type { AgentConnection } from '../../schemas/agents/rpc.js';
-import { CLOSE, MAX_BATCH, MAX_NESTING, type RpcMessage, toRpcError, type Welcome } from '../../schemas/agents/wire.js';
+import { CLOSE, MAX_BATCH, MAX_NESTING, type RpcMessage, type Welcome } from '../../schemas/agents/wire.js';
 import { fault, messageOf, SDKError } from '../../schemas/errors.js';
 import type { Kernel } from '../../schemas/kernel.js';
 import type { Logger } from '../../schemas/plugin.js';
 import { isDeeperThan, isRecord } from '../../schemas/support/values.js';
-import { Outbox } from './outbox.js';
+import { Outbox, refusal } from './outbox.js';
 import { RateLimit } from './rate-limit.js';
 import type { Config } from './settings.js';
 
@@ -69,8 +68,7 @@ export class Peer {
     if (!Array.isArray(parsed)) return this.#outbox.send(await this.#answer(parsed));
     if (parsed.length === 0 || parsed.length > MAX_BATCH)
       return this.#outbox.send(refusal(null, fault('FRAME_INVALID', `A batch holds 1 to ${MAX_BATCH} requests.`)));
-    const answers = (await Promise.all(parsed.map((message) => this.#answer(message)))).filter(Boolean);
-    if (answers.length > 0) this.#outbox.send(answers);
+    await this.#outbox.sendBatch(parsed.map((message) => this.#answer(message)));
   }
 
   /** Resolves to the response, or to nothing for a notification. */
@@ -97,7 +95,8 @@ export class Peer {
     if (method === 'auth') {
       this.#admitted = this.#admit(params);
       const { maxFrameBytes, heartbeatMs } = this.host.config;
-      return { maxFrameBytes, heartbeatMs, admin: (await this.#admitted).grant.admin === true } satisfies Welcome;
+      const { admin = false, containers } = (await this.#admitted).grant;
+      return { maxFrameBytes, heartbeatMs, admin, containers } satisfies Welcome;
     }
     this.#admitted ??= this.#admit({});
     const connection = await this.#admitted;
@@ -136,10 +135,6 @@ export class Peer {
     // After the answers that say why.
     setImmediate(() => this.socket.close(isRefused ? CLOSE.unauthorised : CLOSE.failed, 'Not authenticated'));
   }
-}
-
-function refusal(id: RpcMessage['id'], error: SDKError): RpcMessage {
-  return { jsonrpc: '2.0', id, error: toRpcError(toErrorData(error)) };
 }
 
 function headersOf(given: unknown): Record<string, string> {

@@ -1,4 +1,5 @@
 import type { ErrorData } from './errors.js';
+import type { Grant } from './rpc.js';
 
 export const MAX_NESTING = 64;
 export const MAX_BATCH = 1000;
@@ -22,11 +23,12 @@ export interface RpcMessage {
   readonly error?: RpcError;
 }
 
-/** The result of `auth`: what a client has to know in order to keep to the limits. */
+/** The result of `auth`: what a client has to know of the limits, and of what it may reach. */
 export interface Welcome {
   readonly maxFrameBytes: number;
   readonly heartbeatMs: number;
   readonly admin: boolean;
+  readonly containers: Grant['containers'];
 }
 
 const RPC_CODES: Readonly<Record<string, number>> = {
