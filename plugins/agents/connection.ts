@@ -13,7 +13,7 @@ import { mayReach } from './reach.js';
 export class Connection implements AgentConnection {
   readonly signal: AbortSignal;
   readonly #lifetime = new AbortController();
-  readonly #followed = new Map<string, { agent: AgentIds; stop(): void }>();
+  readonly #followed = new Map<string, { agent: AgentIds; cursor: Cursor; stop(): void }>();
   #feed?: Feed;
   #lastBegun: Promise<void> = Promise.resolve();
 
@@ -46,7 +46,14 @@ export class Connection implements AgentConnection {
   async follow(agent: AgentIds, after?: Cursor | null): Promise<Cursor> {
     const { sessionId: topic, containerId } = agent;
     const { feed } = this.kernel.use('store');
-    const send = (event: StreamEvent['event']): void => this.notify('stream.event', { topic, feed: feed.id, event });
+    const known = this.#followed.get(topic);
+    // To stop and begin again would lose what is written in between.
+    if (known && !after) return { ...known.cursor };
+    const cursor = { feed: feed.id, seq: 0 };
+    const send = (event: StreamEvent['event']): void => {
+      cursor.seq = event.seq;
+      this.notify('stream.event', { topic, feed: feed.id, event });
+    };
     // No event has the number 0, so a cursor of another feed always leads to a skip.
     const wanted = after ? (after.feed === feed.id ? after.seq : -1) : undefined;
 
@@ -55,8 +62,9 @@ export class Connection implements AgentConnection {
       next: send,
       skipTo: (last) => send({ ...agentEvent('resync', {}, agent), seq: last }),
     });
+    cursor.seq = Math.max(cursor.seq, seq);
     if (this.signal.aborted || !mayReach(this.grant, containerId)) stop();
-    else this.#followed.set(topic, { agent, stop });
+    else this.#followed.set(topic, { agent, cursor, stop });
     return { feed: feed.id, seq: Math.max(seq, 0) };
   }
 

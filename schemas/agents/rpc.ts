@@ -131,6 +131,7 @@ export interface AgentConnection {
   regrant(grant: Grant): void;
   call(method: string, params: unknown): Promise<unknown>;
   notify(method: string, params: unknown): void;
+  /** Without `after`, a session that is followed already stays as it is. */
   follow(agent: AgentIds, after?: Cursor | null): Promise<Cursor>;
   unfollow(sessionId: string): void;
   close(): void;

@@ -15,7 +15,8 @@ const randomId = (): string =>
 
 /** The AgentX API, the same over either link. */
 export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX {
-  const known = new Map<string, AgentIds>();
+  /** Spares a message the look-up. Nothing more is kept, since another client may give the id to another image. */
+  const followed = new Set<string>();
   // A message has steps before it is posted, and neither the next one nor an interrupt may overtake it.
   const inOrder = pLimit(1);
 
@@ -26,9 +27,10 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
   }
 
   async function follow(agentId: string): Promise<AgentIds> {
-    const agent = known.get(agentId) ?? (await link.request('agent.get', { agentId })).agent;
+    const { agent } = await link.request('agent.get', { agentId });
     if (!agent) throw notFound('agent', agentId);
     await link.follow([agent.sessionId]);
+    followed.add(agentId);
     return agent;
   }
 
@@ -38,8 +40,8 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
   ): { messageId: string; ended: Reply<'message.send'> } {
     const messageId = `msg_${randomId()}`;
     const posted = inOrder(async () => {
-      await follow(agentId);
-      await link.useContext(await resolved(config.context));
+      link.useContext(await resolved(config.context));
+      if (!followed.has(agentId)) await follow(agentId);
       return { ended: call('message.send', { agentId, content, messageId }) };
     });
     return { messageId, ended: posted.then(({ ended }) => ended) };
@@ -74,13 +76,13 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     agents: {
       async create(params) {
         const agent = await call('image.run', params);
-        known.set(agent.agentId, agent);
-        await follow(agent.agentId);
+        await link.follow([agent.sessionId]);
+        followed.add(agent.agentId);
         return agent;
       },
       get: (agentId) => call('agent.get', { agentId }),
       list: (containerId) => call('agent.list', { containerId }),
-      destroy: (agentId) => call('agent.destroy', { agentId }).finally(() => known.delete(agentId)),
+      destroy: (agentId) => call('agent.destroy', { agentId }).finally(() => followed.delete(agentId)),
     },
     sessions: {
       send: (agentId, content) => send(agentId, content).ended,

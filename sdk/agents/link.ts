@@ -1,14 +1,16 @@
 import type { ParamsOf, RpcName, RpcResults } from '../../schemas/agents/rpc.js';
 import type { MaybeAsync } from './types.js';
 
+export type Context = Record<string, unknown>;
+
 /** The way from a client to the agents, in this process or over a socket. Requests begin in the order of the calls. */
 export interface Link {
   readonly connected: boolean;
   request<Name extends RpcName>(method: Name, params: ParamsOf<Name>): Promise<RpcResults[Name]>;
   /** Resolves once every later event of these sessions is sure to come. */
   follow(sessionIds: readonly string[]): Promise<void>;
-  /** Makes this the context of the messages that follow. */
-  useContext(context: Record<string, unknown>): Promise<void>;
+  /** Makes this the context of the requests that follow. */
+  useContext(context: Context): void;
   close(): Promise<void>;
 }
 

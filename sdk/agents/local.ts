@@ -3,7 +3,7 @@ import type { AgentConnection, ParamsOf, RpcName, RpcResults, StreamEvent } from
 import type { Engine } from '../engine/engine.js';
 import { Bus } from './bus.js';
 import { createClient } from './client.js';
-import type { Link } from './link.js';
+import type { Context, Link } from './link.js';
 import type { AgentX, AgentXConfig } from './types.js';
 
 /** Copied as a socket would, so that neither side can change what the other holds. */
@@ -21,7 +21,7 @@ class LocalLink implements Link {
       .use('agents')
       .connect(
         { containers: '*', admin: true },
-        (method, params) => method === 'stream.event' && onEvent((params as StreamEvent).event),
+        (method, params) => method === 'stream.event' && onEvent(asJson((params as StreamEvent).event)),
       );
   }
 
@@ -41,7 +41,7 @@ class LocalLink implements Link {
     }
   }
 
-  async useContext(context: Record<string, unknown>): Promise<void> {
+  useContext(context: Context): void {
     this.#connection.regrant({ ...this.#connection.grant, context: asJson(context) });
   }
 

@@ -127,6 +127,8 @@ export class Presentation {
   async #load(): Promise<void> {
     const held: AgentEvent[] = [];
     this.#held = held;
+    // Should the reading fail, the old numbers must not hide the events of a new feed.
+    this.#snapshot = { count: 0, seq: 0 };
     try {
       const snapshot = await this.#source.snapshot();
       const { count, isBusy, approvals, plan, events } = snapshot;

@@ -1,10 +1,11 @@
 import type { AgentEvent, Cursor } from '../../schemas/agents/events.js';
 import type { ParamsOf, RpcName, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
 import type { Welcome } from '../../schemas/agents/wire.js';
-import { ConnectionError, fault, messageOf, SDKError, TimeoutError } from '../../schemas/errors.js';
+import { ConnectionError, messageOf, SDKError, TimeoutError } from '../../schemas/errors.js';
 import { within } from '../../schemas/support/waiting.js';
 import { Channel, Dropped, type OpenSocket } from './channel.js';
-import { type Link, resolved } from './link.js';
+import { type Context, type Link, resolved } from './link.js';
+import { Login } from './login.js';
 import type { AgentXConfig } from './types.js';
 
 const FIRST_DELAY_MS = 50;
@@ -13,9 +14,9 @@ const FRAME_OVERHEAD = 100;
 /** When one of these is sent again and finds nothing, the first attempt has done the job. */
 const REMOVALS: readonly string[] = ['image.delete', 'agent.destroy', 'approval.answer'];
 
-/** A request outlives its socket: it is sent again, in its order, until it has an answer. */
+/** A request outlives its socket: it is sent again, in its order and with its context, until it has an answer. */
 interface Outstanding {
-  post(channel: Channel): void;
+  post(login: Login): void;
   fail(error: Error): void;
 }
 
@@ -35,10 +36,10 @@ export class RemoteLink implements Link {
   /** By agent, the turn that was last seen to begin and not to end. */
   readonly #turns = new Map<string, string>();
   readonly #timeout: number;
-  #channel?: Channel;
+  #login?: Login;
   #isReady = false;
   #maxFrameBytes = Number.POSITIVE_INFINITY;
-  #context?: Record<string, unknown>;
+  #context?: Context;
   #retry?: ReturnType<typeof setTimeout>;
   #end?: Error;
 
@@ -49,8 +50,6 @@ export class RemoteLink implements Link {
     private readonly onEvent: (event: AgentEvent) => void,
     private readonly observer?: LinkObserver,
   ) {
-    if (!/^(wss?|https?):\/\/./i.test(url))
-      throw fault('CONFIG_INVALID', '"serverUrl" must be like ws://localhost:5200.');
     this.#timeout = config.timeout ?? 30_000;
   }
 
@@ -64,8 +63,9 @@ export class RemoteLink implements Link {
       if (method === 'stream.event') this.#receive(params as StreamEvent);
       else this.observer?.onNotification(method, params);
     });
-    this.#channel = channel;
-    const welcome = await within(this.#timeout, this.#greet(channel), () => this.#tooLate('Connecting')).catch(
+    const login = new Login(channel, { headers: () => resolved(this.config.headers), cursors: this.#cursors });
+    this.#login = login;
+    const welcome = await within(this.#timeout, this.#greet(login), () => this.#tooLate('Connecting')).catch(
       (error) => {
         channel.close(error);
         throw error;
@@ -74,7 +74,7 @@ export class RemoteLink implements Link {
     this.#log('connected');
     this.#isReady = !this.#end;
     this.#maxFrameBytes = welcome.maxFrameBytes;
-    for (const request of this.#outstanding) request.post(channel);
+    for (const request of this.#outstanding) request.post(login);
     if (this.#isReady) this.observer?.onConnected(welcome);
 
     const heartbeat = setInterval(() => this.#checkPulse(channel), welcome.heartbeatMs);
@@ -96,6 +96,7 @@ export class RemoteLink implements Link {
         const problem = `The request is larger than ${this.#maxFrameBytes} bytes (server.maxFrameBytes).`;
         throw new SDKError(problem, 'LIMIT_EXCEEDED', 413);
       }
+      const context = this.#context ?? {};
       let attempts = 0;
       const settle = <Value>(finish: (value: Value) => void, value: Value): void => {
         this.#outstanding.delete(request);
@@ -108,24 +109,26 @@ export class RemoteLink implements Link {
         if (isDone) settle(resolve, { ...params, success: true } as never);
         else request.fail(error);
       };
+      const attempt = (channel: Channel): void => {
+        if (!this.#outstanding.has(request)) return;
+        attempts++;
+        channel.request(method, json).then((result) => settle(resolve, result as RpcResults[Name]), onError);
+      };
       const request: Outstanding = {
-        post(channel) {
-          attempts++;
-          channel.request(method, json).then((result) => settle(resolve, result as RpcResults[Name]), onError);
-        },
+        post: (login) => void login.under(context, () => attempt(login.channel)).catch(onError),
         fail: (error) => settle(reject, error),
       };
       const timer =
         method === 'message.send' ? undefined : setTimeout(() => request.fail(this.#tooLate(method)), this.#timeout);
       this.#outstanding.add(request);
-      if (this.#isReady && this.#channel) request.post(this.#channel);
+      if (this.#isReady && this.#login) request.post(this.#login);
     });
   }
 
   /** For a request that must not be made twice. It has no time limit, and fails if the connection is lost. */
   async requestOnce(method: string, params: object): Promise<unknown> {
-    if (!this.#isReady || !this.#channel) throw this.#end ?? new Dropped(`There is no connection to ${this.url}.`);
-    return this.#channel.request(method, JSON.stringify(params));
+    if (!this.#isReady || !this.#login) throw this.#end ?? new Dropped(`There is no connection to ${this.url}.`);
+    return this.#login.channel.request(method, JSON.stringify(params));
   }
 
   async follow(sessionIds: readonly string[]): Promise<void> {
@@ -145,25 +148,18 @@ export class RemoteLink implements Link {
     await Promise.all(sessionIds.map((id) => this.#following.get(id)));
   }
 
-  /** The server has to see a new context together with the credentials, since `authenticate` may go by it. */
-  async useContext(context: Record<string, unknown>): Promise<void> {
-    if (JSON.stringify(context) === JSON.stringify(this.#context)) return;
-    this.#context = context;
-    await this.request('auth' as RpcName, { headers: await resolved(this.config.headers), context } as never);
+  useContext(context: Context): void {
+    this.#context = JSON.parse(JSON.stringify(context));
   }
 
   async close(): Promise<void> {
     this.#giveUp(new ConnectionError('The client has disconnected.'));
   }
 
-  async #greet(channel: Channel): Promise<Welcome> {
-    await channel.opened;
-    this.#context ??= await resolved(this.config.context);
-    const credentials = { headers: await resolved(this.config.headers), context: this.#context };
-    const welcome = (await channel.request('auth', JSON.stringify(credentials))) as Welcome;
-    const cursors = Object.fromEntries(this.#cursors);
-    if (this.#cursors.size > 0) await channel.request('session.follow', JSON.stringify({ cursors }));
-    return welcome;
+  async #greet(login: Login): Promise<Welcome> {
+    await login.channel.opened;
+    if (!this.#context) this.useContext(await resolved(this.config.context));
+    return login.enter(this.#context ?? {});
   }
 
   #receive({ topic, feed, event }: StreamEvent): void {
@@ -202,7 +198,7 @@ export class RemoteLink implements Link {
     this.#isReady = false;
     clearTimeout(this.#retry);
     for (const request of this.#outstanding) request.fail(reason);
-    this.#channel?.close(reason as SDKError);
+    this.#login?.channel.close(reason as SDKError);
   }
 
   #tooLate(what: string): SDKError {

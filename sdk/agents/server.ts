@@ -1,7 +1,8 @@
 import type { AgentXPlatform } from '../../schemas/agents/platform.js';
 import type { Attachment, Authenticate, Listener } from '../../schemas/agents/server.js';
 import type { ToolpackConfig } from '../../schemas/config/index.js';
-import { once } from '../../schemas/support/values.js';
+import { isPlain, isRecord, once } from '../../schemas/support/values.js';
+import { checkOptions, isFunction, LOCAL_RULES, type Rules } from './options.js';
 import type { LocalConfig } from './types.js';
 
 type Settings = NonNullable<ToolpackConfig['server']>;
@@ -24,6 +25,14 @@ export interface AgentXServer extends Pick<Listener, 'listen' | 'drain'> {
   dispose(): Promise<void>;
 }
 
+const RULES: Rules = {
+  ...LOCAL_RULES,
+  authenticate: ['a function', isFunction],
+  platform: ['an object', isRecord],
+  server: ['settings or an http.Server', (value) => isPlain(value) || (isRecord(value) && isFunction(value.listen))],
+  wsPath: ['like /ws', (path) => typeof path === 'string' && path.startsWith('/')],
+};
+
 /**
  * Serves agents over WebSocket.
  * @example
@@ -34,6 +43,7 @@ export interface AgentXServer extends Pick<Listener, 'listen' | 'drain'> {
  * console.log(await server.listen(5200));
  */
 export async function createServer(config: ServerConfig = {}): Promise<AgentXServer> {
+  checkOptions(config, RULES);
   const { SERVER_DEFAULTS, startAgents } = await import('./runtime.js');
   const { authenticate, server, wsPath, port, host, platform, customPlatform = platform, ...local } = config;
   const [http, settings] = server && 'listen' in server ? [server, undefined] : [undefined, server];

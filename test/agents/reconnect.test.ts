@@ -73,6 +73,28 @@ describe('a lost connection', () => {
     expect(offered).toEqual(['1', '2', '3']);
   });
 
+  it('leaves each waiting message its own context, and sends it with fresh headers', async () => {
+    let [user, token] = ['ada', 'old'];
+    const authenticate = ({ headers }) => (headers.token === token ? { containers: ['app'] } : null);
+    const script = ({ entries }) => (entries.at(-1).role === 'user' ? calling('who') : 'ok');
+    const customTools = [tool('who', (_args, { session }) => session.context.user)];
+    const identity = { headers: () => ({ token }), context: () => ({ user }) };
+    const { agentx, agentId, link } = await throughRelay(script, { authenticate, customTools }, identity);
+    const events = eventsOf(agentx);
+    link.isDown = true;
+    link.cut();
+    await eventually(() => expect(agentx.connected).toBe(false));
+    const sent = [];
+    for (user of ['ada', 'bob', 'eve']) {
+      sent.push(agentx.sessions.send(agentId, 'Who am I?'));
+      await new Promise(setImmediate);
+    }
+    token = 'new';
+    link.isDown = false;
+    await Promise.all(sent);
+    expect(events.ofType('tool_result').map(({ result }) => result)).toEqual(['ada', 'bob', 'eve']);
+  });
+
   it('ends in a resync when the missed events are gone', async () => {
     const [reply, ended] = [gate(), gate()];
     const script = [() => reply.then(() => ({ text: words }))];

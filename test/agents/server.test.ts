@@ -97,6 +97,36 @@ describe('tenants', () => {
     expect(await use(lenient.bob, 'bob', 'exec.run', { command: 'echo hi' })).toMatch(/^hi$/m);
   });
 
+  it("cannot have the compiler read each other's files", async () => {
+    const cwd = await folder({
+      '.toolpack/workspaces/ada/prices.ts': 'export const price = "Secret" as const;',
+      '.toolpack/workspaces/bob/main.ts': 'import { price } from "../ada/prices";\nconst wrong: 1 = price;',
+    });
+    const script = [calling('coding.get_diagnostics', { file: 'main.ts' }), 'ok'];
+    const { bob, model } = await tenants(script, { cwd, tools: true });
+    const { agentId } = await newAgent(bob, { containerId: 'bob' });
+    await bob.sessions.send(agentId, 'Check it');
+    expect(lines(await bob.sessions.getMessages(agentId))[2]).toContain('not permitted');
+    const offered = model.requests[0].tools.map(({ name }) => name).filter((name) => name.startsWith('coding.'));
+    const harmless = ['find_symbol', 'get_exports', 'get_imports', 'get_outline', 'get_symbols', 'multi_file_edit'];
+    expect(offered.sort()).toEqual(harmless.map((name) => `coding.${name}`));
+  });
+
+  it('can be chosen by the context of each message', async () => {
+    const authenticate = ({ context }) => ({ containers: [context.tenant] });
+    const { serverUrl } = await serve(() => 'Hi.', { authenticate });
+    for (const containerId of ['ada', 'bob']) {
+      const owner = await client({ serverUrl, context: { tenant: containerId } });
+      const { record } = await owner.images.create({ containerId });
+      await owner.agents.create({ imageId: record.imageId, agentId: containerId });
+    }
+    let tenant = 'ada';
+    const agentx = await client({ serverUrl, context: () => ({ tenant }) });
+    const events = eventsOf(agentx);
+    for (tenant of ['ada', 'bob', 'ada']) await agentx.sessions.send(tenant, 'Hello');
+    expect(events.text()).toBe('Hi.Hi.Hi.');
+  });
+
   it('can only name the MCP servers that the config lists', async () => {
     const { ada } = await tenants([], { mcpServers: { files: { command: 'listed' } } });
     const create = (mcpServers) => ada.images.create({ containerId: 'ada', mcpServers });
@@ -178,6 +208,19 @@ describe('getting in', () => {
   });
 });
 
+it('finds an agent that another client has moved to a new image', async () => {
+  const { serverUrl } = await serve(['Old', 'New']);
+  const [agentx, other] = [await client({ serverUrl }), await client({ serverUrl })];
+  const { agentId, imageId } = await newAgent(agentx);
+  await agentx.sessions.send(agentId, 'One');
+  await other.images.delete(imageId);
+  await other.agents.create({ agentId, imageId: (await other.images.create({ containerId: 'app' })).record.imageId });
+  const events = eventsOf(agentx);
+  await agentx.sessions.send(agentId, 'Two');
+  expect(events.text()).toBe('New');
+  expect(lines(await agentx.sessions.getMessages(agentId))).toEqual(['user: Two', 'assistant: New']);
+});
+
 describe('the wire', () => {
   it('speaks JSON-RPC, with batches and notifications', async () => {
     const { serverUrl } = await tenants(['Hello']);
@@ -232,6 +275,24 @@ describe('the wire', () => {
     const flood = await Promise.allSettled(Array.from({ length: 100 }, () => agentx.containers.list()));
     expect([flood[0].status, flood.at(-1).reason.code]).toEqual(['fulfilled', 'LIMIT_EXCEEDED']);
     await (await client({ serverUrl })).containers.list();
+  });
+
+  it('refuses the answers that would make a batch too large', async () => {
+    const { serverUrl } = await serve([], { server: { maxBufferedBytes: 250_000 } });
+    const raw = await rawClient(serverUrl);
+    await raw.call('image.create', { containerId: 'a', systemPrompt: 'x'.repeat(100_000) });
+    raw.socket.send(JSON.stringify([1, 2, 3, 4, 5].map((id) => ({ jsonrpc: '2.0', id, method: 'image.list' }))));
+    await eventually(() => expect(raw.received).toHaveLength(2));
+    const outcomes = raw.received[1].map(({ result, error }) => result?.records.length ?? error.data.code);
+    expect(outcomes).toEqual([1, 1, 1, 'LIMIT_EXCEEDED', 'LIMIT_EXCEEDED']);
+  });
+
+  it('outlives an answer that cannot be written', async () => {
+    const setup = (ctx) => void ctx.add('rpcMethods', { name: 'count', params: {}, handle: async () => 1n });
+    const plugins = [{ manifest: { name: 'odd', version: '1.0.0', apiVersion: 1 }, setup }];
+    const raw = await rawClient((await serve([], { plugins })).serverUrl);
+    expect((await raw.call('count')).error.data.code).toBe('SERVER_FAILED');
+    expect((await raw.call('ping')).result).toEqual({});
   });
 
   it('cuts off a client that does not read, and pages a long conversation to the others', async () => {

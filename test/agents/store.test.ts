@@ -9,7 +9,7 @@ import { toolpack } from '../support/command.js';
 import { afterTest, eventually, failureOf, folder } from '../support/runtime.js';
 import { newDatabase, sql } from './postgres.js';
 import { agentsSuite } from './suite.js';
-import { INTERRUPTED, lines, MODES, newAgent } from './support.js';
+import { INTERRUPTED, lines, MODES, newAgent, rawClient, serve } from './support.js';
 
 async function open(location) {
   const store = await openStore(location, { cwd: '.', replayBytes: 1e7, warn: () => {} });
@@ -148,11 +148,19 @@ describe('the SQLite store', () => {
     const cwd = await folder();
     for (const [dataPath, file] of [
       ['.', 'agentx.db'],
+      ['data/', 'data/agentx.db'],
       ['new/my.db', 'new/my.db'],
     ]) {
       await newAgent((await MODES.local([], { cwd, dataPath })).agentx);
       expect((await stat(join(cwd, file))).mode & 0o777).toBe(0o600);
     }
+  });
+
+  it('waits for another process that is making the same file', async () => {
+    const file = join(await folder(), 'agents.db');
+    const other = new Sqlite(file).exec('BEGIN IMMEDIATE');
+    setTimeout(() => other.close(), 300);
+    expect(await (await open(file)).containers()).toEqual([]);
   });
 
   const altered = (change) => (file) => {
@@ -185,6 +193,20 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     agentsSuite(async (script, options, clientOptions) =>
       MODES.remote(script, { ...options, dataPath: await newDatabase() }, clientOptions),
     ));
+
+  it('loses no event of a client that subscribes again and again', async () => {
+    const dataPath = await newDatabase();
+    const [store, { serverUrl }] = [await open(dataPath), await serve([], { dataPath })];
+    await store.addImage(image('i'));
+    const raw = await rawClient(serverUrl);
+    await raw.call('subscribe', { topic: 'of i' });
+    for (let count = 0; count < 50; count++) {
+      const written = store.write('of i', { events: [event('a')] });
+      raw.socket.send(JSON.stringify({ method: 'subscribe', params: { topic: 'of i' } }));
+      await written;
+    }
+    await eventually(() => expect(raw.received.filter(({ method }) => method)).toHaveLength(50));
+  });
 
   it('is made once by nodes that start together, and refuses a newer format', async () => {
     const url = await newDatabase();

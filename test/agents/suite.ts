@@ -67,6 +67,14 @@ export function agentsSuite(open) {
       await failureOf(containers.list());
     });
 
+    it('give handlers a copy of each event', async () => {
+      const { agentx } = await open([calling('echo', { word: 'one' }), 'ok'], { customTools: [echo] });
+      const { agentId } = await newAgent(agentx);
+      agentx.on('tool_use_stop', ({ data }) => Object.assign(data.input, { word: 'two' }));
+      await agentx.sessions.send(agentId, 'Go');
+      expect(lines(await agentx.sessions.getMessages(agentId))[2]).toBe('echo -> Echo one');
+    });
+
     it('refuse what is missing or malformed, by name', async () => {
       const { agentx } = await open([]);
       const { agentId } = await newAgent(agentx);

@@ -14,6 +14,7 @@ export const turnMethods = {
     const entry = toUserEntry(content);
     const { lifecycle, ...agent } = await addressee(address, call);
     const { agentId, sessionId } = agent;
+    await call.connection.follow(agent);
 
     return residents.use(sessionId, async (resident) => {
       const { dispatched } = await resident.exclusively(async () => {
