@@ -39,9 +39,9 @@ export type BusEventHandler<Type extends string = AgentEventType> = (
 export interface EventBus {
   on<Type extends AgentEventType | (string & {})>(
     type: Type | readonly Type[],
-    handler: BusEventHandler<Type>,
+    handler: BusEventHandler<NoInfer<Type>>,
   ): Unsubscribe;
-  once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<Type>): Unsubscribe;
+  once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<NoInfer<Type>>): Unsubscribe;
   onAny(handler: BusEventHandler): Unsubscribe;
   /** Reaches this client's own handlers only. */
   emit(event: AgentEvent): void;
