@@ -61,6 +61,7 @@ declare module './run.js' {
 
 declare module './plugin.js' {
   interface Services {
+    /** @internal */
     mcpServer: McpServer;
   }
 }

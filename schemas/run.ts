@@ -84,7 +84,7 @@ export interface RunEnd {
 export interface RunOptions {
   /** The conversation so far. Calls without a result get one, and results without a call are dropped. */
   readonly entries: readonly Entry[];
-  /** Vouches that `entries` need none of that and repeat no call id, which spares a long conversation the check. */
+  /** Vouches that `entries` need none of that and repeat no call id, which spares a long conversation the check. @internal */
   readonly isSound?: boolean;
   readonly settings?: RunSettings;
   readonly signal?: AbortSignal;

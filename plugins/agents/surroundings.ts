@@ -16,6 +16,8 @@ export async function workspaceOf(containerId: string, root: string, config: Con
   if (named === undefined && !sealed) return root;
   const folder = resolve(root, named ?? join('.toolpack', 'workspaces', folderName(containerId)));
   await mkdir(folder, { recursive: true });
+  // Searches stop looking for ignore files at a .git, so the server's own repository hides none of a tenant's files.
+  if (named === undefined) await mkdir(join(folder, '..', '.git'), { recursive: true });
   return folder;
 }
 

@@ -83,12 +83,17 @@ export class Peer {
       const result = await this.#call(method, params);
       return given === undefined ? undefined : { jsonrpc: '2.0', id, result };
     } catch (error) {
-      if (error instanceof SDKError) return given === undefined ? undefined : refusal(id, error);
-      // Not for a tenant's eyes, since it may be anything.
-      this.host.log.error(`${method} failed: ${messageOf(error)}`);
-      const vague = fault('SERVER_FAILED', 'The server failed. Its log has the cause.');
-      return given === undefined ? undefined : refusal(id, vague);
+      const told = this.#forClient(method, error);
+      return given === undefined ? undefined : refusal(id, told);
     }
+  }
+
+  /** A fault of the server itself may name its hosts and files, so only the log has its message. */
+  #forClient(method: string, error: unknown): SDKError {
+    const isCoded = error instanceof SDKError;
+    if (isCoded && !/^(STORE|CLUSTER)_/.test(error.code)) return error;
+    this.host.log.error(`${method} failed: ${messageOf(error)}`);
+    return fault(isCoded ? error.code : 'SERVER_FAILED', 'The server failed. Its log has the cause.');
   }
 
   async #call(method: string, params: unknown): Promise<unknown> {

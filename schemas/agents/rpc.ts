@@ -165,6 +165,7 @@ export interface Agents {
   runTurn(agent: AgentIds, turnId: string, attempt: Attempt): Promise<void>;
 }
 
+/** @internal */
 declare module '../plugin.js' {
   interface Services {
     store: SessionStore;

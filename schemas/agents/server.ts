@@ -59,6 +59,7 @@ declare module '../plugin.js' {
   }
 
   interface Services {
+    /** @internal */
     gateway: Gateway;
   }
 }

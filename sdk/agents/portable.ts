@@ -32,4 +32,18 @@ export {
   type ToolBlock,
   type UserConversation,
 } from './reducer.js';
-export type { AgentX, AgentXConfig, BusEventHandler, EventBus, LLMProvider, MaybeAsync, Unsubscribe } from './types.js';
+export type {
+  AgentNamespace,
+  AgentX,
+  AgentXConfig,
+  ApprovalNamespace,
+  BusEventHandler,
+  ContainerNamespace,
+  EventBus,
+  ImageNamespace,
+  LLMProvider,
+  MaybeAsync,
+  PresentationNamespace,
+  SessionNamespace,
+  Unsubscribe,
+} from './types.js';

@@ -49,48 +49,60 @@ export interface EventBus {
 
 export type Reply<Name extends RpcName> = Promise<RpcResults[Name] & { requestId: string }>;
 
+export interface ContainerNamespace {
+  create(containerId: string): Reply<'container.create'>;
+  get(containerId: string): Reply<'container.get'>;
+  list(): Reply<'container.list'>;
+}
+
+export interface ImageNamespace {
+  create(params: Omit<ParamsOf<'image.create'>, 'imageId'>): Reply<'image.create'>;
+  get(imageId: string): Reply<'image.get'>;
+  list(containerId?: string): Reply<'image.list'>;
+  update(imageId: string, updates: ParamsOf<'image.update'>['updates']): Reply<'image.update'>;
+  /** Deletes the conversation too. */
+  delete(imageId: string): Reply<'image.delete'>;
+}
+
+export interface AgentNamespace {
+  /** An image has one agent. If that is running already, it is returned with `reused: true`. */
+  create(params: ParamsOf<'image.run'>): Reply<'image.run'>;
+  get(agentId: string): Reply<'agent.get'>;
+  list(containerId?: string): Reply<'agent.list'>;
+  /** The conversation stays with the image. */
+  destroy(agentId: string): Reply<'agent.destroy'>;
+}
+
+export interface SessionNamespace {
+  /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
+  send(agentId: string, content: string | readonly unknown[]): Reply<'message.send'>;
+  /** Resolves when the running turn has stopped. */
+  interrupt(agentId: string): Reply<'agent.interrupt'>;
+  getMessages(agentId: string): Promise<AgentMessage[]>;
+  /** The turns that have ended, each with all the tokens that it took. */
+  getTurns(agentId: string): Promise<TurnSummary[]>;
+}
+
+export interface ApprovalNamespace {
+  /** The questions that wait for an answer. Each was also an `approval_request` event. */
+  list(agentId: string): Promise<readonly Approval[]>;
+  answer(agentId: string, approvalId: string, approved: boolean, reason?: string): Reply<'approval.answer'>;
+}
+
+export interface PresentationNamespace {
+  create(agentId: string, options?: PresentationOptions): Promise<Presentation>;
+}
+
 /** Agents in this process or on a server. A call that fails rejects with an `SDKError`. */
 export interface AgentX extends Pick<EventBus, 'on' | 'onAny'> {
   readonly connected: boolean;
   readonly events: EventBus;
-  readonly containers: {
-    create(containerId: string): Reply<'container.create'>;
-    get(containerId: string): Reply<'container.get'>;
-    list(): Reply<'container.list'>;
-  };
-  readonly images: {
-    create(params: Omit<ParamsOf<'image.create'>, 'imageId'>): Reply<'image.create'>;
-    get(imageId: string): Reply<'image.get'>;
-    list(containerId?: string): Reply<'image.list'>;
-    update(imageId: string, updates: ParamsOf<'image.update'>['updates']): Reply<'image.update'>;
-    /** Deletes the conversation too. */
-    delete(imageId: string): Reply<'image.delete'>;
-  };
-  readonly agents: {
-    /** An image has one agent. If that is running already, it is returned with `reused: true`. */
-    create(params: ParamsOf<'image.run'>): Reply<'image.run'>;
-    get(agentId: string): Reply<'agent.get'>;
-    list(containerId?: string): Reply<'agent.list'>;
-    /** The conversation stays with the image. */
-    destroy(agentId: string): Reply<'agent.destroy'>;
-  };
-  readonly sessions: {
-    /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
-    send(agentId: string, content: string | readonly unknown[]): Reply<'message.send'>;
-    /** Resolves when the running turn has stopped. */
-    interrupt(agentId: string): Reply<'agent.interrupt'>;
-    getMessages(agentId: string): Promise<AgentMessage[]>;
-    /** The turns that have ended, each with all the tokens that it took. */
-    getTurns(agentId: string): Promise<TurnSummary[]>;
-  };
-  readonly approvals: {
-    /** The questions that wait for an answer. Each was also an `approval_request` event. */
-    list(agentId: string): Promise<readonly Approval[]>;
-    answer(agentId: string, approvalId: string, approved: boolean, reason?: string): Reply<'approval.answer'>;
-  };
-  readonly presentations: {
-    create(agentId: string, options?: PresentationOptions): Promise<Presentation>;
-  };
+  readonly containers: ContainerNamespace;
+  readonly images: ImageNamespace;
+  readonly agents: AgentNamespace;
+  readonly sessions: SessionNamespace;
+  readonly approvals: ApprovalNamespace;
+  readonly presentations: PresentationNamespace;
   /** Starts a session's events. Creating, getting or listing its image, or sending to its agent, does so too. */
   subscribe(sessionId: string): void;
   /** Remotely, turns go on. Locally it stops the runtime. */

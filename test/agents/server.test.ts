@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { createServer } from 'toolpack-runtime/agents';
 import { CLI, launch, modelFile, toolpack } from '../support/command.js';
-import { afterTest, calling, eventually, failureOf, folder, gate, tool } from '../support/runtime.js';
+import { afterTest, calling, eventually, failureOf, folder, gate, tool, writeFiles } from '../support/runtime.js';
 import { client, eventsOf, isolated, lines, newAgent, nextEvent, rawClient, serve } from './support.js';
 
 const tokens = [
@@ -83,13 +83,15 @@ describe('tenants', () => {
       return (await agentx.sessions.getMessages(agentId))[2].toolResult.output.value;
     };
     await use(ada, 'ada', 'fs.write_file', { path: 'note.txt', content: 'Mine' });
+    await writeFiles(cwd, { '.git/HEAD': '', '.gitignore': '*.txt\n' });
+    expect(await use(ada, 'ada', 'fs.search', { path: '.', query: 'Mine' })).toContain('note.txt');
     const workspaces = join(cwd, '.toolpack', 'workspaces');
     expect(await readFile(join(workspaces, 'ada', 'note.txt'), 'utf8')).toBe('Mine');
     for (const containerId of ['bob', '../Bob'])
       expect(await use(bob, containerId, 'fs.read_file', { path: '../ada/note.txt' })).toContain(
         'outside the workspace',
       );
-    expect((await readdir(workspaces)).sort()).toEqual([expect.stringMatching(/^___Bob\.\w+$/), 'ada', 'bob']);
+    expect((await readdir(workspaces)).sort()).toEqual(['.git', expect.stringMatching(/^___Bob\.\w+$/), 'ada', 'bob']);
     expect(await use(bob, 'bob', 'exec.run', { command: 'echo hi' })).toContain('security.allowShell');
     for (const name of ['git.status', 'system.env']) expect(await use(bob, 'bob', name, {})).toContain('not permitted');
 
