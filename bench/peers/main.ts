@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md: npm run bench -- [--runs 5] [--table peers] [--workload cold]
+// Prints the tables of docs/performance.md.
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import satisfies from 'semver/functions/satisfies.js';
@@ -17,13 +17,16 @@ function chosen<Name extends string>(known: Record<Name, unknown>, names: string
   return unknown ? refuse(`"${unknown}" is not one of ${Object.keys(known).join(', ')}.`) : (names as Name[]);
 }
 
-const { values } = parseArgs({
-  options: {
-    runs: { type: 'string', default: '5' },
-    table: { type: 'string', multiple: true },
-    workload: { type: 'string', multiple: true },
-  },
-});
+function readOptions(): { runs: string; table?: string[]; workload?: string[] } {
+  const names = { type: 'string', multiple: true } as const;
+  try {
+    return parseArgs({ options: { runs: { type: 'string', default: '5' }, table: names, workload: names } }).values;
+  } catch (error) {
+    refuse(`${(error as Error).message}\nUsage: npm run bench -- [--runs 5] [--table peers] [--workload cold]`);
+  }
+}
+
+const values = readOptions();
 const [tables, workloads] = [chosen(TABLES, values.table), chosen(WORKLOADS, values.workload)];
 if (!/^[1-9]\d*$/.test(values.runs)) refuse('--runs must be a whole number from 1 up.');
 if (!satisfies(process.version, manifest.engines.node)) {

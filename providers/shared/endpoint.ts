@@ -23,7 +23,7 @@ export interface Endpoint {
 export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: ProviderSettings): Endpoint {
   const { name } = ctx;
   const { env } = ctx.use('host');
-  const { baseUrl: vendorUrl, baseUrlVariable = '' } = VENDORS[vendor];
+  const { baseUrl: vendorUrl, baseUrlVariable = '', headersVariable = '' } = VENDORS[vendor];
   const given = settings.baseUrl?.trim() || firstSet(env, [baseUrlVariable]) || vendorUrl;
   const baseUrl = (vendor === 'ollama' ? ollamaUrl(given) : given).replace(/\/+$/, '');
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
@@ -40,7 +40,8 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   const secrets = ctx.use('secrets');
   secrets.add(apiKey);
 
-  const headers = Object.entries(settings.headers ?? {}).map(
+  const inherited = getsVendorKey ? headersIn(env[headersVariable]) : [];
+  const headers = [...inherited, ...Object.entries(settings.headers ?? {})].map(
     ([header, value]) => [header.toLowerCase(), value] as const,
   );
   const credentials = headers.filter(([header]) => /authorization|key|token/.test(header));
@@ -67,4 +68,8 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   };
   const isDirect = !settings.fetch && !settings.headers && !proxyFor(server, env);
   return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, assertUsable };
+}
+
+function headersIn(lines: string = ''): [string, string][] {
+  return [...lines.matchAll(/^(.+?):(.*)$/gm)].map(([, name = '', value = '']) => [name.trim(), value.trim()]);
 }

@@ -2,6 +2,7 @@ import { MAX_TIMER_MS } from '../../schemas/json-schema.js';
 import { once } from '../../schemas/support/values.js';
 import type { Http } from './http.js';
 import type { HttpRequest, HttpResponse } from './transport.js';
+import { VENDORS, type VendorName } from './vendors.js';
 
 interface Route {
   method: 'get' | 'post';
@@ -26,6 +27,21 @@ export type Send = (
   body?: readonly Buffer[],
   headers?: Record<string, string>,
 ) => Promise<HttpResponse>;
+
+/**
+ * An SDK's constructor takes headers from `process.env`, and no option stops it. They often hold a gateway's key, which
+ * would then go to every server that speaks the protocol. The endpoint adds them where they belong.
+ */
+export function withoutEnvHeaders(vendor: VendorName, construct: () => SdkClient): SdkClient {
+  const { headersVariable = '' } = VENDORS[vendor];
+  const headers = process.env[headersVariable];
+  delete process.env[headersVariable];
+  try {
+    return construct();
+  } finally {
+    if (headers !== undefined) process.env[headersVariable] = headers;
+  }
+}
 
 type Envelope = Pick<HttpRequest, 'method' | 'headers'> & { readonly url: string };
 

@@ -1,5 +1,5 @@
 import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
-import { pipeline, Readable } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import type { ReadableStream as WebStream } from 'node:stream/web';
 import { urlToHttpOptions } from 'node:url';
 import type { ProviderSettings } from '../../schemas/config/providers.js';
@@ -80,18 +80,21 @@ function overAgent(request: typeof httpRequest, agent: Agent): Transport {
         outgoing.end(release);
       });
       const received = response.headers as HttpResponse['headers'];
-      return { status: response.statusCode ?? 0, headers: received, body: await decompressed(response) };
+      return { status: response.statusCode ?? 0, headers: received, body: decompressed(response) };
     },
     close: () => agent.destroy(),
   };
 }
 
-async function decompressed(response: IncomingMessage): Promise<Readable> {
-  const encoding = response.headers['content-encoding'];
+function decompressed(response: IncomingMessage): Readable {
+  const encoding = response.headers['content-encoding']?.toLowerCase();
   if (!encoding || encoding === 'identity') return response;
-  const { createBrotliDecompress, createUnzip } = await import('node:zlib');
-  // A failure reaches the reader through the last stream.
-  return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {});
+  const { createBrotliDecompress, createUnzip } = process.getBuiltinModule('node:zlib');
+  const inflater = encoding === 'br' ? createBrotliDecompress() : createUnzip();
+  // Not a pipeline, which drops what has arrived when the connection breaks. The inflater reports a missing end itself.
+  response.on('data', (bytes) => inflater.write(bytes));
+  finished(response, () => inflater.end());
+  return inflater.once('close', () => response.destroy());
 }
 
 async function overProxy(proxy: string, noProxy: string): Promise<Transport> {

@@ -4,6 +4,8 @@ export interface Vendor {
   readonly displayName: string;
   readonly baseUrl: string;
   readonly baseUrlVariable?: string;
+  /** Holds one `Name: value` a line. They go only where the vendor's key goes. */
+  readonly headersVariable?: string;
   /** Read in this order, after `TOOLPACK_<NAME>_KEY`. */
   readonly keyVariables: readonly string[];
   readonly maxTools?: number;
@@ -15,6 +17,7 @@ const vendors = {
     displayName: 'OpenAI',
     baseUrl: 'https://api.openai.com/v1',
     baseUrlVariable: 'OPENAI_BASE_URL',
+    headersVariable: 'OPENAI_CUSTOM_HEADERS',
     keyVariables: ['OPENAI_API_KEY'],
     maxTools: 128,
   },
@@ -22,6 +25,7 @@ const vendors = {
     displayName: 'Anthropic',
     baseUrl: 'https://api.anthropic.com',
     baseUrlVariable: 'ANTHROPIC_BASE_URL',
+    headersVariable: 'ANTHROPIC_CUSTOM_HEADERS',
     keyVariables: ['ANTHROPIC_API_KEY'],
   },
   gemini: {

@@ -1,6 +1,7 @@
 import { connect as openSocket } from 'node:net';
-import { brotliCompressSync, gzipSync } from 'node:zlib';
-import { expect, it } from '@jest/globals';
+import { PassThrough } from 'node:stream';
+import { brotliCompressSync, constants, createBrotliCompress, createGzip, gzipSync } from 'node:zlib';
+import { describe, expect, it } from '@jest/globals';
 import { eventually, failureOf, start } from '../support/runtime.js';
 import { collect, connect, listen, mock, sse, user } from './support.js';
 
@@ -15,11 +16,21 @@ async function against(handler, settings = {}) {
 
 const answering = async (body) => (await against((_, response) => response.end(body))).sdk.generate('Hi');
 
-it('uses one connection for many requests', async () => {
+/** Compressed as far as a server has flushed it, without the format's closing bytes. */
+const FLUSHED = {
+  identity: (text) => text,
+  gzip: (text) => gzipSync(text, { finishFlush: constants.Z_SYNC_FLUSH }),
+  br: (text) => brotliCompressSync(text, { finishFlush: constants.BROTLI_OPERATION_FLUSH }),
+};
+
+it.each([
+  ['identity', HELLO],
+  ['gzip', gzipSync(HELLO)],
+])('uses one connection for many requests (%s)', async (encoding, body) => {
   const sockets = new Set();
   const { sdk } = await against((request, response) => {
     sockets.add(request.socket);
-    response.end(HELLO);
+    response.setHeader('content-encoding', encoding).end(body);
   });
   for (let count = 0; count < 3; count++) await sdk.generate('Hi');
   expect(sockets.size).toBe(1);
@@ -28,6 +39,8 @@ it('uses one connection for many requests', async () => {
 it.each([
   ['gzip', gzipSync],
   ['br', brotliCompressSync],
+  ['BR', brotliCompressSync],
+  ['Identity', Buffer.from],
 ])('reads a stream in %s', async (encoding, compress) => {
   const { sdk } = await against((_, response) => response.setHeader('content-encoding', encoding).end(compress(HELLO)));
   expect((await sdk.generate('Hi')).content).toBe('Hello');
@@ -38,13 +51,13 @@ it('finishes at the end marker, even if the server keeps the stream open', async
   expect((await sdk.generate('Hi')).content).toBe('Hello');
 });
 
-it('closes the connection when the reader leaves', async () => {
+it.each(Object.keys(FLUSHED))('closes the connection when the reader leaves (%s)', async (encoding) => {
   let isClosed = false;
   const { sdk } = await against((_, response) => {
     response.on('close', () => {
       isClosed = true;
     });
-    response.write(sse(chunk({ content: 'Hel' })));
+    response.setHeader('content-encoding', encoding).write(FLUSHED[encoding](sse(chunk({ content: 'Hel' }))));
   });
   for await (const _ of sdk.stream({ messages: [user('Hi')] })) break;
   await eventually(() => expect(isClosed).toBe(true));
@@ -212,15 +225,49 @@ it('reads a reply that arrives a byte at a time, through its BOM and its charact
   expect((await sdk.generate('Hi')).content).toBe('é€😀');
 });
 
-it.each([
-  ['a whole reply', HELLO, undefined],
-  ['part of a reply', sse(chunk({ content: 'Hello' })), 'CONNECTION_ERROR'],
-])('loses nothing of %s when the connection closes right behind it', async (_title, body, code) => {
-  const { sdk } = await against((request, response) => {
-    request.resume().on('end', () => response.write(body, () => response.destroy()));
+describe.each(Object.keys(FLUSHED))('a stream in %s', (encoding) => {
+  const opening = sse(chunk({ content: 'Hel' }), chunk({ content: 'lo' }));
+
+  it.each([
+    ['a whole reply', HELLO, undefined],
+    ['part of a reply', opening, 'CONNECTION_ERROR'],
+    ['the text before a malformed event', opening + sse('{"choices":'), 'PROVIDER_ERROR'],
+    ['the text before an error event', opening + sse({ error: { code: 429 } }), 'RATE_LIMIT_ERROR'],
+  ])('loses nothing of %s when the connection closes right behind it', async (_title, body, code) => {
+    const { sdk } = await against((request, response) => {
+      response.setHeader('content-encoding', encoding);
+      request.resume().on('end', () => response.write(FLUSHED[encoding](body), () => response.destroy()));
+    });
+    let text = '';
+    sdk.on('event', (event) => (text += event.type === 'text_delta' ? event.text : ''));
+    expect((await sdk.generate('Hi').catch((error) => error)).code).toBe(code);
+    expect(text).toBe('Hello');
   });
-  let text = '';
-  sdk.on('event', (event) => (text += event.type === 'text_delta' ? event.text : ''));
-  expect((await sdk.generate('Hi').catch((error) => error)).code).toBe(code);
-  expect(text).toBe('Hello');
+
+  it('passes each delta on before the next one is sent', async () => {
+    const sender = { identity: () => new PassThrough(), gzip: createGzip, br: createBrotliCompress }[encoding]();
+    const letters = [...'Hello'];
+    const sendNext = () => {
+      if (letters.length === 0) return sender.end(sse(chunk({}, 'stop'), '[DONE]'));
+      sender.write(sse(chunk({ content: letters.shift() })));
+      sender.flush?.();
+    };
+    const { sdk } = await against((_, response) => sender.pipe(response.setHeader('content-encoding', encoding)));
+    const deltas = [];
+    sendNext();
+    for await (const { delta } of sdk.stream({ messages: [user('Hi')] })) {
+      if (!delta) continue;
+      deltas.push(delta);
+      sendNext();
+    }
+    expect(deltas).toEqual([...'Hello']);
+  });
+});
+
+it('sends a message as it is now, after its owner has changed it', async () => {
+  const { sdk } = await connect('xai', ({ body }) => body.messages.at(-1).content);
+  const messages = [user('First')];
+  await sdk.generate({ messages });
+  messages[0].content = 'Second';
+  expect((await sdk.generate({ messages })).content).toBe('Second');
 });
