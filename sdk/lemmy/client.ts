@@ -198,3 +198,14 @@ export const createOpenAIClient = (config: ClientConfig = {}): ChatClient => new
 
 /** The key defaults to `GEMINI_API_KEY`. */
 export const createGoogleClient = (config: ClientConfig = {}): ChatClient => new ChatClient('google', 'gemini', config);
+
+/**
+ * The same clients, under the names that lemmy's own source gives them.
+ * @example
+ * const result = await lemmy.anthropic().ask('Hello');
+ */
+export const lemmy: Readonly<Record<'anthropic' | 'openai' | 'google', (config?: ClientConfig) => ChatClient>> = {
+  anthropic: createAnthropicClient,
+  openai: createOpenAIClient,
+  google: createGoogleClient,
+};

@@ -13,6 +13,7 @@ import {
   createToolRegistry,
   defineTool,
   getBuiltinTools,
+  lemmy,
   ToolExecutionManager,
   toAskInput,
 } from 'toolpack-runtime/lemmy';
@@ -54,6 +55,17 @@ const execute = (context, name, args = {}) => context.executeTool({ id: '1', nam
 const lastBody = (server) => JSON.stringify(server.requests.at(-1).body);
 
 describe('ask', () => {
+  it.each([
+    ['anthropic', 'anthropic'],
+    ['openai', 'openai-chat'],
+    ['google', 'gemini'],
+  ])('is answered through lemmy.%s', async (name, protocol) => {
+    const server = await mockServer(protocol, ['Hello.']);
+    afterTest(() => server.close());
+    const client = lemmy[name]({ model: 'mock', apiKey: 'key', baseURL: server.provider.baseUrl, runtime: { env } });
+    expect(await client.ask('Hi')).toMatchObject({ type: 'success', message: { content: 'Hello.' } });
+  });
+
   it.each(Object.keys(CLIENTS))('runs the built-in tools through %s', async (protocol) => {
     const { client, server } = await clientFor([calling('LS', { path: '.' }), { text: ['One ', 'file.'] }], protocol);
     const context = await contextWith(getBuiltinTools(), {}, { 'only.txt': '' });
