@@ -104,7 +104,7 @@ for (const [route, provider] of embedders) {
 
 for (const route of ['Ollama, its own API', 'llama-server, Chat Completions'].filter((name) => routes[name])) {
   it(`${route}: reports an overflow, and drops nothing silently`, async () => {
-    const sdk = await connect({ ...routes[route], contextWindow: 2048 });
+    const sdk = await connect({ ...routes[route], contextWindow: 2048 }, { compaction: { enabled: false } });
     const messages = [user('one two three '.repeat(20_000)), { role: 'assistant', content: 'Noted.' }, user('Go on.')];
     expect(await failureOf(sdk.generate({ messages, max_tokens: 5 }))).toBeInstanceOf(ContextOverflowError);
   });
