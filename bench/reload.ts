@@ -22,6 +22,8 @@ export default { manifest: { name: '${name}', version: '1.0.0', apiVersion: 1 },
 /** Only a collection of last resort empties V8's cache of compiled scripts at once. */
 async function heapMb(flavor: 'regular' | 'last-resort'): Promise<number> {
   for (let pass = 0; pass < 3; pass++) {
+    // Node 20 makes only a minor collection when it is given these options.
+    globalThis.gc?.();
     globalThis.gc?.({ type: 'major', execution: 'sync', flavor });
     await setTimeout(50);
   }
