@@ -54,6 +54,10 @@ export class Residents {
     }
   }
 
+  read(sessionId: string): Promise<Conversation> {
+    return this.use(sessionId, (resident) => resident.read());
+  }
+
   /** Ends what the session's tools have started. */
   async evict(sessionId: string): Promise<void> {
     const { resident, timer } = this.#all.get(sessionId) ?? {};

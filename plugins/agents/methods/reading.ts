@@ -25,7 +25,7 @@ export const readingMethods = {
 
   async 'image.turns'({ imageId }, { reach, residents }) {
     const { sessionId } = (await reach.image(imageId)).record;
-    const { ends } = await residents.use(sessionId, (resident) => resident.read());
+    const { ends } = await residents.read(sessionId);
     return {
       turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
     };
@@ -74,7 +74,7 @@ interface View {
 }
 
 async function view({ kernel, residents }: Call, sessionId: string): Promise<View> {
-  const conversation = await residents.use(sessionId, (resident) => resident.read());
+  const conversation = await residents.read(sessionId);
   const turns = [...conversation.open.values()];
   const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
   const fork = conversation.fork();

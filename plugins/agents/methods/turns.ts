@@ -5,6 +5,7 @@ import type { AgentIds, AgentInfo } from '../../../schemas/agents/records.js';
 import type { RecordBody } from '../../../schemas/agents/store.js';
 import { AbortError, fault, SDKError } from '../../../schemas/errors.js';
 import { onAbort } from '../../../schemas/support/waiting.js';
+import type { Conversation } from '../conversation.js';
 import type { Call, Handlers } from './handlers.js';
 import { runImage } from './run-image.js';
 
@@ -23,7 +24,7 @@ export const turnMethods = {
         if (!open.has(turnId) && !ends.has(turnId)) {
           if (lifecycle !== 'running')
             throw new SDKError(`The agent "${agentId}" is stopped. Create it again.`, 'AGENT_STOPPED', 409);
-          if ((await liveTurns(call, sessionId)).length >= config.maxWaitingMessages) {
+          if (liveAmong(open, sessionId, call).length >= config.maxWaitingMessages) {
             const problem = `"${agentId}" has ${config.maxWaitingMessages} messages to answer (agents.maxWaitingMessages).`;
             throw new SDKError(problem, 'LIMIT_EXCEEDED', 429);
           }
@@ -52,7 +53,7 @@ export const turnMethods = {
     await call.residents.use(sessionId, (resident) =>
       resident.exclusively(async () => {
         const { questions, open } = await resident.read();
-        const [turnId] = await liveTurns(call, sessionId);
+        const [turnId] = liveAmong(open, sessionId, call);
         if (!turnId || !open.get(turnId)?.starts || !questions.has(approvalId))
           throw notFound('open question', approvalId);
         await append(call, sessionId, turnId, { type: 'answered', ...decision });
@@ -70,8 +71,11 @@ async function addressee({ agentId, imageId }: { agentId?: string; imageId?: str
 }
 
 /** The ids of the turn that is running and of those that wait. */
-export async function liveTurns({ kernel, residents }: Call, sessionId: string): Promise<string[]> {
-  const { open } = await residents.use(sessionId, (resident) => resident.read());
+export async function liveTurns(call: Call, sessionId: string): Promise<string[]> {
+  return liveAmong((await call.residents.read(sessionId)).open, sessionId, call);
+}
+
+function liveAmong(open: Conversation['open'], sessionId: string, { kernel }: Call): string[] {
   return [...open.keys()].filter((turnId) => kernel.use('dispatcher').isLive(sessionId, turnId));
 }
 
@@ -99,7 +103,7 @@ async function endOf(call: Call, sessionId: string, turnId: string): Promise<Err
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const end = (await residents.use(sessionId, (resident) => resident.read())).ends.get(turnId);
+      const end = (await residents.read(sessionId)).ends.get(turnId);
       if (end || (await store.images({ sessionId })).length === 0) {
         await store.feed.catchUp(sessionId);
         return end?.error;
