@@ -194,6 +194,30 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
       MODES.remote(script, { ...options, dataPath: await newDatabase() }, clientOptions),
     ));
 
+  // Dumped from a cluster: a finished turn, an approved call, a failure, and a turn whose worker was killed.
+  it('opens a dump of format 1 whole', async () => {
+    const dataPath = await newDatabase();
+    await sql(dataPath, await readFile('test/agents/format-1.sql', 'utf8'));
+    const { agentx, model } = await MODES.local(['Welcome back'], { dataPath });
+    expect((await agentx.images.list('shop')).records).toMatchObject([{ name: 'Clerk', customData: { till: 3 } }]);
+    await agentx.sessions.send('clerk', 'Hello again');
+    expect(lines(await agentx.sessions.getMessages('clerk'))).toEqual([
+      ...['user: Count the stock', 'assistant: <thinking> <count>', 'count -> 7 crates', 'assistant: There are 7.'],
+      ...['user: Order more 📦', 'assistant: <order>', 'order -> Ordered', 'assistant: Ordered 3.'],
+      ...['user: And the till?', 'error: Overloaded'],
+      ...[
+        'user: Lock up',
+        'assistant: <lock> <count>',
+        INTERRUPTED,
+        'count -> 7 crates',
+        'assistant: Locked, I think.',
+      ],
+      ...['user: Hello again', 'assistant: Welcome back'],
+    ]);
+    expect(model.requests[0].system).toContain('You keep the shop.');
+    expect(model.requests[0].entries).toHaveLength(15);
+  });
+
   it('loses no event of a client that subscribes again and again', async () => {
     const dataPath = await newDatabase();
     const [store, { serverUrl }] = [await open(dataPath), await serve([], { dataPath })];
