@@ -3,30 +3,37 @@ const only = (name, from, allowed) => ({
   name,
   severity: 'error',
   from: { path: from },
-  to: { path: '^(console|cli|sdk|plugins|providers|kernel|schemas)/', pathNot: allowed },
+  to: { path: '^(console|cli|sdk|plugins|providers|kernel|kit|schemas)/', pathNot: allowed },
 });
+
+const KIT = 'kit/index\\.ts$';
 
 module.exports = {
   forbidden: [
     only('schemas-stand-alone', '^schemas/', '^schemas/'),
-    only('kernel-knows-no-models', '^kernel/', '^(kernel/|schemas/(support/|errors|json-schema|kernel|plugin))'),
-    only('providers-keep-apart', '^providers/([^/]+)/', '^(schemas|providers/($1|shared))/'),
-    only('tool-packs-keep-apart', '^plugins/tools/([^/]+)/', '^(schemas|plugins/tools/($1|shared))/'),
-    only('plugins-keep-apart', '^plugins/(?!tools/)([^/]+)/', '^(schemas|plugins/$1)/'),
-    only('sdk-is-below-cli', '^sdk/', '^(sdk|plugins|providers|kernel|schemas)/'),
-    only('cli-uses-the-sdk', '^cli/', '^(cli|sdk|schemas)/'),
+    only('kit-is-over-schemas', '^kit/', '^(kit|schemas)/'),
+    only(
+      'kernel-knows-no-models',
+      '^kernel/',
+      '^(kernel/|kit/(define|errors|suggest|validation|values|waiting)\\.|schemas/(errors|json-schema|kernel|log|manifest|plugin)\\.)',
+    ),
+    only('providers-keep-apart', '^providers/([^/]+)/', `^(${KIT}|providers/($1|shared)/)`),
+    only('plugins-keep-apart', '^plugins/([^/]+)/([^/]+)/', `^(${KIT}|plugins/$1/($2|shared)/)`),
+    only('lone-plugins-keep-apart', '^plugins/([^/]+)/[^/]+$', `^(${KIT}|plugins/$1/[^/]+$)`),
+    {
+      name: 'the-kit-goes-by-its-name',
+      severity: 'error',
+      from: { path: '^(plugins|providers)/' },
+      to: { path: '^kit/', dependencyTypesNot: ['aliased'] },
+    },
+    only('sdk-is-below-cli', '^sdk/', '^(sdk|plugins|providers|kernel|kit|schemas)/'),
+    only('cli-uses-the-sdk', '^cli/', '^(cli|sdk|plugins/agents/shared|kit|schemas)/'),
     only(
       'console-is-a-client',
       '^console/',
-      '^(console/|schemas/|sdk/agents/(bus|channel|client|portable|remote)\\.ts$)',
+      `^(console/|${KIT}|plugins/agents/shared/|sdk/agents/(bus|channel|client|portable|remote)\\.ts$)`,
     ),
-    {
-      name: 'no-cycles',
-      severity: 'error',
-      from: {},
-      // Types vanish at run time. hosted.ts hands the package itself to plugins, lazily, and so must point back at it.
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'], pathNot: '^sdk/engine/hosted\\.ts$' } },
-    },
+    { name: 'no-circles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true, path: '^\\.' } },
   ],
   options: {

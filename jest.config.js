@@ -22,7 +22,8 @@ export default {
   moduleNameMapper: {
     '^toolpack-runtime$': '<rootDir>/sdk/index.ts',
     '^toolpack-runtime/kernel$': '<rootDir>/kernel/index.ts',
-    '^toolpack-runtime/(.+)$': '<rootDir>/sdk/$1/index.ts',
+    '^toolpack-runtime/plugin$': '<rootDir>/kit/index.ts',
+    '^toolpack-runtime/([\\w/]+)$': '<rootDir>/sdk/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   // A limit on hangs, not on speed: real processes and servers start slowly on a busy machine.

@@ -1,6 +1,5 @@
-import type { Approver } from '../schemas/config/core.js';
-import type { ApprovalRequest } from '../schemas/hooks.js';
-import { cutText } from '../schemas/support/text.js';
+import { type ApprovalRequest, cutText } from 'toolpack-runtime/plugin';
+import type { Approver } from '../sdk/index.js';
 import type { Terminal } from './terminal.js';
 
 const LONGEST_VALUE = 1500;

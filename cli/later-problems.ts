@@ -1,10 +1,14 @@
 import { stat } from 'node:fs/promises';
-import { userEntry } from '../schemas/entries.js';
-import { fault, messageOf } from '../schemas/errors.js';
-import type { Kernel } from '../schemas/kernel.js';
-import type { Run, RunOutcome } from '../schemas/run.js';
-import { didYouMean, suggestOneOf } from '../schemas/support/suggest.js';
-import { compileSchema } from '../schemas/support/validation.js';
+import {
+  didYouMean,
+  fault,
+  type Kernel,
+  messageOf,
+  type Run,
+  type RunOutcome,
+  userEntry,
+} from 'toolpack-runtime/plugin';
+import { compileSchema } from '../kit/validation.js';
 import type { Engine } from '../sdk/engine/engine.js';
 
 /** The faults that let a runtime start, and would show only in a run. */
@@ -40,7 +44,7 @@ function* missingFallbacks(kernel: Kernel): Generator<unknown> {
   if (!kernel.plugins.list().some(({ services }) => services.includes('fallbackProviders'))) return;
   const providers = kernel.items('providers');
   for (const name of kernel.use('fallbackProviders').filter((name) => !providers.has(name))) {
-    const advice = suggestOneOf(name, providers.keys()) || ' Add it under "providers".';
+    const advice = didYouMean(name, providers.keys(), { orList: true }) || ' Add it under "providers".';
     yield fault('PROVIDER_NOT_FOUND', `retry.fallbacks names "${name}", but there is no such provider.${advice}`);
   }
 }

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
-import { SDKError } from '../schemas/errors.js';
+import { SDKError } from 'toolpack-runtime/plugin';
 import { EXIT } from './exit-codes.js';
 import { createProgram } from './program.js';
 import { Terminal } from './terminal.js';

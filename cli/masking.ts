@@ -1,4 +1,4 @@
-import { isPlain } from '../schemas/support/values.js';
+import { isPlain } from '../kit/values.js';
 
 const MASK = '***';
 const SECRET_NAME = /key|token|passw|pwd|secret|auth|credential|cookie/i;

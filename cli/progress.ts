@@ -1,7 +1,4 @@
-import { callsOf, textOf } from '../schemas/entries.js';
-import type { RunEvent } from '../schemas/events.js';
-import type { RunResult } from '../schemas/run.js';
-import type { TokenUsage } from '../schemas/usage.js';
+import { callsOf, type RunEvent, type RunResult, type TokenUsage, textOf } from 'toolpack-runtime/plugin';
 import { harmless, oneLine, type Terminal } from './terminal.js';
 
 /**

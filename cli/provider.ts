@@ -1,4 +1,4 @@
-import { fault } from '../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
 import { detectProvider } from '../sdk/built-ins/providers.js';
 import type { Engine } from '../sdk/engine/engine.js';
 

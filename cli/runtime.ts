@@ -1,8 +1,5 @@
-import type { ToolpackConfig } from '../schemas/config/index.js';
-import { STAGE } from '../schemas/hooks.js';
-import { BUILT_IN, definePlugin, type Plugin } from '../schemas/plugin.js';
-import { lineageOf, type Run } from '../schemas/run.js';
-import { merge } from '../schemas/support/values.js';
+import { definePlugin, lineageOf, merge, type Plugin, type Run, STAGE } from 'toolpack-runtime/plugin';
+import type { ToolpackConfig } from '../sdk/engine/config.js';
 import { Engine, type EngineSetup } from '../sdk/engine/engine.js';
 import { environmentLayer, type Layer } from '../sdk/engine/layers.js';
 import { terminalApprover } from './approver.js';
@@ -63,7 +60,12 @@ export async function withEngine<Value>(
 
 function terminalPlugin({ yes }: CommonFlags, terminal: Terminal): Plugin {
   return definePlugin({
-    manifest: { ...BUILT_IN, name: 'terminal', description: 'Asks for approval and shows warnings in the terminal' },
+    manifest: {
+      name: 'terminal',
+      version: '1.0.0',
+      apiVersion: 1,
+      description: 'Asks for approval and shows warnings in the terminal',
+    },
     setup(ctx) {
       const ask = terminalApprover(terminal);
       const isAgents = (run: Run): boolean => lineageOf(run).some(({ settings }) => settings.agent);

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { styleText } from 'node:util';
 import pLimit from 'p-limit';
-import { cutText } from '../schemas/support/text.js';
+import { cutText } from 'toolpack-runtime/plugin';
 
 /** Text from a model, a tool or a config file, with nothing left in it that a terminal would act on. */
 export function harmless(text: string): string {

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fault } from '../schemas/errors.js';
-import { isRecord } from '../schemas/support/values.js';
+import { fault, isRecord } from 'toolpack-runtime/plugin';
 import { catalogue } from '../sdk/built-ins/index.js';
 import { isVendor } from '../sdk/built-ins/providers.js';
 import { masked } from './masking.js';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { AdminName, AdminNotifications, AdminParams, AdminResults } from '../schemas/agents/admin.js';
-import { Topics } from '../schemas/support/topics.js';
+import type { AdminName, AdminNotifications, AdminParams, AdminResults } from '../plugins/agents/shared/admin.js';
+import { Topics } from '../plugins/agents/shared/topics.js';
 import { Bus } from '../sdk/agents/bus.js';
 import type { Socket } from '../sdk/agents/channel.js';
 import { createClient } from '../sdk/agents/client.js';

@@ -1,7 +1,8 @@
-import { fault, messageOf, type SDKError } from '../schemas/errors.js';
-import { type Manifest, manifestSchema } from '../schemas/plugin.js';
-import { compileSchema, describeProblems } from '../schemas/support/validation.js';
-import { merge } from '../schemas/support/values.js';
+import { fault, messageOf } from '../kit/errors.js';
+import { compileSchema, describeProblems, problemsWith } from '../kit/validation.js';
+import { merge } from '../kit/values.js';
+import type { SDKError } from '../schemas/errors.js';
+import { type Manifest, manifestSchema } from '../schemas/manifest.js';
 import { installedVersion } from './loading/packages.js';
 import type { PluginModule, PluginReference } from './loading/plugin-loader.js';
 import { isRange, isVersion, satisfies } from './versions.js';
@@ -41,8 +42,7 @@ export class Candidate {
   }
 
   async check(): Promise<this> {
-    const validateManifest = await compileSchema(manifestSchema, { fillDefaults: false });
-    const problems = describeProblems(validateManifest(this.manifest)) || this.#versionProblem();
+    const problems = (await problemsWith(manifestSchema, this.manifest)) || this.#versionProblem();
     if (problems) throw this.fault('PLUGIN_MANIFEST_INVALID', `has a bad manifest. ${problems}`, { about: this.name });
     await this.#checkPackages();
     await this.#checkConfig();

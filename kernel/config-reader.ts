@@ -1,10 +1,11 @@
 import { dirname, join, relative } from 'node:path';
 import type { Loader, PublicExplorer } from 'cosmiconfig';
-import { fault, messageOf, SDKError } from '../schemas/errors.js';
-import { readText } from '../schemas/support/files.js';
-import { isRecord } from '../schemas/support/values.js';
+import { fault, messageOf } from '../kit/errors.js';
+import { isRecord } from '../kit/values.js';
+import { SDKError } from '../schemas/errors.js';
 import { CODE_EXTENSIONS } from './loading/bundle.js';
 import { type HostedModules, LocalModule } from './loading/local-module.js';
+import { readText } from './read-text.js';
 
 export interface ConfigFile {
   readonly file: string;

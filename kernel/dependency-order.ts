@@ -1,4 +1,4 @@
-import { didYouMean } from '../schemas/support/suggest.js';
+import { didYouMean } from '../kit/suggest.js';
 import type { Candidate } from './candidate.js';
 import type { Report } from './plugin-list.js';
 import { satisfies } from './versions.js';

@@ -1,9 +1,11 @@
 import { types } from 'node:util';
 import tapable from 'tapable';
-import { fault, messageOf, SDKError } from '../schemas/errors.js';
+import { fault, messageOf } from '../kit/errors.js';
+import { quoted } from '../kit/suggest.js';
+import { SDKError } from '../schemas/errors.js';
 import type { TapTimer } from '../schemas/kernel.js';
-import type { HookKind, Logger } from '../schemas/plugin.js';
-import { quoted } from '../schemas/support/suggest.js';
+import type { Logger } from '../schemas/log.js';
+import type { HookKind } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
 
 export interface HookDeclaration {

@@ -1,18 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { messageOf, SDKError } from '../schemas/errors.js';
+import { messageOf } from '../kit/errors.js';
+import { didYouMean } from '../kit/suggest.js';
+import { copy } from '../kit/values.js';
+import { within } from '../kit/waiting.js';
+import { SDKError } from '../schemas/errors.js';
 import type { PluginInfo } from '../schemas/kernel.js';
-import {
-  LOG_LEVELS,
-  type Logger,
-  type LogLevel,
-  type LogRecord,
-  type Plugin,
-  type PluginContext,
-  type Scope,
-} from '../schemas/plugin.js';
-import { didYouMean } from '../schemas/support/suggest.js';
-import { copy } from '../schemas/support/values.js';
-import { within } from '../schemas/support/waiting.js';
+import { LOG_LEVELS, type Logger, type LogLevel, type LogRecord } from '../schemas/log.js';
+import type { Plugin, PluginContext, Scope } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
 import type { HookFunction, Tap } from './hooks.js';
 

@@ -1,8 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { fault, type SDKError } from '../schemas/errors.js';
-import type { Kernel, Lease, PluginChange, PluginSpec } from '../schemas/kernel.js';
-import type { HookName, LogRecord, ResultOf, Services, SubjectOf } from '../schemas/plugin.js';
-import { within } from '../schemas/support/waiting.js';
+import { fault } from '../kit/errors.js';
+import { within } from '../kit/waiting.js';
+import type { SDKError } from '../schemas/errors.js';
+import type { Kernel, Lease, PluginSpec } from '../schemas/kernel.js';
+import type { LogRecord } from '../schemas/log.js';
+import type { HookName, PluginChange, ResultOf, Services, SubjectOf } from '../schemas/plugin.js';
 import { ChangeTracker } from './change-tracker.js';
 import type { ConfigReader, ConfigReaderOptions } from './config-reader.js';
 import type { HookDeclaration } from './hooks.js';
@@ -139,7 +141,7 @@ class PluginKernel implements Kernel {
         this.#onDisposed = resolve;
       });
       // Nothing is disposed in this time only if a lease is never released or a set-up is stuck.
-      await within(this.#cleanupTimeoutMs, next, () => new Error()).catch(async () => {
+      await within(this.#cleanupTimeoutMs, next).catch(async () => {
         if ([...alive].some(({ state }) => state === 'disposed')) return;
         for (const instance of [...alive].reverse()) await instance.dispose();
       });

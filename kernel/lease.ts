@@ -1,8 +1,8 @@
 import { type AwilixContainer, asValue } from 'awilix/browser';
-import { fault } from '../schemas/errors.js';
+import { fault } from '../kit/errors.js';
+import { didYouMean } from '../kit/suggest.js';
 import type { Lease } from '../schemas/kernel.js';
 import type { Collections, HookName, ResultOf, Services } from '../schemas/plugin.js';
-import { didYouMean } from '../schemas/support/suggest.js';
 import type { ChangeTracker } from './change-tracker.js';
 import type { Items, Snapshot } from './snapshot.js';
 

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
-import { fault, type SDKError } from '../schemas/errors.js';
+import { fault } from '../kit/errors.js';
+import { didYouMean } from '../kit/suggest.js';
+import { compileSchema, describeProblems } from '../kit/validation.js';
+import { isPlain } from '../kit/values.js';
+import type { SDKError } from '../schemas/errors.js';
 import { type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
-import { didYouMean } from '../schemas/support/suggest.js';
-import { compileSchema, describeProblems } from '../schemas/support/validation.js';
-import { isPlain } from '../schemas/support/values.js';
 import { Candidate, type Listing } from './candidate.js';
 import { isPath, type PluginLoader, type PluginModule } from './loading/plugin-loader.js';
 
@@ -40,7 +41,7 @@ export async function placeEntries(
   report: Report,
 ): Promise<PlacedEntry[]> {
   if (!Array.isArray(specs)) throw fault('CONFIG_INVALID', `${origin} must be an array.`);
-  const validate = await compileSchema(pluginEntrySchema, { fillDefaults: false });
+  const validate = await compileSchema(pluginEntrySchema);
   return specs.flatMap((spec, index) => {
     const isEntry = isPlain(spec) && !('manifest' in spec) && ['use', 'config', 'enabled'].some((key) => key in spec);
     const entry = (isEntry ? spec : { use: spec }) as PluginEntry;

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fault, messageOf, SDKError } from '../schemas/errors.js';
-import type { KernelSources, PluginChange, PluginControl, PluginInfo, PluginSpec } from '../schemas/kernel.js';
-import { didYouMean } from '../schemas/support/suggest.js';
+import { fault, messageOf } from '../kit/errors.js';
+import { didYouMean } from '../kit/suggest.js';
+import { SDKError } from '../schemas/errors.js';
+import type { KernelSources, PluginControl, PluginInfo, PluginSpec } from '../schemas/kernel.js';
+import type { PluginChange } from '../schemas/plugin.js';
 import { Candidate, configOf } from './candidate.js';
 import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
 import type { Instance } from './instance.js';
@@ -17,6 +19,7 @@ import {
   refuse,
 } from './plugin-list.js';
 import type { Change, PluginSet } from './plugin-set.js';
+import { readText } from './read-text.js';
 
 export interface ManagerOptions extends LoaderOptions, ConfigReaderOptions {
   readonly lists: (reader: ConfigReader, report: Report) => Promise<PluginLists>;
@@ -30,7 +33,7 @@ export class PluginManager implements PluginControl {
   readonly #loader: PluginLoader;
   /** What the config asked for when it was last applied. Calls may have changed the live set since. */
   #listed = new Map<string, Candidate>();
-  #read: Omit<KernelSources, 'plugins'> = { config: new Map(), matched: [], match: async () => [] };
+  #read: Omit<KernelSources, 'plugins' | 'read'> = { config: new Map(), matched: [], match: async () => [] };
 
   constructor(
     private readonly set: PluginSet,
@@ -129,7 +132,7 @@ export class PluginManager implements PluginControl {
   }
 
   sources(): KernelSources {
-    return { ...this.#read, plugins: this.#loader.files };
+    return { ...this.#read, plugins: this.#loader.files, read: readText };
   }
 
   async #readConfig(report: Report): Promise<PluginLists> {

@@ -1,6 +1,6 @@
-import { fault } from '../schemas/errors.js';
-import type { PluginChange } from '../schemas/kernel.js';
-import { quoted } from '../schemas/support/suggest.js';
+import { fault } from '../kit/errors.js';
+import { quoted } from '../kit/suggest.js';
+import type { PluginChange } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { compileHook } from './hooks.js';

@@ -1,9 +1,10 @@
 // The browser build is the same container without the file loader, whose glob library takes 40 ms to import.
 import { type AwilixContainer, asFunction, asValue, createContainer } from 'awilix/browser';
-import { fault, type SDKError } from '../schemas/errors.js';
+import { fault } from '../kit/errors.js';
+import { didYouMean } from '../kit/suggest.js';
+import type { SDKError } from '../schemas/errors.js';
 import type { TapTimer } from '../schemas/kernel.js';
 import type { Scope } from '../schemas/plugin.js';
-import { didYouMean } from '../schemas/support/suggest.js';
 import { compileHook, type HookDeclaration, type HookFunction, type Tap, timed } from './hooks.js';
 import { type Contribution, type Instance, releaseInReverse } from './instance.js';
 

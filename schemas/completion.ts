@@ -1,7 +1,7 @@
 // The shapes of the Toolpack API. Inside the runtime, a conversation is a list of entries.
 import type { AssistantEntry } from './entries.js';
 import type { JsonSchema } from './json-schema.js';
-import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './provider.js';
+import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
 
 type Detail = 'auto' | 'low' | 'high';
 

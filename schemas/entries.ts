@@ -72,23 +72,3 @@ export interface ToolEntry {
  * Entries are JSON and never change, which lets a provider serialise each one only once.
  */
 export type Entry = SystemEntry | UserEntry | AssistantEntry | ToolEntry;
-
-export function userEntry(text: string): UserEntry {
-  return { role: 'user', content: [{ type: 'text', text }] };
-}
-
-/** The visible text of an entry. */
-export function textOf({ content }: Entry): string {
-  if (typeof content === 'string') return content;
-  return content.map((part) => (part.type === 'text' ? part.text : '')).join('');
-}
-
-export function callsOf(entry: Entry): ToolCallPart[] {
-  return entry.role === 'assistant' ? entry.content.filter((part) => part.type === 'tool_call') : [];
-}
-
-/** The result of a call that never returned. */
-export function interruptedResult({ id, name }: ToolCall): ToolEntry {
-  const content = 'This call was interrupted before it returned. It may or may not have taken effect.';
-  return { role: 'tool', callId: id, name, content, isError: true };
-}

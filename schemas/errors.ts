@@ -36,7 +36,10 @@ export class SDKError extends Error {
   // biome-ignore-end lint/complexity/noThisInStatic: see above
 }
 
-/** The key is missing, or the provider refused it. */
+/**
+ * The key is missing, or the provider refused it.
+ * @example throw new AuthenticationError('Set ACME_API_KEY.');
+ */
 export class AuthenticationError extends SDKError {
   static override readonly id: string = 'AuthenticationError';
   constructor(message: string, cause?: unknown) {
@@ -44,7 +47,10 @@ export class AuthenticationError extends SDKError {
   }
 }
 
-/** The provider asks for fewer requests. `retryAfter` is its delay in seconds, when it gave one. */
+/**
+ * The provider asks for fewer requests. `retryAfter` is its delay in seconds, when it gave one.
+ * @example throw new RateLimitError('Acme asks for fewer requests.', 30);
+ */
 export class RateLimitError extends SDKError {
   static override readonly id: string = 'RateLimitError';
   constructor(
@@ -56,7 +62,10 @@ export class RateLimitError extends SDKError {
   }
 }
 
-/** The request is wrong as it stands, and sending it again will not help. */
+/**
+ * The request is wrong as it stands, and sending it again will not help.
+ * @example throw new InvalidRequestError('Acme takes no images.');
+ */
 export class InvalidRequestError extends SDKError {
   static override readonly id: string = 'InvalidRequestError';
   constructor(message: string, cause?: unknown) {
@@ -64,13 +73,19 @@ export class InvalidRequestError extends SDKError {
   }
 }
 
-/** The conversation does not fit the model's context window. */
+/**
+ * The conversation does not fit the model's context window.
+ * @example throw new ContextOverflowError('The prompt is too long for acme-1.');
+ */
 export class ContextOverflowError extends InvalidRequestError {
   static override readonly id: string = 'ContextOverflowError';
   override readonly code: string = 'CONTEXT_OVERFLOW';
 }
 
-/** The provider failed in a way that has no class of its own. */
+/**
+ * The provider failed in a way that has no class of its own.
+ * @example throw new ProviderError('Acme is overloaded.', 'PROVIDER_ERROR', 529);
+ */
 export class ProviderError extends SDKError {
   static override readonly id: string = 'ProviderError';
   constructor(message: string, code: string = 'PROVIDER_ERROR', statusCode: number = 500, cause?: unknown) {
@@ -78,7 +93,10 @@ export class ProviderError extends SDKError {
   }
 }
 
-/** The provider could not be reached, or its reply broke off. */
+/**
+ * The provider could not be reached, or its reply broke off.
+ * @example throw new ConnectionError('Acme cannot be reached.', cause);
+ */
 export class ConnectionError extends SDKError {
   static override readonly id: string = 'ConnectionError';
   constructor(message: string, cause?: unknown) {
@@ -86,7 +104,10 @@ export class ConnectionError extends SDKError {
   }
 }
 
-/** The provider stayed silent for too long. */
+/**
+ * The provider stayed silent for too long.
+ * @example throw new TimeoutError('Acme was silent for five minutes.');
+ */
 export class TimeoutError extends SDKError {
   static override readonly id: string = 'TimeoutError';
   constructor(message: string, cause?: unknown) {
@@ -94,21 +115,13 @@ export class TimeoutError extends SDKError {
   }
 }
 
-/** The run was aborted. `cause` is the signal's reason. */
+/**
+ * The run was aborted. `cause` is the signal's reason.
+ * @example if (signal.aborted) throw new AbortError(signal.reason);
+ */
 export class AbortError extends SDKError {
   static override readonly id: string = 'AbortError';
   constructor(cause?: unknown) {
     super('The run was aborted.', 'ABORTED', undefined, cause);
   }
-}
-
-/** An error of the runtime itself. Every code is listed in docs/errors.md. */
-export function fault(code: string, message: string, cause?: unknown): SDKError {
-  return new SDKError(message, code, undefined, cause);
-}
-
-/** The message of anything that can be thrown. */
-export function messageOf(thrown: unknown): string {
-  const message = (thrown as { message?: unknown } | undefined)?.message;
-  return typeof message === 'string' && message ? message : String(thrown);
 }

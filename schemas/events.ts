@@ -1,6 +1,6 @@
 import type { AssistantEntry, ToolCall } from './entries.js';
-import type { FinishReason } from './provider.js';
-import type { RunEnd } from './run.js';
+import type { FinishReason } from './model.js';
+import type { RunEnd } from './outcome.js';
 import type { ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
 

@@ -1,9 +1,10 @@
 import type { AssistantEntry, Entry, ToolCall } from './entries.js';
 import type { SDKError } from './errors.js';
 import type { RunEvent } from './events.js';
-import type { FinishReason, ModelRequest } from './provider.js';
-import type { Run, RunEnd, RunOutcome, RunSettings } from './run.js';
-import type { GuardedCall, ToolDefinition, ToolResult } from './tools.js';
+import type { FinishReason, ModelRequest } from './model.js';
+import type { RunEnd, RunOutcome } from './outcome.js';
+import type { GuardedCall, Run, RunSettings, ToolDefinition } from './run.js';
+import type { ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 export interface ModelResponse {
@@ -39,13 +40,6 @@ export type ApprovalRequest = {
 
 export type ApprovalAnswer = boolean | { readonly approved: boolean; readonly reason?: string };
 
-/** Why an answer is not a yes, or nothing if it is one. */
-export function refusalIn(answer: ApprovalAnswer | undefined): string | undefined {
-  if (answer === undefined) return 'It needs approval, and there is nobody to ask. Pass an "approve" callback.';
-  const { approved, reason } = typeof answer === 'object' ? answer : { approved: answer, reason: '' };
-  return approved === true ? undefined : reason || 'The user did not approve it.';
-}
-
 declare module './plugin.js' {
   interface Hooks {
     event: Hook<'notify', RunEvent, never, Run>;
@@ -64,6 +58,3 @@ declare module './plugin.js' {
     runEnd: Hook<'series', RunEnd, never, Run>;
   }
 }
-
-/** Stages for taps that must come before or after those at the default stage, 0. */
-export const STAGE = { first: -1000, early: -100, late: 100, last: 1000 } as const;

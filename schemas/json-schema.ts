@@ -49,11 +49,31 @@ function described<Schema>(base: JsonSchema, description: string, more?: JsonSch
   return { ...base, ...(description && { description }), ...more } as Schema;
 }
 
+/**
+ * The schema of a string.
+ * @example text('A city', { minLength: 1 })
+ */
 export const text: Builder<'string'> = (description, more) => described({ type: 'string' }, description, more);
+/**
+ * The schema of a whole number.
+ * @example integer('How many', { minimum: 1, default: 10 })
+ */
 export const integer: Builder<'integer'> = (description, more) => described({ type: 'integer' }, description, more);
+/**
+ * The schema of a number.
+ * @example number('In US dollars', { minimum: 0 })
+ */
 export const number: Builder<'number'> = (description, more) => described({ type: 'number' }, description, more);
+/**
+ * The schema of a boolean.
+ * @example flag('Include hidden files', { default: false })
+ */
 export const flag: Builder<'boolean'> = (description, more) => described({ type: 'boolean' }, description, more);
 
+/**
+ * The schema of one of these strings.
+ * @example choice('The order', ['newest', 'oldest'])
+ */
 export function choice<const Value extends string, const More extends JsonSchema = Nothing>(
   description: string,
   values: readonly Value[],
@@ -62,6 +82,10 @@ export function choice<const Value extends string, const More extends JsonSchema
   return described({ type: 'string', enum: values }, description, more);
 }
 
+/**
+ * The schema of an array.
+ * @example list('Files to read', text(''), { maxItems: 50 })
+ */
 export function list<const Item extends JsonSchema, const More extends JsonSchema = Nothing>(
   description: string,
   items: Item,
@@ -70,7 +94,10 @@ export function list<const Item extends JsonSchema, const More extends JsonSchem
   return described({ type: 'array', items }, description, more);
 }
 
-/** An object with any keys, whose values all fit `values`. */
+/**
+ * An object with any keys, whose values all fit `values`.
+ * @example record('Headers by name', text(''))
+ */
 export function record<const Item extends JsonSchema, const More extends JsonSchema = Nothing>(
   description: string,
   values: Item,
@@ -79,7 +106,10 @@ export function record<const Item extends JsonSchema, const More extends JsonSch
   return described({ type: 'object', additionalProperties: values }, description, more);
 }
 
-/** An object with these fields and no others, so that a misspelt field is an error. */
+/**
+ * An object with these fields and no others, so that a misspelt field is an error.
+ * @example object({ path: text('Required') }, { lines: integer('Optional') })
+ */
 export function object<const Required extends Fields, const Optional extends Fields = Nothing>(
   required: Required,
   optional?: Optional,
@@ -89,21 +119,34 @@ export function object<const Required extends Fields, const Optional extends Fie
   return described(base, '', names.length > 0 ? { required: names } : {});
 }
 
-/** An object whose fields are all optional. */
+/**
+ * An object whose fields are all optional.
+ * @example options({ verbose: flag('Log every call') })
+ */
 export function options<const Optional extends Fields>(fields: Optional): { type: 'object'; properties: Optional } {
   return described(object({}, fields), '');
 }
 
+/**
+ * A value that fits any of these schemas.
+ * @example either(text('One tag'), list('Several', text('')))
+ */
 export function either<const Choices extends readonly JsonSchema[]>(...choices: Choices): { anyOf: Choices } {
   return { anyOf: choices };
 }
 
-/** A value that JSON Schema cannot describe, such as a function. `typescript` exists only in the type. */
+/**
+ * A value that JSON Schema cannot describe, such as a function. `typescript` exists only in the type.
+ * @example typed<() => Date>('A clock')
+ */
 export function typed<Value>(description: string, more?: JsonSchema): { typescript: (value: never) => Value } {
   return described({}, description, more);
 }
 
 export const strings: { type: 'array'; items: { type: 'string' } } = { type: 'array', items: { type: 'string' } };
 
-/** Timers overflow beyond 2^31 - 1 ms and then fire at once. */
+/**
+ * Timers overflow beyond 2^31 - 1 ms and then fire at once.
+ * @example integer('The time limit', { maximum: MAX_TIMER_MS })
+ */
 export const MAX_TIMER_MS = 2_147_483_647;

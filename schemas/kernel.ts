@@ -1,4 +1,3 @@
-import type { SDKError } from './errors.js';
 import { either, flag, type InferInput, list, object, text, typed } from './json-schema.js';
 import type { HookName, Hooks, ResultOf, Scope, Services, SubjectOf } from './plugin.js';
 
@@ -46,10 +45,6 @@ export interface PluginInfo {
   readonly items: Readonly<Record<string, readonly string[]>>;
 }
 
-export type PluginChange =
-  | { readonly type: 'loaded' | 'reloaded' | 'unloaded'; readonly name: string }
-  | { readonly type: 'failed'; readonly name?: string; readonly error: SDKError };
-
 /** Changes the plugin set without pausing a run. A change that fails leaves everything as it was. */
 export interface PluginControl {
   /** The active plugins in order, then the retiring ones. */
@@ -78,6 +73,10 @@ export interface TapTimer {
 }
 
 declare module './plugin.js' {
+  interface Services {
+    kernel: Kernel;
+  }
+
   interface Collections {
     tapTimers: TapTimer;
   }
@@ -108,6 +107,8 @@ export interface KernelSources {
   readonly matched: readonly string[];
   /** The files that they match now. */
   match(): Promise<string[]>;
+  /** The text that a file has now, in the form of those above. */
+  read(file: string): Promise<string | undefined>;
 }
 
 /** As a `Scope`, the kernel always answers from the newest snapshot. */

@@ -1,5 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
-import { flag, type InferInput, integer, list, MAX_TIMER_MS, object, options, record, text } from './json-schema.js';
+import { flag, type InferInput, integer, list, MAX_TIMER_MS, options, record, text } from './json-schema.js';
 
 const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
 
@@ -26,13 +25,11 @@ const serverSettings = {
 /** Open to further fields, so that an entry pasted from another host may keep that host's own. */
 const serverSchema = { ...options(serverSettings), additionalProperties: true };
 
+/**
+ * The JSON Schema of `mcpServers`, for a plugin that takes or passes on such a list.
+ * @example const configSchema = options({ mcpServers: mcpServersSchema });
+ */
 export const mcpServersSchema = record('MCP servers by name, in the form that other MCP hosts use', serverSchema);
-
-export const mcpProjectSettings = {
-  servers: list('', object({ name: text('', { minLength: 1 }) }, serverSettings)),
-  defaultTimeoutMs: integer('The requestTimeoutMs of a server that has none', duration),
-  autoReconnect: flag('false leaves a server stopped once it has crashed'),
-};
 
 export type McpServerConfig = InferInput<typeof serverSchema> & { name: string };
 
@@ -43,25 +40,9 @@ export interface McpServerStatus {
   readonly error?: string;
 }
 
-/** Offers the loaded tools to an MCP host. */
-export interface McpServer {
-  /** Speaks MCP over the two streams. Resolves when the host hangs up or the runtime stops. */
-  serve(input: Readable, output: Writable): Promise<void>;
-}
-
-/** How the runtime introduces itself, as a client and as a server. */
-export const MCP_IDENTITY = { name: 'toolpack-runtime', version: '1.0.0' } as const;
-
 declare module './run.js' {
   interface RunSettings {
     /** Servers of the run's session alone. They start with its first run, and stop when it closes. */
     readonly mcpServers?: Readonly<Record<string, Omit<McpServerConfig, 'name'>>>;
-  }
-}
-
-declare module './plugin.js' {
-  interface Services {
-    /** @internal */
-    mcpServer: McpServer;
   }
 }

@@ -1,6 +1,6 @@
 import { choice, either, flag, type InferInput, integer, object, options, strings, text } from './json-schema.js';
 
-export const baseContextSchema = either(
+const baseContextSchema = either(
   flag('false leaves the context out of the system prompt'),
   options({
     includeWorkingDirectory: flag('Tell the model the workspace root (default true)'),
@@ -9,7 +9,7 @@ export const baseContextSchema = either(
   }),
 );
 
-export const workflowSchema = options({
+const workflowSchema = options({
   planning: options({
     enabled: flag('Plan before acting'),
     requireApproval: flag('Wait for approval of the plan'),
@@ -32,7 +32,7 @@ export const workflowSchema = options({
   }),
 });
 
-export const toolSearchSchema = options({
+const toolSearchSchema = options({
   enabled: flag('Show only a few tools, and let the model search for the rest'),
   alwaysLoadedTools: strings,
   alwaysLoadedCategories: strings,
@@ -41,25 +41,29 @@ export const toolSearchSchema = options({
   cacheDiscoveredTools: flag('Keep showing found tools in later runs of the session (default true)'),
 });
 
-const modeSettings = {
-  description: text('A short explanation (default: the display name)'),
-  allowedToolCategories: strings,
-  blockedToolCategories: strings,
-  allowedTools: strings,
-  blockedTools: strings,
-  blockAllTools: flag('Permit no tool at all'),
-  baseContext: baseContextSchema,
-  workflow: workflowSchema,
-  toolSearch: toolSearchSchema,
-};
-const displayName = text('The name that people see');
-const systemPrompt = text('Added to the system prompt of every request');
-
+/**
+ * The JSON Schema of a mode. Its `properties` serve plugins whose settings a mode can override.
+ * @example
+ * const manifest = { name: 'finder', version: '1.0.0', apiVersion: 1, configSchema: modeSchema.properties.toolSearch };
+ */
 export const modeSchema = object(
-  { name: text('Identifies the mode', { minLength: 1 }), displayName, systemPrompt },
-  modeSettings,
+  {
+    name: text('Identifies the mode', { minLength: 1 }),
+    displayName: text('The name that people see'),
+    systemPrompt: text('Added to the system prompt of every request'),
+  },
+  {
+    description: text('A short explanation (default: the display name)'),
+    allowedToolCategories: strings,
+    blockedToolCategories: strings,
+    allowedTools: strings,
+    blockedTools: strings,
+    blockAllTools: flag('Permit no tool at all'),
+    baseContext: baseContextSchema,
+    workflow: workflowSchema,
+    toolSearch: toolSearchSchema,
+  },
 );
-export const modeOverrideSchema = options({ displayName, systemPrompt, ...modeSettings });
 
 /** A system prompt, the tools that go with it, and how to plan. */
 export type ModeConfig = InferInput<typeof modeSchema>;

@@ -1,6 +1,8 @@
-import { choice, type Infer, type JsonSchema, object, record, strings, text, typed } from './json-schema.js';
-import type { Kernel, PluginChange } from './kernel.js';
-import type { Awaitable } from './support/values.js';
+import type { SDKError } from './errors.js';
+import type { Logger, LogRecord } from './log.js';
+import type { Manifest } from './manifest.js';
+
+export type Awaitable<Value> = Value | Promise<Value>;
 
 /**
  * How a hook's taps combine.
@@ -19,10 +21,14 @@ export interface Hook<Kind extends HookKind, Subject, Answer = never, Caller = S
   caller: Caller;
 }
 
+export type PluginChange =
+  | { readonly type: 'loaded' | 'reloaded' | 'unloaded'; readonly name: string }
+  | { readonly type: 'failed'; readonly name?: string; readonly error: SDKError };
+
 /**
  * Every hook by name. A plugin that declares a hook in its manifest adds its type here.
  * @example
- * declare module 'toolpack-runtime' {
+ * declare module 'toolpack-runtime/plugin' {
  *   interface Hooks { noteSaved: Hook<'series', { title: string }> }
  * }
  */
@@ -34,9 +40,8 @@ export interface Hooks {
 }
 
 /** Every service by name. Augment it like `Hooks`. */
-export interface Services {
-  kernel: Kernel;
-}
+// biome-ignore lint/suspicious/noEmptyInterface: filled by augmentation
+export interface Services {}
 
 /** The item type of every collection by name. Augment it like `Hooks`. */
 // biome-ignore lint/suspicious/noEmptyInterface: filled by augmentation
@@ -70,18 +75,6 @@ export interface Scope {
   items<Name extends keyof Collections>(collection: Name): ReadonlyMap<string, Collections[Name]>;
 }
 
-export const LOG_LEVELS = ['error', 'warn', 'info', 'debug', 'trace'] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
-
-export interface LogRecord {
-  readonly level: LogLevel;
-  readonly plugin: string;
-  readonly message: string;
-}
-
-/** `log(message)` writes at `info`, and `log.warn(message)` and the like at their own level. */
-export type Logger = ((message: string) => void) & Readonly<Record<LogLevel, (message: string) => void>>;
-
 /** What a plugin's `setup` works with. Everything registered here is undone when the plugin is unloaded. */
 export interface PluginContext {
   /** The name that this instance was loaded under: the manifest's, unless the plugin list gave another. */
@@ -112,46 +105,7 @@ export interface PluginContext {
   defer(cleanup: () => unknown): void;
 }
 
-export const manifestSchema = object(
-  {
-    name: text('Unique among the loaded plugins', { pattern: '^[@\\w][\\w./:@ -]*$' }),
-    version: text('A semver version'),
-    apiVersion: { const: 1 },
-  },
-  {
-    description: text('One line on what the plugin does'),
-    kind: text('What a shorthand plugin is, such as "tools". It can only replace a plugin of the same kind'),
-    requires: record('Plugins that must be loaded first, each with a semver range', text('')),
-    packages: record('npm packages that must be installed, each with a semver range', text('')),
-    configSchema: typed<JsonSchema>("The JSON Schema of the plugin's config", { type: 'object' }),
-    hooks: record('Hooks that the plugin declares', choice('', ['series', 'waterfall', 'bail', 'notify'])),
-    collections: strings,
-  },
-);
-
-export type Manifest = Infer<typeof manifestSchema>;
-
 export interface Plugin<Config = never> {
   readonly manifest: Manifest;
   setup(ctx: PluginContext, config: Config): unknown;
 }
-
-/**
- * Gives a plugin its types: the type of `config` follows from the manifest's `configSchema`.
- * @example
- * export default definePlugin({
- *   manifest: { name: 'no-deletes', version: '1.0.0', apiVersion: 1 },
- *   setup(ctx) {
- *     ctx.tap('toolGuard', (call) => call.name === 'fs.delete_file' && { deny: 'Deleting is off' });
- *   },
- * });
- */
-export function definePlugin<const Schema extends JsonSchema = { type: 'object' }>(plugin: {
-  manifest: Omit<Manifest, 'configSchema'> & { configSchema?: Schema };
-  setup(ctx: PluginContext, config: Infer<Schema>): unknown;
-}): Plugin<Infer<Schema>> {
-  return plugin;
-}
-
-/** The manifest fields that all plugins of this package share. */
-export const BUILT_IN = { version: '1.0.0', apiVersion: 1 } as const;

@@ -1,36 +1,7 @@
-import type { Entry, Opaque } from './entries.js';
-import type { JsonSchema } from './json-schema.js';
-import type { Scope } from './plugin.js';
-import type { Awaitable } from './support/values.js';
-import type { ToolSpec } from './tools.js';
+import type { Opaque } from './entries.js';
+import type { FinishReason, ModelRequest, ProviderModelInfo, ToolSpec } from './model.js';
+import type { Awaitable, Scope } from './plugin.js';
 import type { TokenUsage } from './usage.js';
-
-export type FinishReason = 'stop' | 'length' | 'tool_calls' | 'content_filter' | 'error';
-export type ToolChoice = 'auto' | 'none' | 'required';
-
-export type ResponseFormat =
-  | { readonly type: 'text' | 'json_object' }
-  | { readonly type: 'json_schema'; readonly schema: JsonSchema; readonly name?: string };
-
-export interface GenerationOptions {
-  readonly temperature?: number;
-  readonly topP?: number;
-  readonly maxTokens?: number;
-  readonly responseFormat?: ResponseFormat;
-}
-
-/** One call to a model. Tool names are the real ones: making them fit the wire is the provider's job. */
-export interface ModelRequest extends GenerationOptions {
-  readonly provider: string;
-  readonly model: string;
-  /** Empty when there is no system prompt. */
-  readonly system: string;
-  /** Every tool call in it is followed by its result. */
-  readonly entries: readonly Entry[];
-  /** The tools to show. The same tool is the same object from round to round. */
-  readonly tools: readonly ToolSpec[];
-  readonly toolChoice: ToolChoice;
-}
 
 /** Takes a reply as it streams in. Its methods are synchronous, so a delta costs no promise. */
 export interface ReplyWriter {
@@ -58,25 +29,6 @@ export interface ProviderCall extends Pick<Scope, 'use'> {
   readonly signal: AbortSignal;
   /** `false` when nobody reads the deltas. */
   readonly incremental?: boolean;
-}
-
-export interface ProviderModelInfo {
-  id: string;
-  displayName: string;
-  capabilities: {
-    chat: boolean;
-    streaming: boolean;
-    toolCalling: boolean;
-    embeddings: boolean;
-    vision: boolean;
-    reasoning?: boolean;
-  };
-  contextWindow?: number;
-  maxOutputTokens?: number;
-  inputModalities?: string[];
-  outputModalities?: string[];
-  reasoningTier?: string | null;
-  costTier?: string;
 }
 
 export interface Embeddings {

@@ -1,11 +1,11 @@
-import type { Entry } from './entries.js';
-import type { SDKError } from './errors.js';
+// A run has tools and a tool is given its run, so these types stand together.
+import type { Entry, ToolCall } from './entries.js';
 import type { EventBody, RunEvent } from './events.js';
+import type { GenerationOptions, ToolChoice, ToolSpec } from './model.js';
 import type { ModeConfig } from './modes.js';
-import type { Scope } from './plugin.js';
-import type { FinishReason, GenerationOptions, ToolChoice } from './provider.js';
-import type { Awaitable } from './support/values.js';
-import type { ToolDefinition, ToolSpec } from './tools.js';
+import type { RunOutcome, RunResult } from './outcome.js';
+import type { Awaitable, Scope } from './plugin.js';
+import type { Effect } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
@@ -17,6 +17,17 @@ export interface Session {
   /** The session's value for `key`, made on first use. `dispose` runs when the session closes. */
   state<Value>(key: string, create: () => Value, dispose?: (value: Value) => unknown): Value;
   close(): Promise<void>;
+}
+
+/** The files that a session's tools may touch. */
+export interface Workspace {
+  readonly root: string;
+  /**
+   * The absolute path, with symlinks resolved, of a path that need not exist yet.
+   * Throws unless that lies in the root or in `security.allowedPaths`.
+   * With `followLast: false` a final symlink stands for itself, as deleting or moving it needs.
+   */
+  resolve(path: string, options?: { readonly followLast?: boolean }): Promise<string>;
 }
 
 /** How a run is to go. `runPrepare` taps may change it, and plugins augment it with settings of their own. */
@@ -57,28 +68,6 @@ export interface RunSettings extends GenerationOptions {
   readonly summarising?: boolean;
   /** Go straight to the tool loop, without planning. */
   readonly direct?: boolean;
-}
-
-/** How a strategy ended its run. */
-export interface RunOutcome {
-  /** The final answer. */
-  readonly text: string;
-  readonly finishReason: FinishReason;
-  /** The setting that cut the run short, such as `maxToolRounds`. */
-  readonly limitReached?: string;
-}
-
-export interface RunResult extends RunOutcome {
-  /** The entries that the run added. */
-  readonly entries: readonly Entry[];
-  readonly usage: TokenUsage;
-}
-
-export interface RunEnd {
-  readonly status: 'completed' | 'failed' | 'aborted';
-  readonly usage: TokenUsage;
-  readonly outcome?: RunOutcome;
-  readonly error?: SDKError;
 }
 
 export interface RunOptions {
@@ -125,7 +114,38 @@ export interface Run extends Scope {
   spawn(options: RunOptions): Promise<RunResult>;
 }
 
-/** The run and its ancestors, nearest first. */
-export function lineageOf(run: Run): Run[] {
-  return run.parent ? [run, ...lineageOf(run.parent)] : [run];
+export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec {
+  readonly displayName?: string;
+  readonly category?: string;
+  /** What the tool can do. Policy goes by it. `[]` means nothing at all, and leaving it out means unknown. */
+  readonly effects?: readonly Effect[];
+  /** Overrides `tools.timeoutMs`. 0 means no limit, for a tool that keeps its own. */
+  readonly timeoutMs?: number;
+  /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */
+  parse?(args: Record<string, unknown>): Args | Promise<Args>;
+  /**
+   * Gets arguments that fit `parameters`, with defaults filled in. A string goes to the model as it is,
+   * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.
+   */
+  execute(args: Args, context: ToolContext): unknown;
+}
+
+export interface ToolContext {
+  readonly workspaceRoot: string;
+  /** The `tools.additionalConfigurations` setting. */
+  readonly config: Readonly<Record<string, unknown>>;
+  readonly log: (message: string) => void;
+  /** Aborts with the run, and at the tool's time limit. */
+  readonly signal: AbortSignal;
+  /** The `tools.resultMaxChars` setting, for a tool that pages its own output. */
+  readonly maxChars: number;
+  readonly callId: string;
+  readonly run: Run;
+  readonly session: Session;
+  readonly workspace: Workspace;
+}
+
+/** A call with valid arguments that is about to run. */
+export interface GuardedCall extends ToolCall {
+  readonly tool: ToolDefinition;
 }

@@ -1,10 +1,12 @@
 import type { ToolCall } from './entries.js';
 import type { ModelResponse } from './hooks.js';
+import type { ModelRequest } from './model.js';
 import type { ModeConfig } from './modes.js';
+import type { RunResult } from './outcome.js';
 import type { Scope } from './plugin.js';
-import type { ModelRequest, Provider } from './provider.js';
-import type { Run, RunOptions, RunResult, Session } from './run.js';
-import type { ToolDefinition, ToolResult } from './tools.js';
+import type { Provider } from './provider.js';
+import type { Run, RunOptions, Session, ToolDefinition, Workspace } from './run.js';
+import type { ToolResult } from './tools.js';
 
 /** The surroundings of this runtime. Plugins read these instead of `process`. */
 export interface Host {
@@ -46,17 +48,6 @@ export interface Secrets {
   redact(text: string): string;
   /** A copy of `env` without the variables that hold a secret. */
   scrub(env: Readonly<Record<string, string | undefined>>): Record<string, string>;
-}
-
-/** The files that a session's tools may touch. */
-export interface Workspace {
-  readonly root: string;
-  /**
-   * The absolute path, with symlinks resolved, of a path that need not exist yet.
-   * Throws unless that lies in the root or in `security.allowedPaths`.
-   * With `followLast: false` a final symlink stands for itself, as deleting or moving it needs.
-   */
-  resolve(path: string, options?: { readonly followLast?: boolean }): Promise<string>;
 }
 
 declare module './plugin.js' {

@@ -1,15 +1,15 @@
 // Writes docs/api-report.txt from a full build: all that a program or a config may rely on. --check only compares.
 import { readFile, writeFile } from 'node:fs/promises';
 import { createTwoFilesPatch } from 'diff';
+import { modeSchema } from 'toolpack-runtime/plugin';
 import { createProgram } from '../cli/program.js';
 import type { Terminal } from '../cli/terminal.js';
-import { ADMIN_PARAMS } from '../schemas/agents/admin.js';
-import { RPC_PARAMS } from '../schemas/agents/rpc.js';
-import { configSchema } from '../schemas/config/index.js';
-import { modeSchema } from '../schemas/modes.js';
-import { manifestSchema } from '../schemas/plugin.js';
-import { toolProjectManifestSchema } from '../schemas/tools.js';
+import { ADMIN_PARAMS } from '../plugins/agents/shared/admin.js';
+import { RPC_PARAMS } from '../plugins/agents/shared/rpc.js';
+import { manifestSchema } from '../schemas/manifest.js';
+import { toolProjectManifestSchema } from '../schemas/tool-project.js';
 import { catalogue } from '../sdk/built-ins/index.js';
+import { configSchema } from '../sdk/engine/config.js';
 import { describeExports } from './api-report/exports.js';
 import { keysOf } from './api-report/schema-keys.js';
 

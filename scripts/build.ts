@@ -2,18 +2,20 @@
 import { execFileSync } from 'node:child_process';
 import { chmod, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import { build } from 'rolldown';
 import { glob } from 'tinyglobby';
-import { configSchema } from '../schemas/config/index.js';
+import { configSchema } from '../sdk/engine/config.js';
 import { lazyBuiltIns } from './build/built-ins.js';
 import { CHUNKS } from './build/chunks.js';
 import { buildConsole } from './build/console.js';
-import { licencesOf, staysOut } from './build/packages.js';
+import { KIT, licencesOf, staysOut } from './build/packages.js';
 import { precompiledValidators } from './build/validators.js';
 import { hasSideEffects, leanVendorSdks } from './build/vendor-sdks.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
+  plugin: 'kit/index.ts',
   agents: 'sdk/agents/index.ts',
   cli: 'cli/bin.ts',
   kernel: 'kernel/index.ts',
@@ -25,12 +27,14 @@ const entryPoints: Record<string, string> = {
 // A worker is started by file name, so each is an entry of its own beside the chunks.
 for (const worker of await glob('plugins/**/*.worker.ts')) entryPoints[worker.replace(/^.*\/|\.ts$/g, '')] = worker;
 
+// Of the paths in tsconfig.json only the kit's applies: the package's other names are left for Node to resolve.
+const SOURCE = { tsconfig: false, resolve: { alias: { [KIT]: resolve('kit/index.ts') } } } as const;
+
 await rm('dist', { recursive: true, force: true });
 const { output } = await build({
   input: entryPoints,
   platform: 'node',
-  // The paths in tsconfig.json are for the examples.
-  tsconfig: false,
+  ...SOURCE,
   transform: { target: 'node20.19' },
   external: staysOut,
   treeshake: { moduleSideEffects: hasSideEffects },
@@ -42,13 +46,13 @@ const { output } = await build({
 await build({
   input: { 'agents-browser': 'sdk/agents/browser.ts' },
   platform: 'browser',
-  tsconfig: false,
+  ...SOURCE,
   transform: { target: 'es2023' },
   output: { dir: 'dist', comments: false },
 });
 // Temporal runs a workflow in a sandbox without Node's modules, so it shares no chunk with the rest.
 for (const input of await glob('plugins/**/*.workflow.ts')) {
-  await build({ input, tsconfig: false, external: staysOut, output: { dir: 'dist', comments: false } });
+  await build({ input, ...SOURCE, external: staysOut, output: { dir: 'dist', comments: false } });
 }
 await buildConsole();
 await chmod('dist/cli.js', 0o755);

@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
-import type { AgentEvent, StopReason } from '../../schemas/agents/events.js';
-import type { PlanOutline, ToolResultMessage } from '../../schemas/agents/records.js';
-import { addUsage, NO_USAGE, type TokenUsage } from '../../schemas/usage.js';
+import { sumUsage, type TokenUsage } from 'toolpack-runtime/plugin';
+import type { AgentEvent, StopReason } from '../../plugins/agents/shared/events.js';
+import type { PlanOutline, ToolResultMessage } from '../../plugins/agents/shared/records.js';
 import { describeUsage } from '../progress.js';
 import { oneLine, type Style } from '../terminal.js';
 import type { Layout } from './layout.js';
@@ -32,14 +32,14 @@ export class Activity {
   readonly calls = new Map<string, Call>();
   plan?: PlanOutline;
   /** Of the turns that have ended. */
-  spent = NO_USAGE;
-  #spending = NO_USAGE;
+  spent = sumUsage([]);
+  #spending = sumUsage([]);
   readonly #asked = new Map<string, { readonly call?: Call; readonly since: number }>();
 
   constructor(private readonly view: View) {}
 
   get usage(): TokenUsage {
-    return addUsage(this.spent, this.#spending);
+    return sumUsage([this.spent, this.#spending]);
   }
 
   hear({ type, data, timestamp }: AgentEvent): void {
@@ -56,7 +56,7 @@ export class Activity {
         this.calls.set(data.toolCallId, { name: data.toolName, input: data.input });
         break;
       case 'message_delta':
-        this.#spending = addUsage(this.#spending, data.usage);
+        this.#spending = sumUsage([this.#spending, data.usage]);
         break;
       case 'assistant_message':
         view.endReply();
@@ -105,8 +105,8 @@ export class Activity {
     // With little room each has a row of its own, and the duration is left out.
     const rows = line.length > view.layout.width && facts.length > 1 ? facts.slice(0, -1) : [line];
     if (line) view.report(rows.flatMap((row) => view.layout.paragraph(row, 'dim')));
-    this.spent = addUsage(this.spent, spent);
-    this.#spending = NO_USAGE;
+    this.spent = sumUsage([this.spent, spent]);
+    this.#spending = sumUsage([]);
     this.plan = undefined;
     this.calls.clear();
   }

@@ -1,5 +1,5 @@
-import type { AgentEvent } from '../../schemas/agents/events.js';
-import type { Approval, Decision } from '../../schemas/agents/records.js';
+import type { AgentEvent } from '../../plugins/agents/shared/events.js';
+import type { Approval, Decision } from '../../plugins/agents/shared/records.js';
 import type { AgentX } from '../../sdk/agents/types.js';
 import { NO_TERMINAL } from '../approver.js';
 import type { Style, Terminal } from '../terminal.js';

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { structuredPatch } from 'diff';
-import type { Approval } from '../../schemas/agents/records.js';
+import type { Approval } from '../../plugins/agents/shared/records.js';
 
 /** A file, and its new text from its old. `to` throws where the tool would fail or its result cannot be foreseen. */
 interface Change {

@@ -1,6 +1,6 @@
-import type { AgentMessage } from '../../schemas/agents/records.js';
-import { totalUsage } from '../../schemas/agents/totals.js';
-import { messageOf, SDKError } from '../../schemas/errors.js';
+import { messageOf, SDKError } from 'toolpack-runtime/plugin';
+import type { AgentMessage } from '../../plugins/agents/shared/records.js';
+import { totalUsage } from '../../plugins/agents/shared/totals.js';
 import { localClient } from '../../sdk/agents/local.js';
 import type { AgentX } from '../../sdk/agents/types.js';
 import type { Engine } from '../../sdk/engine/engine.js';

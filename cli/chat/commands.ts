@@ -1,10 +1,13 @@
 import { homedir } from 'node:os';
 import { isAbsolute, relative, sep } from 'node:path';
-import { fault, messageOf } from '../../schemas/errors.js';
-import type { RunOutcome } from '../../schemas/run.js';
-import { didYouMean } from '../../schemas/support/suggest.js';
-import { untilAborted } from '../../schemas/support/waiting.js';
-import type { ToolDefinition } from '../../schemas/tools.js';
+import {
+  didYouMean,
+  fault,
+  messageOf,
+  type RunOutcome,
+  type ToolDefinition,
+  untilAborted,
+} from 'toolpack-runtime/plugin';
 import type { Engine } from '../../sdk/engine/engine.js';
 import type { Layout } from './layout.js';
 import type { Choices, Sources } from './plugin.js';

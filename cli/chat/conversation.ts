@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { AgentMessage, ImageRecord, TurnSummary } from '../../schemas/agents/records.js';
+import type { AgentMessage, ImageRecord, TurnSummary } from '../../plugins/agents/shared/records.js';
 import type { AgentX } from '../../sdk/agents/types.js';
 import { oneLine } from '../terminal.js';
 

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import type { TokenUsage } from '../../schemas/usage.js';
+import type { TokenUsage } from 'toolpack-runtime/plugin';
 import { type Activity, callRow, planRows } from './activity.js';
 import type { Layout } from './layout.js';
 

@@ -1,6 +1,5 @@
-import { appendFile, writeFile } from 'node:fs/promises';
+import { appendFile, readFile, writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { readText } from '../../schemas/support/files.js';
 
 const MOST_ENTRIES = 500;
 const LONGEST_STORED = 10_000;
@@ -16,7 +15,11 @@ export class History {
   ) {}
 
   static async open(file: string): Promise<History> {
-    const stored = ((await readText(file)) ?? '').split('\n').flatMap(entryIn);
+    await appendFile(file, '', { mode: 0o600 });
+    const stored = new TextDecoder()
+      .decode(await readFile(file))
+      .split('\n')
+      .flatMap(entryIn);
     const entries = stored.slice(-MOST_ENTRIES);
     if (stored.length > 2 * MOST_ENTRIES) await writeFile(file, entries.map(toLine).join(''));
     return new History(file, entries);

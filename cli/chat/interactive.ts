@@ -1,5 +1,4 @@
-import { onAbort } from '../../schemas/support/waiting.js';
-import { NO_USAGE } from '../../schemas/usage.js';
+import { onAbort, sumUsage } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { Chat, type ChatSetup } from './chat.js';
 import { commandIn, shortPath } from './commands.js';
@@ -212,7 +211,7 @@ export class InteractiveChat implements View {
       layout.paint('cyan', question ? '? ' : '› '),
     );
     const hint = question ? 'Type your answer, then Enter' : this.#isAboutToLeave && 'Ctrl+C again leaves';
-    const status = hint ? statusRow(hint, NO_USAGE, layout) : statusRow(this.#choices, activity.usage, layout);
+    const status = hint ? statusRow(hint, sumUsage([]), layout) : statusRow(this.#choices, activity.usage, layout);
     return { rows: [...above, ...rows, rule, status], cursor: { ...cursor, row: above.length + cursor.row } };
   }
 }

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { untilAborted } from '../../schemas/support/waiting.js';
+import { untilAborted } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { harmless } from '../terminal.js';
 import { Chat, type ChatSetup } from './chat.js';

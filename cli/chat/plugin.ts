@@ -1,5 +1,4 @@
-import { STAGE } from '../../schemas/hooks.js';
-import { BUILT_IN, definePlugin, type Plugin } from '../../schemas/plugin.js';
+import { definePlugin, type Plugin, STAGE } from 'toolpack-runtime/plugin';
 import type { Layer } from '../../sdk/engine/layers.js';
 
 /** What the flags, `/mode` and `/model` have chosen. What is left out follows the config. */
@@ -19,7 +18,12 @@ export interface Sources {
 
 export function chatPlugin(choices: Choices, sources: Sources): Plugin {
   return definePlugin({
-    manifest: { ...BUILT_IN, name: 'chat', description: 'Gives each turn the mode and the model chosen in the chat' },
+    manifest: {
+      name: 'chat',
+      version: '1.0.0',
+      apiVersion: 1,
+      description: 'Gives each turn the mode and the model chosen in the chat',
+    },
     setup(ctx) {
       ctx.tap('runPrepare', (settings, run) => (run.parent ? undefined : { ...settings, ...choices }), {
         stage: STAGE.first,

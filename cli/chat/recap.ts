@@ -1,4 +1,4 @@
-import type { AgentMessage } from '../../schemas/agents/records.js';
+import type { AgentMessage } from '../../plugins/agents/shared/records.js';
 import { type Call, resultRows } from './activity.js';
 import type { Layout } from './layout.js';
 import type { View } from './view.js';

@@ -1,5 +1,5 @@
-import type { Secrets } from '../../schemas/services.js';
-import { isPlain } from '../../schemas/support/values.js';
+import type { Secrets } from 'toolpack-runtime/plugin';
+import { isPlain } from '../../kit/values.js';
 import type { Layer } from '../../sdk/engine/layers.js';
 import { masked } from '../masking.js';
 

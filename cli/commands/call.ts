@@ -1,5 +1,4 @@
-import { fault } from '../../schemas/errors.js';
-import { parseArguments } from '../../schemas/support/arguments.js';
+import { fault, parseArguments } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
 import { harmless, type Terminal } from '../terminal.js';

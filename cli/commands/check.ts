@@ -1,5 +1,4 @@
-import { SDKError } from '../../schemas/errors.js';
-import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
+import { definePlugin, SDKError } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { laterProblems } from '../later-problems.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
@@ -15,7 +14,7 @@ export async function check(flags: CommonFlags, terminal: Terminal): Promise<num
   // The terminal shows these as they come.
   let warnings = 0;
   const counter = definePlugin({
-    manifest: { ...BUILT_IN, name: 'warning-counter' },
+    manifest: { name: 'warning-counter', version: '1.0.0', apiVersion: 1 },
     setup(ctx) {
       ctx.tap('log', ({ level }) => {
         if (level === 'warn' || level === 'error') warnings++;

@@ -1,5 +1,5 @@
 import { Console } from 'node:console';
-import { onAbort } from '../../schemas/support/waiting.js';
+import { onAbort } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
 import type { Terminal } from '../terminal.js';

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { TEMPLATES, testFile } from '../templates.js';
 

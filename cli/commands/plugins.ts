@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
-import type { PluginInfo } from '../../schemas/kernel.js';
+import type { PluginInfo } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
 import { harmless, type Terminal } from '../terminal.js';

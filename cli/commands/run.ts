@@ -1,9 +1,5 @@
 import { text as readText } from 'node:stream/consumers';
-import { userEntry } from '../../schemas/entries.js';
-import { fault } from '../../schemas/errors.js';
-import type { RunEvent } from '../../schemas/events.js';
-import type { RunOutcome } from '../../schemas/run.js';
-import { untilAborted } from '../../schemas/support/waiting.js';
+import { fault, type RunEvent, type RunOutcome, untilAborted, userEntry } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { Progress } from '../progress.js';
 import { requireProvider } from '../provider.js';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
 import { SERVER_DEFAULTS } from '../../sdk/agents/runtime.js';
 import { EXIT } from '../exit-codes.js';
 import { requireProvider } from '../provider.js';

@@ -1,4 +1,4 @@
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
 import { SERVER_DEFAULTS } from '../../sdk/agents/runtime.js';
 import { EXIT } from '../exit-codes.js';
 import { requireProvider } from '../provider.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { totalUsage } from '../../schemas/agents/totals.js';
+import { totalUsage } from '../../plugins/agents/shared/totals.js';
 import type { PlanOutline, Presentation, PresentationState } from '../../sdk/agents/portable.js';
 import type { Server } from '../connection.js';
 import { shortfallOf, tokens } from '../shared/format.js';

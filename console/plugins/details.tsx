@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { WatchedPlugin } from '../../schemas/agents/admin.js';
+import type { WatchedPlugin } from '../../plugins/agents/shared/admin.js';
 import type { Admin } from '../connection.js';
 import { Problem } from '../shared/notices.js';
 import { useAction } from '../shared/use-async.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { WatchedPlugin } from '../../schemas/agents/admin.js';
+import type { WatchedPlugin } from '../../plugins/agents/shared/admin.js';
 import { layOut, lineBetween, NODE, needsOf, type Place } from './layout.js';
 
 const px = (length: number): string => `${length}px`;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { WatchedPlugin } from '../../schemas/agents/admin.js';
+import type { WatchedPlugin } from '../../plugins/agents/shared/admin.js';
 import { duration } from '../shared/format.js';
 
 export function Hooks({ plugins }: { plugins: readonly WatchedPlugin[] }): VNode {

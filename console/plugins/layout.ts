@@ -1,4 +1,4 @@
-import type { WatchedPlugin } from '../../schemas/agents/admin.js';
+import type { WatchedPlugin } from '../../plugins/agents/shared/admin.js';
 
 export const NODE = { width: 124, height: 28 };
 const STEP = { x: NODE.width + 40, y: NODE.height + 8 };

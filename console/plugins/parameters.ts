@@ -1,5 +1,4 @@
-import { messageOf } from '../../schemas/errors.js';
-import { isRecord } from '../../schemas/support/values.js';
+import { isRecord, messageOf } from 'toolpack-runtime/plugin';
 import { asText } from '../shared/format.js';
 
 /** One argument of a tool, as a form asks for it. Whatever has no simpler control is typed as JSON. */

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ChangeRecord, Overview } from '../../schemas/agents/admin.js';
+import type { ChangeRecord, Overview } from '../../plugins/agents/shared/admin.js';
 import { linkTo } from '../address.js';
 import type { Admin, Server } from '../connection.js';
 import { moment } from '../shared/format.js';

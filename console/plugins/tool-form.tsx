@@ -1,6 +1,6 @@
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { CALLER_PREFIX, type CallResult, type ToolInfo } from '../../schemas/agents/admin.js';
+import { CALLER_PREFIX, type CallResult, type ToolInfo } from '../../plugins/agents/shared/admin.js';
 import type { Approval } from '../../sdk/agents/portable.js';
 import type { Admin, Server } from '../connection.js';
 import { asText, duration } from '../shared/format.js';

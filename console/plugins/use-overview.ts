@@ -1,5 +1,5 @@
 import { useEffect } from 'preact/hooks';
-import type { Overview } from '../../schemas/agents/admin.js';
+import type { Overview } from '../../plugins/agents/shared/admin.js';
 import type { Server } from '../connection.js';
 import { type Loaded, useLoaded } from '../shared/use-async.js';
 

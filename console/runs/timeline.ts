@@ -1,6 +1,6 @@
-import type { TurnSummary } from '../../schemas/agents/records.js';
-import { totalUsage } from '../../schemas/agents/totals.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import type { TokenUsage } from 'toolpack-runtime/plugin';
+import type { TurnSummary } from '../../plugins/agents/shared/records.js';
+import { totalUsage } from '../../plugins/agents/shared/totals.js';
 import type { AgentMessage } from '../../sdk/agents/portable.js';
 
 /** A model call or a tool call. */

@@ -1,5 +1,5 @@
-import type { TurnSummary } from '../../schemas/agents/records.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import type { TokenUsage } from 'toolpack-runtime/plugin';
+import type { TurnSummary } from '../../plugins/agents/shared/records.js';
 
 export function duration(ms: number): string {
   if (ms < 0.995) return `${ms.toFixed(2)} ms`;

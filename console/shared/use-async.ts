@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../schemas/errors.js';
+import { messageOf } from 'toolpack-runtime/plugin';
 
 export interface Loaded<Value> {
   /** Stays while a newer one is loading. */

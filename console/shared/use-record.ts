@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { TurnSummary } from '../../schemas/agents/records.js';
+import type { TurnSummary } from '../../plugins/agents/shared/records.js';
 import type { AgentEvent, AgentMessage, AgentX } from '../../sdk/agents/portable.js';
 import { type Loaded, useLoaded } from './use-async.js';
 

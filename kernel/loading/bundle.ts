@@ -2,7 +2,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, Loader, Message, PluginBuild } from 'esbuild';
-import { readText } from '../../schemas/support/files.js';
+import { readText } from '../read-text.js';
 import { installedVersion, packageOf } from './packages.js';
 
 /** A package that the bundle expects `require(id)` to return, already imported. */

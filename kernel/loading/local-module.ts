@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type Module from 'node:module';
-import { messageOf } from '../../schemas/errors.js';
+import { messageOf } from '../../kit/errors.js';
 import { bundle } from './bundle.js';
 import { type Exports, evaluate, importBeside } from './evaluate.js';
 

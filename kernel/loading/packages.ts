@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { readText } from '../../schemas/support/files.js';
+import { readText } from '../read-text.js';
 
 /** The package that a bare specifier belongs to: `@scope/name/file.js` gives `@scope/name`. */
 export function packageOf(specifier: string): string {

@@ -1,11 +1,12 @@
 import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
-import { fault, messageOf, SDKError } from '../../schemas/errors.js';
+import { fault, messageOf } from '../../kit/errors.js';
+import { didYouMean, quoted } from '../../kit/suggest.js';
+import { isRecord } from '../../kit/values.js';
+import { SDKError } from '../../schemas/errors.js';
 import type { FileTexts } from '../../schemas/kernel.js';
-import type { Plugin } from '../../schemas/plugin.js';
-import { readText } from '../../schemas/support/files.js';
-import { didYouMean, quoted } from '../../schemas/support/suggest.js';
-import { type Awaitable, isRecord } from '../../schemas/support/values.js';
+import type { Awaitable, Plugin } from '../../schemas/plugin.js';
+import { readText } from '../read-text.js';
 import { CODE_EXTENSIONS } from './bundle.js';
 import { type Exports, importFrom } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';

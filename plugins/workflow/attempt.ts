@@ -1,7 +1,13 @@
-import { type Entry, userEntry } from '../../schemas/entries.js';
-import type { Run, RunResult, RunSettings } from '../../schemas/run.js';
-import type { ToolResult } from '../../schemas/tools.js';
-import type { Plan, PlanStep } from '../../schemas/workflow.js';
+import {
+  type Entry,
+  type Plan,
+  type PlanStep,
+  type Run,
+  type RunResult,
+  type RunSettings,
+  type ToolResult,
+  userEntry,
+} from 'toolpack-runtime/plugin';
 
 export interface Attempt {
   readonly result: RunResult;
@@ -47,6 +53,8 @@ export interface Assignment {
   readonly history: readonly Entry[];
   readonly prompt: string;
   readonly settings: RunSettings;
+  /** Whether the attempt fails if it calls no tool. */
+  readonly mustCall: boolean;
   /** Absent for a whole plan. */
   readonly stepNumber?: number;
 }
@@ -54,7 +62,7 @@ export interface Assignment {
 /** One try at a step, as a child run of the ordinary loop. `show` gets its text. */
 export async function attempt(
   run: Run,
-  { history, prompt, settings, stepNumber }: Assignment,
+  { history, prompt, settings, mustCall, stepNumber }: Assignment,
   show: (text: string) => void,
 ): Promise<Attempt> {
   const { system, temperature, topP, maxTokens } = run.settings;
@@ -79,7 +87,7 @@ export async function attempt(
     },
   });
   // Some models cannot be made to call a tool, so `required` has to be checked as well as asked for.
-  const onlyTalked = settings.toolChoice === 'required' && toolsUsed.size === 0 && !NO_TOOL_NEEDED.test(result.text);
+  const onlyTalked = mustCall && toolsUsed.size === 0 && !NO_TOOL_NEEDED.test(result.text);
   return {
     result,
     entries: [...entries, ...result.entries],

@@ -1,9 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { EventBody } from '../../schemas/events.js';
-import type { WorkflowConfig } from '../../schemas/modes.js';
-import type { Run } from '../../schemas/run.js';
-import { copy } from '../../schemas/support/values.js';
-import type { Plan, PlanStep, WorkflowMetrics, WorkflowProgress } from '../../schemas/workflow.js';
+import {
+  copy,
+  type EventBody,
+  type Plan,
+  type PlanStep,
+  type Run,
+  type WorkflowConfig,
+  type WorkflowMetrics,
+  type WorkflowProgress,
+} from 'toolpack-runtime/plugin';
 import type { DraftStep } from './plan-format.js';
 
 type WithoutPlan<Event> = Event extends { plan: Plan } ? Omit<Event, 'plan'> : never;

@@ -1,7 +1,4 @@
-import { integer, list, object, strings, text } from '../../schemas/json-schema.js';
-import { isRecord } from '../../schemas/support/values.js';
-import type { ToolSpec } from '../../schemas/tools.js';
-import type { PlanStep } from '../../schemas/workflow.js';
+import { integer, isRecord, list, object, type PlanStep, type ToolSpec, text } from 'toolpack-runtime/plugin';
 
 export type DraftStep = Pick<PlanStep, 'description' | 'expectedTools'> & {
   /** Positions in the same draft, from 0. */
@@ -22,7 +19,10 @@ export const SUBMIT_PLAN: ToolSpec = {
     summary: text('The plan in one sentence'),
     steps: list(
       '',
-      object(stepFields, { expectedTools: strings, dependsOn: list('Numbers of earlier steps, from 1', integer('')) }),
+      object(stepFields, {
+        expectedTools: list('', text('')),
+        dependsOn: list('Numbers of earlier steps, from 1', integer('')),
+      }),
     ),
   }),
 };

@@ -1,6 +1,11 @@
-import { type AssistantEntry, callsOf, type Entry } from '../../schemas/entries.js';
-import type { WorkflowConfig } from '../../schemas/modes.js';
-import type { Run, RunResult } from '../../schemas/run.js';
+import {
+  type AssistantEntry,
+  callsOf,
+  type Entry,
+  type Run,
+  type RunResult,
+  type WorkflowConfig,
+} from 'toolpack-runtime/plugin';
 import { type Draft, findDraft, readDraft, SUBMIT_PLAN } from './plan-format.js';
 
 export interface Planning {

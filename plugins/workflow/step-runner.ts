@@ -1,18 +1,26 @@
-import type { Entry } from '../../schemas/entries.js';
-import { list, object, strings } from '../../schemas/json-schema.js';
-import type { WorkflowConfig } from '../../schemas/modes.js';
-import type { Run, RunSettings } from '../../schemas/run.js';
-import { isJustTalk, namesAction } from '../../schemas/support/intent.js';
-import { defineTool, type ToolDefinition } from '../../schemas/tools.js';
-import { addUsage, NO_USAGE, toUsage } from '../../schemas/usage.js';
-import type { PlanStep } from '../../schemas/workflow.js';
-import { attempt, retryPrompt, stepPrompt, wholePlanPrompt } from './attempt.js';
+import {
+  defineTool,
+  type Entry,
+  list,
+  object,
+  type PlanStep,
+  type Run,
+  sumUsage,
+  type ToolDefinition,
+  text,
+  toUsage,
+  type WorkflowConfig,
+} from 'toolpack-runtime/plugin';
+import { type Assignment, attempt, retryPrompt, stepPrompt, wholePlanPrompt } from './attempt.js';
 import type { Board } from './board.js';
+import { ordersFileWork } from './intent.js';
 import { type DraftStep, stepFields } from './plan-format.js';
 
 /** Runs steps with their retries. Each sees the conversation and all that earlier steps did. */
 export class StepRunner {
   history: readonly Entry[];
+  /** Whether the model wrote the plan, and so has said itself that words will not do. */
+  isPlanned = false;
   #hasActed = false;
 
   constructor(
@@ -45,17 +53,17 @@ export class StepRunner {
 
     const isLast = board.withStatus('pending').length === 0;
     let prompt = stepPrompt(board.plan, step, isLast);
-    let usage = NO_USAGE;
+    let usage = sumUsage([]);
     for (let retry = 1; ; retry++) {
       const { result, entries, toolsUsed, failure } = await attempt(
         this.run,
-        { history: this.history, prompt, settings: this.#settings(step, isLast), stepNumber: step.number },
+        { history: this.history, prompt, ...this.#terms(step, isLast), stepNumber: step.number },
         this.paragraph(),
       );
       this.history = entries;
       // A step's own tools, which search and plan, are not among the run's.
       this.#hasActed ||= this.run.tools.some(({ name }) => toolsUsed.includes(name));
-      usage = addUsage(usage, result.usage);
+      usage = sumUsage([usage, result.usage]);
       step.result = {
         success: !failure,
         output: result.text,
@@ -85,7 +93,7 @@ export class StepRunner {
     this.board.progress('executing', plan.summary);
     const { result, failure } = await attempt(
       this.run,
-      { history: this.history, prompt: wholePlanPrompt(plan), settings: this.#settings(undefined, true) },
+      { history: this.history, prompt: wholePlanPrompt(plan), ...this.#terms(undefined, true) },
       this.paragraph(),
     );
     for (const step of plan.steps) {
@@ -95,17 +103,19 @@ export class StepRunner {
     return failure?.reason;
   }
 
-  #settings(step: PlanStep | undefined, isLast: boolean): RunSettings {
+  #terms(step: PlanStep | undefined, isLast: boolean): Pick<Assignment, 'settings' | 'mustCall'> {
     const { settings, tools } = this.run;
-    const { request } = this.board.plan;
-    // A request for action must not get through its whole plan on words alone. Asking how to do it is no such request.
-    const wantsAction = settings.toolChoice === 'required' || (namesAction(request) && !isJustTalk(request));
-    const mustAct =
-      wantsAction && !this.#hasActed && tools.length > 0 && (isLast || Boolean(step?.expectedTools?.length));
+    const isRequired = settings.toolChoice === 'required';
+    const isDue = !this.#hasActed && tools.length > 0 && (isLast || Boolean(step?.expectedTools?.length));
+    const asksForCall = isDue && (isRequired || ordersFileWork(this.board.plan.request));
     return {
-      toolChoice: mustAct ? 'required' : 'auto',
-      responseFormat: isLast ? settings.responseFormat : undefined,
-      runTools: [...(settings.runTools ?? []), ...(step && this.config.allowDynamicSteps ? [this.#addSteps] : [])],
+      // A guess can ask for a call, but only the caller's word or the model's own can fail a step that makes none.
+      mustCall: asksForCall && (isRequired || this.isPlanned),
+      settings: {
+        toolChoice: asksForCall ? 'required' : 'auto',
+        responseFormat: isLast ? settings.responseFormat : undefined,
+        runTools: [...(settings.runTools ?? []), ...(step && this.config.allowDynamicSteps ? [this.#addSteps] : [])],
+      },
     };
   }
 
@@ -114,7 +124,7 @@ export class StepRunner {
     category: 'meta',
     description: 'Add steps that the plan turns out to need. They run right after the current step.',
     effects: [],
-    parameters: object({ steps: list('', object(stepFields, { expectedTools: strings }), { minItems: 1 }) }),
+    parameters: object({ steps: list('', object(stepFields, { expectedTools: list('', text('')) }), { minItems: 1 }) }),
     execute: ({ steps }) => {
       if (steps.length > this.room) throw new Error(`The plan has room for ${this.room} more steps.`);
       this.add(steps);

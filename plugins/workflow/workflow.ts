@@ -1,15 +1,22 @@
-import { textOf, userEntry } from '../../schemas/entries.js';
-import { messageOf } from '../../schemas/errors.js';
-import { type ApprovalRequest, refusalIn } from '../../schemas/hooks.js';
-import type { WorkflowConfig } from '../../schemas/modes.js';
-import type { Run, RunOutcome } from '../../schemas/run.js';
-import { isJustTalk } from '../../schemas/support/intent.js';
-import { cutText } from '../../schemas/support/text.js';
-import { copy } from '../../schemas/support/values.js';
-import { untilAborted } from '../../schemas/support/waiting.js';
-import { addUsage, NO_USAGE, type TokenUsage, toUsage } from '../../schemas/usage.js';
-import type { PlanStep } from '../../schemas/workflow.js';
+import {
+  type ApprovalRequest,
+  copy,
+  cutText,
+  messageOf,
+  type PlanStep,
+  type Run,
+  type RunOutcome,
+  refusalIn,
+  sumUsage,
+  type TokenUsage,
+  textOf,
+  toUsage,
+  untilAborted,
+  userEntry,
+  type WorkflowConfig,
+} from 'toolpack-runtime/plugin';
 import { Board } from './board.js';
+import { isJustTalk } from './intent.js';
 import type { Draft, DraftStep } from './plan-format.js';
 import { askForPlan, CautiousText, DEFAULT_MAX_STEPS, type Planning } from './planner.js';
 import { StepRunner } from './step-runner.js';
@@ -25,7 +32,7 @@ export class Workflow {
   /** Steps that failed or were skipped, but that another way has made up for. */
   readonly #replaced = new Set<PlanStep>();
   #alternatives = 0;
-  #planningUsage: TokenUsage = NO_USAGE;
+  #planningUsage: TokenUsage = sumUsage([]);
   #hasShownText = false;
 
   constructor(
@@ -73,6 +80,7 @@ export class Workflow {
     const { plan } = this.#board;
     const wholeRequest = cutText(plan.request, 500) || 'Meet the request';
     plan.summary = draft?.summary || wholeRequest;
+    this.#steps.isPlanned = Boolean(draft?.steps.length);
     this.#board.insert(draft?.steps.length ? this.#withinLimits(draft) : [{ description: wholeRequest }]);
     this.#board.announce({ type: 'workflow_plan_created' });
     return undefined;
@@ -81,7 +89,7 @@ export class Workflow {
   async #ask(entries: Run['entries'], onText?: (text: string) => void): Promise<Planning> {
     this.#board.progress('planning', 'Planning');
     const planning = await askForPlan(this.run, entries, this.config.planning ?? {}, onText);
-    this.#planningUsage = addUsage(this.#planningUsage, planning.result.usage);
+    this.#planningUsage = sumUsage([this.#planningUsage, planning.result.usage]);
     this.#board.plan.planningResponse = { content: planning.result.text, usage: toUsage(this.#planningUsage) };
     return planning;
   }

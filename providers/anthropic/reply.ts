@@ -4,7 +4,7 @@ import type {
   RawContentBlockStartEvent,
   RawMessageStreamEvent,
 } from '@anthropic-ai/sdk/resources/messages';
-import type { FinishReason, ReplyEnd, ReplyWriter, ToolCallWriter } from '../../schemas/provider.js';
+import type { FinishReason, ReplyEnd, ReplyWriter, ToolCallWriter } from 'toolpack-runtime/plugin';
 import type { ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 

@@ -3,7 +3,7 @@ import type {
   BatchEmbedContentsResponse,
   GoogleGenerativeAIFetchError,
 } from '@google/generative-ai';
-import { ConnectionError, messageOf } from '../../schemas/errors.js';
+import { ConnectionError, messageOf } from 'toolpack-runtime/plugin';
 import type { Endpoint } from '../shared/endpoint.js';
 import { failureOf } from '../shared/failures.js';
 import { toJson } from '../shared/json.js';

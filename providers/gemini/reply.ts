@@ -1,6 +1,10 @@
-import { ProviderError } from '../../schemas/errors.js';
-import type { FinishReason, ReplyEnd, ReplyWriter } from '../../schemas/provider.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import {
+  type FinishReason,
+  ProviderError,
+  type ReplyEnd,
+  type ReplyWriter,
+  type TokenUsage,
+} from 'toolpack-runtime/plugin';
 import { syntheticId, type ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 

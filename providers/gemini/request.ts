@@ -1,5 +1,4 @@
-import type { AssistantEntry, TextPart } from '../../schemas/entries.js';
-import type { ModelRequest } from '../../schemas/provider.js';
+import type { AssistantEntry, ModelRequest, TextPart } from 'toolpack-runtime/plugin';
 import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
 import type { Image } from '../shared/images.js';

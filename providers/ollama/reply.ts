@@ -1,4 +1,4 @@
-import type { ReplyEnd, ReplyWriter } from '../../schemas/provider.js';
+import type { ReplyEnd, ReplyWriter } from 'toolpack-runtime/plugin';
 import { syntheticId, type ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 

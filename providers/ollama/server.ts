@@ -1,4 +1,4 @@
-import type { ProviderModelInfo } from '../../schemas/provider.js';
+import type { ProviderModelInfo } from 'toolpack-runtime/plugin';
 import type { Endpoint } from '../shared/endpoint.js';
 import { toJson } from '../shared/json.js';
 import { describeModel } from '../shared/models.js';

@@ -1,7 +1,11 @@
-import { ProviderError } from '../../schemas/errors.js';
-import type { FinishReason, ModelRequest, Provider } from '../../schemas/provider.js';
-import type { Awaitable } from '../../schemas/support/values.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import {
+  type Awaitable,
+  type FinishReason,
+  type ModelRequest,
+  type Provider,
+  ProviderError,
+  type TokenUsage,
+} from 'toolpack-runtime/plugin';
 
 export interface ScriptedCall {
   readonly name: string;

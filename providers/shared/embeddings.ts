@@ -1,6 +1,4 @@
-import { fault } from '../../schemas/errors.js';
-import type { Embeddings, Provider } from '../../schemas/provider.js';
-import type { Awaitable } from '../../schemas/support/values.js';
+import { type Awaitable, type Embeddings, fault, type Provider } from 'toolpack-runtime/plugin';
 import type { Endpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
 import { factsOf, priced } from './models.js';

@@ -3,13 +3,14 @@ import {
   callsOf,
   type Entry,
   type ImagePart,
+  type ModelRequest,
+  messageOf,
+  oncePer,
+  type ProviderCall,
   type TextPart,
   type ToolEntry,
-} from '../../schemas/entries.js';
-import { messageOf } from '../../schemas/errors.js';
-import type { ModelRequest, ProviderCall } from '../../schemas/provider.js';
-import { oncePer } from '../../schemas/support/values.js';
-import type { ToolSpec } from '../../schemas/tools.js';
+  type ToolSpec,
+} from 'toolpack-runtime/plugin';
 import { type Image, loadImage } from './images.js';
 import { separated, toJson } from './json.js';
 import { ToolNames } from './names.js';

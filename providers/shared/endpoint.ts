@@ -1,7 +1,6 @@
-import type { ProviderSettings } from '../../schemas/config/providers.js';
-import { AuthenticationError, fault } from '../../schemas/errors.js';
-import type { PluginContext } from '../../schemas/plugin.js';
+import { AuthenticationError, fault, type PluginContext } from 'toolpack-runtime/plugin';
 import { Http } from './http.js';
+import type { ProviderSettings } from './settings.js';
 import { openTransport, proxyFor } from './transport.js';
 import { firstSet, keyVariablesOf, ollamaUrl, ownKeyVariable, VENDORS, type VendorName } from './vendors.js';
 

@@ -1,15 +1,15 @@
 import {
   AuthenticationError,
   ContextOverflowError,
+  cutText,
   InvalidRequestError,
+  isRecord,
   ProviderError,
   RateLimitError,
+  type RetryAdvice,
   type SDKError,
   TimeoutError,
-} from '../../schemas/errors.js';
-import type { RetryAdvice } from '../../schemas/provider.js';
-import { cutText } from '../../schemas/support/text.js';
-import { isRecord } from '../../schemas/support/values.js';
+} from 'toolpack-runtime/plugin';
 import type { HttpResponse } from './transport.js';
 
 const OVERFLOW =

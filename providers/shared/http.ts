@@ -1,7 +1,14 @@
 import { finished } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { ConnectionError, messageOf, ProviderError, SDKError, TimeoutError } from '../../schemas/errors.js';
-import { onAbort, within } from '../../schemas/support/waiting.js';
+import {
+  ConnectionError,
+  messageOf,
+  onAbort,
+  ProviderError,
+  SDKError,
+  TimeoutError,
+  within,
+} from 'toolpack-runtime/plugin';
 import { failureOf } from './failures.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 

@@ -1,10 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import type { ImagePart, ImageSource } from '../../schemas/entries.js';
-import { InvalidRequestError, messageOf } from '../../schemas/errors.js';
-import type {} from '../../schemas/network.js';
-import type { ProviderCall } from '../../schemas/provider.js';
+import {
+  type ImagePart,
+  type ImageSource,
+  InvalidRequestError,
+  messageOf,
+  type ProviderCall,
+} from 'toolpack-runtime/plugin';
 
 /** An image that is ready to send. `url` is a data URL, unless the server is to download it. */
 export interface Image {

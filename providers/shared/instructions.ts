@@ -1,4 +1,4 @@
-import type { ResponseFormat } from '../../schemas/provider.js';
+import type { ResponseFormat } from 'toolpack-runtime/plugin';
 
 /** Asks in words for a response format that the API cannot be told to enforce. */
 export function formatInstruction(format: ResponseFormat | undefined): string {

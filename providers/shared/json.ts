@@ -1,4 +1,4 @@
-import { merge } from '../../schemas/support/values.js';
+import { merge } from 'toolpack-runtime/plugin';
 
 const COMMA = Buffer.from(',');
 

@@ -1,5 +1,4 @@
-import type { ProviderModelInfo } from '../../schemas/provider.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import type { ProviderModelInfo, TokenUsage } from 'toolpack-runtime/plugin';
 import { MODELS, type ModelFacts } from './model-data.js';
 import type { VendorName } from './vendors.js';
 

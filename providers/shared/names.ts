@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { portableName } from '../../schemas/support/text.js';
+import { portableName } from 'toolpack-runtime/plugin';
 
 const LONGEST_NAME = 64;
 

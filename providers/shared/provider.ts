@@ -1,5 +1,4 @@
-import { BUILT_IN, type Manifest } from '../../schemas/plugin.js';
-import type { Provider } from '../../schemas/provider.js';
+import type { Manifest, Provider } from 'toolpack-runtime/plugin';
 import type { Endpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
 import { factsOf, knownModels, priced } from './models.js';
@@ -12,7 +11,7 @@ export type Api = Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultMod
 
 export function manifestOf(vendor: VendorName): Omit<Manifest, 'configSchema'> {
   const description = `Models of ${VENDORS[vendor].displayName}`;
-  return { ...BUILT_IN, name: vendor, kind: 'provider', description, requires: { secrets: '*' } };
+  return { name: vendor, version: '1.0.0', apiVersion: 1, kind: 'provider', description, requires: { secrets: '*' } };
 }
 
 /** Completes an API with what all vendors share: defaults, model facts, prices and the check for a key. */

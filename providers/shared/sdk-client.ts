@@ -1,5 +1,4 @@
-import { MAX_TIMER_MS } from '../../schemas/json-schema.js';
-import { once } from '../../schemas/support/values.js';
+import { MAX_TIMER_MS, once } from 'toolpack-runtime/plugin';
 import type { Http } from './http.js';
 import type { HttpRequest, HttpResponse } from './transport.js';
 import { VENDORS, type VendorName } from './vendors.js';

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import type { ReplyEnd } from '../../schemas/provider.js';
+import type { ReplyEnd } from 'toolpack-runtime/plugin';
 import type { Http } from './http.js';
 import type { HttpResponse } from './transport.js';
 

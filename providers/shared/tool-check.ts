@@ -1,4 +1,4 @@
-import type { ToolSpec } from '../../schemas/tools.js';
+import type { ToolSpec } from 'toolpack-runtime/plugin';
 import { lookUp, portableSchema, rewrite } from './tool-schema.js';
 
 export interface ToolLimits {

@@ -1,5 +1,4 @@
-import type { JsonSchema } from '../../schemas/json-schema.js';
-import { isRecord } from '../../schemas/support/values.js';
+import { isRecord, type JsonSchema } from 'toolpack-runtime/plugin';
 
 type Node = Record<string, unknown>;
 

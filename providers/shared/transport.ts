@@ -2,10 +2,9 @@ import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
 import { finished, Readable } from 'node:stream';
 import type { ReadableStream as WebStream } from 'node:stream/web';
 import { urlToHttpOptions } from 'node:url';
-import type { ProviderSettings } from '../../schemas/config/providers.js';
-import type { Host } from '../../schemas/services.js';
-import { onAbort } from '../../schemas/support/waiting.js';
+import { type Host, onAbort } from 'toolpack-runtime/plugin';
 import { Joiner } from './joiner.js';
+import type { ProviderSettings } from './settings.js';
 import { firstSet } from './vendors.js';
 
 export interface HttpRequest {

@@ -1,4 +1,4 @@
-import type { Host } from '../../schemas/services.js';
+import type { Host } from 'toolpack-runtime/plugin';
 
 export interface Vendor {
   readonly displayName: string;

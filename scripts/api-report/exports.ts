@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import ts from 'typescript';
+import { KIT } from '../build/packages.js';
 
 export interface Exports {
   readonly entries: string[];
@@ -8,7 +9,7 @@ export interface Exports {
 }
 
 /** The shapes of JSON-RPC results are no export, but a client of the socket relies on them. */
-const WIRE = ['./dist/types/schemas/agents/wire.d.ts', './dist/types/schemas/agents/admin.d.ts'];
+const WIRE = ['wire', 'admin'].map((name) => `./dist/types/plugins/agents/shared/${name}.d.ts`);
 
 const printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
 
@@ -45,18 +46,23 @@ export async function describeExports(): Promise<Exports> {
     ts.forEachChild(node, follow);
   }
 
+  const isDocumented = (symbol: ts.Symbol, needsExample: boolean): boolean =>
+    symbol.getDocumentationComment(checker).length > 0 &&
+    (!needsExample || symbol.getJsDocTags(checker).some((tag) => tag.name === 'example'));
+
   const undocumented: string[] = [];
   const entries = files.flatMap(([path, file]) => {
     const names = exportsOf(file).map((symbol) => {
       const isTypeOnly = symbol.declarations?.some(ts.isTypeOnlyImportOrExportDeclaration);
       const isValue = !isTypeOnly && target(symbol).flags & ts.SymbolFlags.Value;
-      if (isValue && target(symbol).getDocumentationComment(checker).length === 0) undocumented.push(symbol.name);
+      if (isValue && !isDocumented(target(symbol), path === KIT)) undocumented.push(symbol.name);
       reach(symbol, () => true);
       return isValue ? `  ${symbol.name}` : `  type ${symbol.name}`;
     });
     return [path, ...names.sort()];
   });
-  if (undocumented.length > 0) throw new Error(`These exports have no JSDoc: ${undocumented.join(', ')}`);
+  if (undocumented.length > 0)
+    throw new Error(`These exports have no JSDoc, or in the kit no example: ${undocumented.join(', ')}`);
   for (const symbol of WIRE.flatMap(exportsOf)) reach(symbol, isType);
   return { entries, declarations: [...new Set([...reached].map(print))].sort() };
 }

@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../schemas/json-schema.js';
+import type { JsonSchema } from 'toolpack-runtime/plugin';
 
 interface Known {
   readonly type?: string | string[];

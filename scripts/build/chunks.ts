@@ -14,9 +14,10 @@ export const CHUNKS: CodeSplittingGroup[] = [
     test: files(
       'sdk/index',
       'sdk/built-ins/provider-plugins',
-      'plugins/(secrets|runs|workspace|models|executor|loop|policy|prompt|modes)/index',
-      'plugins/(workflow|tool-search|compaction|limits|retry|network)/index',
-      'plugins/modes/built-in',
+      'kit/index',
+      'plugins/(core/[^/]+|workflow)/index',
+      'plugins/safety/(secrets|workspace|policy|network)/index',
+      'plugins/context/(tool-search|compaction)/index',
     ),
   },
   { name: 'packs', test: files('plugins/tools/(fs|exec|system|git|diff|coding|http|web|db|cloud)/index') },

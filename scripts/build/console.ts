@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { licencesOf } from './packages.js';
 
-/** The page that plugins/console serves, with the licences of the libraries in it. */
+/** The page that the console plugin serves, with the licences of the libraries in it. */
 export async function buildConsole(): Promise<void> {
   const { metafile } = await build({
     entryPoints: [

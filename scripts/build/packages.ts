@@ -17,9 +17,11 @@ const BUNDLED = [
   'tapable',
 ];
 
+export const KIT = 'toolpack-runtime/plugin';
+
 /** Whether an import is left for Node to resolve. What a bundled package imports is bundled with it. */
 export function staysOut(specifier: string, importer: string | undefined): boolean {
-  if (!importer || /^[.\0]/.test(specifier) || isAbsolute(specifier)) return false;
+  if (!importer || specifier === KIT || /^[.\0]/.test(specifier) || isAbsolute(specifier)) return false;
   return isBuiltin(specifier) || !(importer.includes('node_modules') || BUNDLED.includes(packageOf(specifier)));
 }
 

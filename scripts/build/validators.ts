@@ -2,12 +2,11 @@ import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import type { Plugin as BuildPlugin } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
-import type { JsonSchema } from '../../schemas/json-schema.js';
+import { type JsonSchema, modeSchema, type Plugin } from 'toolpack-runtime/plugin';
+import { AJV_OPTIONS, schemaKey } from '../../kit/validation.js';
 import { pluginEntrySchema } from '../../schemas/kernel.js';
-import { modeSchema } from '../../schemas/modes.js';
-import { manifestSchema, type Plugin } from '../../schemas/plugin.js';
-import { AJV_OPTIONS, schemaKey } from '../../schemas/support/validation.js';
-import { toolProjectManifestSchema, toolSchema } from '../../schemas/tools.js';
+import { manifestSchema } from '../../schemas/manifest.js';
+import { toolProjectManifestSchema, toolSchema } from '../../schemas/tool-project.js';
 import { catalogue } from '../../sdk/built-ins/index.js';
 import { FIELD_SCHEMAS } from '../../sdk/engine/layers.js';
 
@@ -24,11 +23,11 @@ function evaluate(code) {
   return module.exports;
 }`;
 
-/** Replaces schemas/support/precompiled.ts with ajv's generated code for every schema that start-up checks. */
+/** Replaces kit/precompiled.ts with ajv's generated code for every schema that start-up checks. */
 export const precompiledValidators: BuildPlugin = {
   name: 'precompiled-validators',
   load: {
-    filter: { id: /schemas[\\/]support[\\/]precompiled\.ts$/ },
+    filter: { id: /kit[\\/]precompiled\.ts$/ },
     async handler() {
       const entries = new Set([...CONTRACTS, ...FIELD_SCHEMAS.values()].map((schema) => entryFor(schema, false)));
       for (const load of Object.values(catalogue)) {

@@ -1,4 +1,4 @@
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
 import type { Socket } from './channel.js';
 import { remoteClient } from './connect.js';
 import { CLIENT_RULES, checkOptions } from './options.js';

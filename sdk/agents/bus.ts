@@ -1,6 +1,22 @@
-import type { AgentEvent } from '../../schemas/agents/events.js';
-import { Topics } from '../../schemas/support/topics.js';
-import type { EventBus, Unsubscribe } from './types.js';
+import type { AgentEvent, AgentEventType } from '../../plugins/agents/shared/events.js';
+import { Topics } from '../../plugins/agents/shared/topics.js';
+
+export type Unsubscribe = () => void;
+
+export type BusEventHandler<Type extends string = AgentEventType> = (
+  event: Type extends AgentEventType ? AgentEvent<Type> : AgentEvent,
+) => unknown;
+
+export interface EventBus {
+  on<Type extends AgentEventType | (string & {})>(
+    type: Type | readonly Type[],
+    handler: BusEventHandler<NoInfer<Type>>,
+  ): Unsubscribe;
+  once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<NoInfer<Type>>): Unsubscribe;
+  onAny(handler: BusEventHandler): Unsubscribe;
+  /** Reaches this client's own handlers only. */
+  emit(event: AgentEvent): void;
+}
 
 type Handler = (event: never) => unknown;
 

@@ -1,6 +1,6 @@
-import { fromErrorData } from '../../schemas/agents/errors.js';
-import { CLOSE, type RpcMessage } from '../../schemas/agents/wire.js';
-import { ConnectionError, SDKError } from '../../schemas/errors.js';
+import { ConnectionError, SDKError } from 'toolpack-runtime/plugin';
+import { fromErrorData } from '../../plugins/agents/shared/errors.js';
+import { CLOSE, type RpcMessage } from '../../plugins/agents/shared/wire.js';
 
 /** What the browser's WebSocket and the `ws` package have in common. */
 export interface Socket {

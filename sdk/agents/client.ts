@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
-import { notFound } from '../../schemas/agents/errors.js';
-import type { AgentEvent } from '../../schemas/agents/events.js';
-import { readMessages } from '../../schemas/agents/paging.js';
-import type { AgentIds, AgentMessage } from '../../schemas/agents/records.js';
-import type { ParamsOf, RpcName } from '../../schemas/agents/rpc.js';
+import { notFound } from '../../plugins/agents/shared/errors.js';
+import type { AgentEvent } from '../../plugins/agents/shared/events.js';
+import { readMessages } from '../../plugins/agents/shared/paging.js';
+import type { AgentIds, AgentMessage } from '../../plugins/agents/shared/records.js';
+import type { ParamsOf, RpcName } from '../../plugins/agents/shared/rpc.js';
 import type { Bus } from './bus.js';
 import { type Link, resolved } from './link.js';
 import { Presentation, type Source } from './presentation.js';

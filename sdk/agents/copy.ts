@@ -1,8 +1,8 @@
 import { access } from 'node:fs/promises';
-import { type Copied, copyStore } from '../../plugins/sessions/copy.js';
-import { openStore } from '../../plugins/sessions/open.js';
-import { isPostgresUrl } from '../../schemas/agents/store.js';
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
+import { type Copied, copyStore } from '../../plugins/agents/sessions/copy.js';
+import { openStore } from '../../plugins/agents/sessions/open.js';
+import { isPostgresUrl } from '../../plugins/agents/shared/store.js';
 
 /** Copies the agents of a SQLite file into PostgreSQL. */
 export async function copyToPostgres(file: string, url: string, warn: (message: string) => void): Promise<Copied> {

@@ -1,4 +1,4 @@
-import type { ParamsOf, RpcName, RpcResults } from '../../schemas/agents/rpc.js';
+import type { ParamsOf, RpcName, RpcResults } from '../../plugins/agents/shared/rpc.js';
 import type { MaybeAsync } from './types.js';
 
 export type Context = Record<string, unknown>;

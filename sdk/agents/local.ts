@@ -1,5 +1,5 @@
-import type { AgentEvent } from '../../schemas/agents/events.js';
-import type { AgentConnection, ParamsOf, RpcName, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
+import type { AgentEvent } from '../../plugins/agents/shared/events.js';
+import type { AgentConnection, ParamsOf, RpcName, RpcResults, StreamEvent } from '../../plugins/agents/shared/rpc.js';
 import type { Engine } from '../engine/engine.js';
 import { Bus } from './bus.js';
 import { createClient } from './client.js';

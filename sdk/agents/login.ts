@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import type { Cursor } from '../../schemas/agents/events.js';
-import type { Welcome } from '../../schemas/agents/wire.js';
+import type { Cursor } from '../../plugins/agents/shared/events.js';
+import type { Welcome } from '../../plugins/agents/shared/wire.js';
 import type { Channel } from './channel.js';
 import type { Context } from './link.js';
 

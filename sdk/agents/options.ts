@@ -1,7 +1,5 @@
-import { fault } from '../../schemas/errors.js';
-import { MAX_TIMER_MS } from '../../schemas/json-schema.js';
-import { didYouMean } from '../../schemas/support/suggest.js';
-import { isPlain, isRecord } from '../../schemas/support/values.js';
+import { didYouMean, fault, isRecord, MAX_TIMER_MS } from 'toolpack-runtime/plugin';
+import { isPlain } from '../../kit/values.js';
 
 // AgentX's own options. The config schema checks the rest, but its validator is too heavy for a browser.
 

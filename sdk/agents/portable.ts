@@ -1,5 +1,5 @@
 // What Node and a browser both get.
-export type { AgentEvent, AgentEvents, StopReason } from '../../schemas/agents/events.js';
+export type { AgentEvent, AgentEvents, StopReason } from '../../plugins/agents/shared/events.js';
 export type {
   AgentXPlatform,
   CreateDriver,
@@ -7,7 +7,7 @@ export type {
   DriverConfig,
   DriverEvent,
   DriverTool,
-} from '../../schemas/agents/platform.js';
+} from '../../plugins/agents/shared/platform.js';
 export type {
   AgentInfo,
   AgentMessage,
@@ -15,8 +15,9 @@ export type {
   ImageRecord,
   PlanOutline,
   TurnSummary,
-} from '../../schemas/agents/records.js';
+} from '../../plugins/agents/shared/records.js';
 export { SDKError } from '../../schemas/errors.js';
+export type { BusEventHandler, EventBus, Unsubscribe } from './bus.js';
 export type { Presentation, PresentationOptions } from './presentation.js';
 export {
   type AssistantConversation,
@@ -37,13 +38,10 @@ export type {
   AgentX,
   AgentXConfig,
   ApprovalNamespace,
-  BusEventHandler,
   ContainerNamespace,
-  EventBus,
   ImageNamespace,
   LLMProvider,
   MaybeAsync,
   PresentationNamespace,
   SessionNamespace,
-  Unsubscribe,
 } from './types.js';

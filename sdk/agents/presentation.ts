@@ -1,7 +1,8 @@
-import type { AgentEvent } from '../../schemas/agents/events.js';
-import type { AgentMessage } from '../../schemas/agents/records.js';
-import type { Snapshot } from '../../schemas/agents/rpc.js';
-import { SDKError } from '../../schemas/errors.js';
+import { SDKError } from 'toolpack-runtime/plugin';
+import type { AgentEvent } from '../../plugins/agents/shared/events.js';
+import type { AgentMessage } from '../../plugins/agents/shared/records.js';
+import type { Snapshot } from '../../plugins/agents/shared/rpc.js';
+import type { Unsubscribe } from './bus.js';
 import { safely } from './bus.js';
 import {
   addUserConversation,
@@ -11,7 +12,6 @@ import {
   presentationReducer,
   withApprovals,
 } from './reducer.js';
-import type { Unsubscribe } from './types.js';
 
 export interface PresentationOptions {
   onUpdate?: (state: PresentationState) => unknown;

@@ -1,4 +1,5 @@
-import type { AgentEvent } from '../../schemas/agents/events.js';
+import type { TokenUsage } from 'toolpack-runtime/plugin';
+import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type {
   AgentMessage,
   Approval,
@@ -6,8 +7,7 @@ import type {
   PlanOutline,
   ToolResultMessage,
   UserPart,
-} from '../../schemas/agents/records.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+} from '../../plugins/agents/shared/records.js';
 
 export interface TextBlock {
   readonly type: 'text';

@@ -1,8 +1,7 @@
-import type { AgentEvent, Cursor } from '../../schemas/agents/events.js';
-import type { ParamsOf, RpcName, RpcResults, StreamEvent } from '../../schemas/agents/rpc.js';
-import type { Welcome } from '../../schemas/agents/wire.js';
-import { ConnectionError, messageOf, SDKError, TimeoutError } from '../../schemas/errors.js';
-import { within } from '../../schemas/support/waiting.js';
+import { ConnectionError, messageOf, SDKError, TimeoutError, within } from 'toolpack-runtime/plugin';
+import type { AgentEvent, Cursor } from '../../plugins/agents/shared/events.js';
+import type { ParamsOf, RpcName, RpcResults, StreamEvent } from '../../plugins/agents/shared/rpc.js';
+import type { Welcome } from '../../plugins/agents/shared/wire.js';
 import { Channel, Dropped, type OpenSocket } from './channel.js';
 import { type Context, type Link, resolved } from './link.js';
 import { Login } from './login.js';

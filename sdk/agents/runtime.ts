@@ -1,7 +1,6 @@
-import type { Authenticate } from '../../schemas/agents/server.js';
-import type { ToolpackConfig } from '../../schemas/config/index.js';
-import { BUILT_IN, definePlugin } from '../../schemas/plugin.js';
-import { merge } from '../../schemas/support/values.js';
+import { definePlugin, merge } from 'toolpack-runtime/plugin';
+import type { Authenticate } from '../../plugins/agents/shared/server.js';
+import type { ToolpackConfig } from '../engine/config.js';
 import { Engine } from '../engine/engine.js';
 import { readProjectFile } from '../engine/layers.js';
 import type { LocalConfig } from './types.js';
@@ -27,7 +26,7 @@ export const SERVER_DEFAULTS: ToolpackConfig = merge(AGENT_DEFAULTS, {
 });
 
 const debugLog = definePlugin({
-  manifest: { ...BUILT_IN, name: 'debug', description: 'Writes the log to stderr' },
+  manifest: { name: 'debug', version: '1.0.0', apiVersion: 1, description: 'Writes the log to stderr' },
   setup(ctx) {
     ctx.tap('log', ({ level, plugin, message }) => console.error(`[agentx] ${level} ${plugin}: ${message}`));
     ctx.tap('event', ({ type, runId }) => type.endsWith('_delta') || console.error(`[agentx] ${runId} ${type}`));

@@ -1,7 +1,8 @@
-import type { AgentXPlatform } from '../../schemas/agents/platform.js';
-import type { Attachment, Authenticate, Listener } from '../../schemas/agents/server.js';
-import type { ToolpackConfig } from '../../schemas/config/index.js';
-import { isPlain, isRecord, once } from '../../schemas/support/values.js';
+import { isRecord, once } from 'toolpack-runtime/plugin';
+import { isPlain } from '../../kit/values.js';
+import type { AgentXPlatform } from '../../plugins/agents/shared/platform.js';
+import type { Attachment, Authenticate, Listener } from '../../plugins/agents/shared/server.js';
+import type { ToolpackConfig } from '../engine/config.js';
 import { checkOptions, isFunction, LOCAL_RULES, type Rules } from './options.js';
 import type { LocalConfig } from './types.js';
 

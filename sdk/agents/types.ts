@@ -1,12 +1,11 @@
-import type { AgentEvent, AgentEventType } from '../../schemas/agents/events.js';
-import type { AgentXPlatform, CreateDriver } from '../../schemas/agents/platform.js';
-import type { AgentMessage, Approval, TurnSummary } from '../../schemas/agents/records.js';
-import type { ParamsOf, RpcName, RpcResults } from '../../schemas/agents/rpc.js';
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import type { AgentXPlatform, CreateDriver } from '../../plugins/agents/shared/platform.js';
+import type { AgentMessage, Approval, TurnSummary } from '../../plugins/agents/shared/records.js';
+import type { ParamsOf, RpcName, RpcResults } from '../../plugins/agents/shared/rpc.js';
+import type { ToolpackInitConfig } from '../engine/config.js';
+import type { EventBus } from './bus.js';
 import type { Presentation, PresentationOptions } from './presentation.js';
 
 export type MaybeAsync<Value> = Value | (() => Value) | (() => Promise<Value>);
-export type Unsubscribe = () => void;
 export type LLMProvider = 'anthropic' | 'openai' | 'google' | 'xai' | 'deepseek' | 'mistral';
 
 /** The options of `Toolpack.init`, and AgentX's own ways to replace the model and the storage. */
@@ -30,21 +29,6 @@ export interface AgentXConfig extends Omit<LocalConfig, 'cluster'> {
   timeout?: number;
   /** The default is `true`. */
   autoReconnect?: boolean;
-}
-
-export type BusEventHandler<Type extends string = AgentEventType> = (
-  event: Type extends AgentEventType ? AgentEvent<Type> : AgentEvent,
-) => unknown;
-
-export interface EventBus {
-  on<Type extends AgentEventType | (string & {})>(
-    type: Type | readonly Type[],
-    handler: BusEventHandler<NoInfer<Type>>,
-  ): Unsubscribe;
-  once<Type extends AgentEventType | (string & {})>(type: Type, handler: BusEventHandler<NoInfer<Type>>): Unsubscribe;
-  onAny(handler: BusEventHandler): Unsubscribe;
-  /** Reaches this client's own handlers only. */
-  emit(event: AgentEvent): void;
 }
 
 export type Reply<Name extends RpcName> = Promise<RpcResults[Name] & { requestId: string }>;

@@ -1,11 +1,11 @@
-import { compactionSettings } from '../../schemas/config/long-runs.js';
+import { compactionSettings } from '../../plugins/context/compaction/settings.js';
 import { type Family, pick } from './family.js';
 
 const always = {
   workflow: () => import('../../plugins/workflow/index.js'),
-  'tool-search': () => import('../../plugins/tool-search/index.js'),
-  compaction: () => import('../../plugins/compaction/index.js'),
-  limits: () => import('../../plugins/limits/index.js'),
+  'tool-search': () => import('../../plugins/context/tool-search/index.js'),
+  compaction: () => import('../../plugins/context/compaction/index.js'),
+  limits: () => import('../../plugins/core/limits/index.js'),
 };
 
 /** What longer jobs need: plans, tool search, compaction, limits, sub-agents, instructions and tracing. */
@@ -13,8 +13,8 @@ export const agentSupport: Family = {
   catalogue: {
     ...always,
     'task-tools': () => import('../../plugins/tools/task/index.js'),
-    instructions: () => import('../../plugins/instructions/index.js'),
-    tracing: () => import('../../plugins/tracing/index.js'),
+    instructions: () => import('../../plugins/context/instructions/index.js'),
+    tracing: () => import('../../plugins/develop/tracing/index.js'),
   },
 
   defaults: () => Object.keys(always),

@@ -1,5 +1,5 @@
 import { resolve, sep } from 'node:path';
-import { serverSettings } from '../../schemas/config/agents.js';
+import { serverSettings } from '../../plugins/agents/server/settings.js';
 import { type Family, pick } from './family.js';
 
 const NOT_A_PATH = /^(:memory:$|[a-z][a-z\d+]+:\/\/|\$\{)/i;
@@ -7,15 +7,15 @@ const NOT_A_PATH = /^(:memory:$|[a-z][a-z\d+]+:\/\/|\$\{)/i;
 /** Persistent agents and their server. Only the AgentX front door loads them, but any config may hold their sections. */
 export const agents: Family = {
   catalogue: {
-    sessions: () => import('../../plugins/sessions/index.js'),
-    'platform-sessions': () => import('../../plugins/sessions/platform.js'),
-    agents: () => import('../../plugins/agents/index.js'),
-    'turn-queue': () => import('../../plugins/turn-queue/index.js'),
-    cluster: () => import('../../plugins/cluster/index.js'),
-    'session-mcp': () => import('../../plugins/mcp/session-servers.js'),
-    driver: () => import('../../plugins/driver/index.js'),
-    server: () => import('../../plugins/server/index.js'),
-    console: () => import('../../plugins/console/index.js'),
+    sessions: () => import('../../plugins/agents/sessions/index.js'),
+    'platform-sessions': () => import('../../plugins/agents/platform-sessions/index.js'),
+    agents: () => import('../../plugins/agents/agents/index.js'),
+    'turn-queue': () => import('../../plugins/agents/turn-queue/index.js'),
+    cluster: () => import('../../plugins/agents/cluster/index.js'),
+    'session-mcp': () => import('../../plugins/mcp/session-mcp/index.js'),
+    driver: () => import('../../plugins/agents/driver/index.js'),
+    server: () => import('../../plugins/agents/server/index.js'),
+    console: () => import('../../plugins/agents/console/index.js'),
   },
 
   defaults: () => [],

@@ -1,35 +1,33 @@
 import { resolve } from 'node:path';
-import {
-  effectSwitches,
-  executorSettings,
-  loggingSettings,
-  loopSettings,
-  modesSettings,
-} from '../../schemas/config/core.js';
-import type { ToolpackConfig } from '../../schemas/config/index.js';
+import { executorSettings } from '../../plugins/core/executor/settings.js';
+import { loopSettings } from '../../plugins/core/loop/settings.js';
+import { modesSettings } from '../../plugins/core/modes/settings.js';
+import { loggingSettings } from '../../plugins/develop/logging/settings.js';
+import { effectSwitches } from '../../plugins/safety/policy/settings.js';
+import type { ToolpackConfig } from '../engine/config.js';
 import { type Family, pick } from './family.js';
 
 const always = {
-  secrets: () => import('../../plugins/secrets/index.js'),
-  runs: () => import('../../plugins/runs/index.js'),
-  workspace: () => import('../../plugins/workspace/index.js'),
-  models: () => import('../../plugins/models/index.js'),
-  executor: () => import('../../plugins/executor/index.js'),
-  loop: () => import('../../plugins/loop/index.js'),
-  policy: () => import('../../plugins/policy/index.js'),
-  prompt: () => import('../../plugins/prompt/index.js'),
-  modes: () => import('../../plugins/modes/index.js'),
-  'agent-mode': () => import('../../plugins/modes/built-in.js').then(({ agentMode }) => ({ agentMode })),
-  'chat-mode': () => import('../../plugins/modes/built-in.js').then(({ chatMode }) => ({ chatMode })),
+  secrets: () => import('../../plugins/safety/secrets/index.js'),
+  runs: () => import('../../plugins/core/runs/index.js'),
+  workspace: () => import('../../plugins/safety/workspace/index.js'),
+  models: () => import('../../plugins/core/models/index.js'),
+  executor: () => import('../../plugins/core/executor/index.js'),
+  loop: () => import('../../plugins/core/loop/index.js'),
+  policy: () => import('../../plugins/safety/policy/index.js'),
+  prompt: () => import('../../plugins/core/prompt/index.js'),
+  modes: () => import('../../plugins/core/modes/index.js'),
+  'agent-mode': () => import('../../plugins/core/agent-mode/index.js'),
+  'chat-mode': () => import('../../plugins/core/chat-mode/index.js'),
 };
 
 export const core: Family = {
   catalogue: {
     ...always,
-    approval: () => import('../../plugins/approval/index.js'),
-    watch: () => import('../../plugins/watch/index.js'),
-    'plugin-tools': () => import('../../plugins/tools/plugins/index.js'),
-    logging: () => import('../../plugins/logging/index.js'),
+    approval: () => import('../../plugins/safety/approval/index.js'),
+    watch: () => import('../../plugins/develop/watch/index.js'),
+    'plugin-tools': () => import('../../plugins/tools/plugin/index.js'),
+    logging: () => import('../../plugins/develop/logging/index.js'),
   },
 
   defaults: () => Object.keys(always),

@@ -1,6 +1,6 @@
-import type { ToolpackConfig } from '../../schemas/config/index.js';
+import type { Host } from 'toolpack-runtime/plugin';
 import type { PluginEntry } from '../../schemas/kernel.js';
-import type { Host } from '../../schemas/services.js';
+import type { ToolpackConfig } from '../engine/config.js';
 
 /** A plugin list entry made from a config section. Without `enabled: true`, it configures but does not load. */
 export interface SectionEntry extends PluginEntry {

@@ -1,6 +1,7 @@
-import type { ToolpackConfig } from '../../schemas/config/index.js';
-import { networkSettings, searchSettings } from '../../schemas/config/integrations.js';
-import { isRecord } from '../../schemas/support/values.js';
+import { isRecord } from 'toolpack-runtime/plugin';
+import { networkSettings } from '../../plugins/safety/network/settings.js';
+import { searchSettings } from '../../plugins/tools/web/settings.js';
+import type { ToolpackConfig } from '../engine/config.js';
 import { type Family, pick, type SectionEntry, wantsBuiltInTools } from './family.js';
 
 const packs: Family['catalogue'] = {
@@ -12,9 +13,9 @@ const packs: Family['catalogue'] = {
 
 export const integrations: Family = {
   catalogue: {
-    network: () => import('../../plugins/network/index.js'),
-    mcp: () => import('../../plugins/mcp/index.js'),
-    'mcp-server': () => import('../../plugins/mcp-server/index.js'),
+    network: () => import('../../plugins/safety/network/index.js'),
+    mcp: () => import('../../plugins/mcp/mcp/index.js'),
+    'mcp-server': () => import('../../plugins/mcp/mcp-server/index.js'),
     ...packs,
   },
 

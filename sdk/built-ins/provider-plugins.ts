@@ -1,13 +1,9 @@
 // One import for all providers: they share most of their code, and Jest fails to link such modules side by side.
-import anthropic from '../../providers/anthropic/index.js';
-import gemini from '../../providers/gemini/index.js';
-import ollama from '../../providers/ollama/index.js';
-import { openAiPlugin } from '../../providers/openai/index.js';
-import type { VendorName } from '../../providers/shared/vendors.js';
-import type { Plugin } from '../../schemas/plugin.js';
-
-export function pluginOf(vendor: VendorName): Plugin {
-  if (vendor === 'anthropic') return anthropic;
-  if (vendor === 'gemini') return gemini;
-  return vendor === 'ollama' ? ollama : openAiPlugin(vendor);
-}
+export { default as anthropic } from '../../providers/anthropic/index.js';
+export { default as deepseek } from '../../providers/deepseek/index.js';
+export { default as gemini } from '../../providers/gemini/index.js';
+export { default as mistral } from '../../providers/mistral/index.js';
+export { default as ollama } from '../../providers/ollama/index.js';
+export { default as openai } from '../../providers/openai/index.js';
+export { default as openrouter } from '../../providers/openrouter/index.js';
+export { default as xai } from '../../providers/xai/index.js';

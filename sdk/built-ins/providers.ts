@@ -1,12 +1,11 @@
+import { type Host, merge } from 'toolpack-runtime/plugin';
 import { firstSet, keyVariablesOf, ollamaUrl, VENDORS, type VendorName } from '../../providers/shared/vendors.js';
-import type { Host } from '../../schemas/services.js';
-import { merge } from '../../schemas/support/values.js';
 import type { Family, SectionEntry } from './family.js';
 
 const VENDOR_NAMES = Object.keys(VENDORS) as VendorName[];
 
 const vendorPlugins: Family['catalogue'] = Object.fromEntries(
-  VENDOR_NAMES.map((name) => [name, async () => ({ default: (await import('./provider-plugins.js')).pluginOf(name) })]),
+  VENDOR_NAMES.map((name) => [name, async () => ({ default: (await import('./provider-plugins.js'))[name] })]),
 );
 
 /** The plugin that a provider's name stands for. `ollama-llama3` is Ollama with that model. */
@@ -17,7 +16,7 @@ function typeOf(name: string): string {
 export const isVendor = (name: string): boolean => Object.hasOwn(VENDORS, typeOf(name));
 
 export const providers: Family = {
-  catalogue: { ...vendorPlugins, retry: () => import('../../plugins/retry/index.js') },
+  catalogue: { ...vendorPlugins, retry: () => import('../../plugins/core/retry/index.js') },
 
   defaults: () => ['retry'],
 

@@ -1,10 +1,7 @@
+import { type HookName, type Hooks, isRecord, type JsonSchema, modeSchema } from 'toolpack-runtime/plugin';
 import type { KernelOptions } from '../../kernel/kernel.js';
-import type { JsonSchema } from '../../schemas/json-schema.js';
-import { modeSchema } from '../../schemas/modes.js';
-import type { HookName, Hooks } from '../../schemas/plugin.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import { isRecord } from '../../schemas/support/values.js';
-import { toolSchema } from '../../schemas/tools.js';
+import { compileSchema, describeProblems } from '../../kit/validation.js';
+import { toolSchema } from '../../schemas/tool-project.js';
 
 export const STANDARD_HOOKS = {
   event: { kind: 'notify' },
@@ -40,7 +37,7 @@ export async function standardCollections(): Promise<KernelOptions['collections'
 }
 
 async function fitting(schema: JsonSchema): Promise<Check> {
-  const validate = await compileSchema(schema, { fillDefaults: false });
+  const validate = await compileSchema(schema);
   return (item) => describeProblems(validate(item)) || undefined;
 }
 

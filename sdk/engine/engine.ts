@@ -1,14 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import type {
+  Host,
+  Kernel,
+  Run,
+  RunOptions,
+  RunOutcome,
+  RunResult,
+  RunSettings,
+  Session,
+  ToolResult,
+} from 'toolpack-runtime/plugin';
 import type { ConfigReader } from '../../kernel/config-reader.js';
 import { createKernel, type KernelOptions } from '../../kernel/kernel.js';
 import { placeEntries } from '../../kernel/plugin-list.js';
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
-import type { Kernel } from '../../schemas/kernel.js';
-import type { Run, RunOptions, RunOutcome, RunResult, RunSettings, Session } from '../../schemas/run.js';
-import type { Host } from '../../schemas/services.js';
-import type { ToolResult } from '../../schemas/tools.js';
 import { catalogue } from '../built-ins/index.js';
+import type { ToolpackInitConfig } from './config.js';
 import { STANDARD_HOOKS, standardCollections } from './declarations.js';
 import { hosted } from './hosted.js';
 import { checkLayers, compileLayers, environmentLayer, type Layer, readProjectFile } from './layers.js';

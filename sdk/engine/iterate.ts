@@ -1,6 +1,4 @@
-import { AbortError } from '../../schemas/errors.js';
-import type { RunOptions } from '../../schemas/run.js';
-import { onAbort, untilAborted } from '../../schemas/support/waiting.js';
+import { AbortError, onAbort, type RunOptions, untilAborted } from 'toolpack-runtime/plugin';
 
 /** Joins a run to the loop that reads it. */
 export interface Feed<Item> extends Required<Pick<RunOptions, 'signal' | 'onEntry'>> {

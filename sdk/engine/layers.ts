@@ -1,14 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { fault, type Host, type JsonSchema, merge, options } from 'toolpack-runtime/plugin';
 import type { ConfigFile, ConfigReader } from '../../kernel/config-reader.js';
 import { type PlacedEntry, type PluginLists, placeEntries, type Report } from '../../kernel/plugin-list.js';
-import { configSchema, type ToolpackConfig } from '../../schemas/config/index.js';
-import { fault } from '../../schemas/errors.js';
-import { type JsonSchema, options } from '../../schemas/json-schema.js';
-import type { Host } from '../../schemas/services.js';
-import { compileSchema, describeProblems, type Problem } from '../../schemas/support/validation.js';
-import { merge } from '../../schemas/support/values.js';
+import { compileSchema, describeProblems, type Problem } from '../../kit/validation.js';
 import { families } from '../built-ins/index.js';
+import { configSchema, type ToolpackConfig } from './config.js';
 
 /** One source of settings: a file, the environment or the init options. */
 export interface Layer extends Pick<ConfigFile, 'label' | 'dir'> {
@@ -46,7 +43,7 @@ export async function checkLayers(layers: readonly Layer[], report: Report): Pro
     for (const [field, value] of Object.entries(layer.config)) {
       // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
       if (value === undefined) continue;
-      const validate = await compileSchema(FIELD_SCHEMAS.get(field) ?? configSchema, { fillDefaults: false });
+      const validate = await compileSchema(FIELD_SCHEMAS.get(field) ?? configSchema);
       const found = validate({ [field]: value });
       if (found.length === 0) sound.push([field, value]);
       problems.push(...found);

@@ -1,4 +1,4 @@
-import { BUILT_IN, type Collections, type Plugin, type PluginContext } from '../../schemas/plugin.js';
+import type { Collections, Plugin, PluginContext } from 'toolpack-runtime/plugin';
 
 interface Registration {
   add(ctx: PluginContext): () => void;
@@ -7,7 +7,12 @@ interface Registration {
 
 /** The plugin that owns what a program registers by call, such as with `registerMode`. */
 export class Registrations implements Plugin {
-  readonly manifest = { ...BUILT_IN, name: 'registrations', description: 'Tools and modes registered by call' };
+  readonly manifest: Plugin['manifest'] = {
+    name: 'registrations',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Tools and modes registered by call',
+  };
   readonly #registered = new Map<string, Registration>();
   #ctx?: PluginContext;
 

@@ -1,11 +1,17 @@
-import { fault } from '../../schemas/errors.js';
-import type { ModeConfig } from '../../schemas/modes.js';
-import type { Manifest, Plugin, PluginContext } from '../../schemas/plugin.js';
-import type { Provider } from '../../schemas/provider.js';
-import { portableName } from '../../schemas/support/text.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import { type Awaitable, isRecord } from '../../schemas/support/values.js';
-import { type ToolDefinition, type ToolProject, toolProjectManifestSchema } from '../../schemas/tools.js';
+import {
+  type Awaitable,
+  fault,
+  isRecord,
+  type Manifest,
+  type ModeConfig,
+  type Plugin,
+  type PluginContext,
+  type Provider,
+  portableName,
+  problemsWith,
+  type ToolDefinition,
+} from 'toolpack-runtime/plugin';
+import { type ToolProject, toolProjectManifestSchema } from '../../schemas/tool-project.js';
 import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
 import { fromLemmyTool, isLemmyTool, type LemmyTool } from './zod-tool.js';
 
@@ -36,9 +42,7 @@ function plugin(
 }
 
 async function fromProject({ manifest, tools, dependencies = {} }: ToolProject): Promise<Plugin> {
-  const problems = describeProblems(
-    (await compileSchema(toolProjectManifestSchema, { fillDefaults: false }))(manifest),
-  );
+  const problems = await problemsWith(toolProjectManifestSchema, manifest);
   if (problems) throw fault('PLUGIN_MANIFEST_INVALID', `The tool project has a bad manifest. ${problems}`);
   const { key, version, description, category } = manifest;
   return plugin('tools', { name: key, version, description, packages: dependencies }, async (ctx) => {

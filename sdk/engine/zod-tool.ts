@@ -1,6 +1,4 @@
-import { fault } from '../../schemas/errors.js';
-import type { JsonSchema } from '../../schemas/json-schema.js';
-import type { Effect, ToolDefinition } from '../../schemas/tools.js';
+import { type Effect, fault, type JsonSchema, type ToolDefinition } from 'toolpack-runtime/plugin';
 
 /** What Zod 3 and Zod 4 schemas have in common. */
 export interface ZodLike<Value = unknown> {

@@ -1,11 +1,16 @@
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
-import type { Entry } from '../../schemas/entries.js';
-import { AbortError, InvalidRequestError, RateLimitError, SDKError } from '../../schemas/errors.js';
-import type { RunEvent } from '../../schemas/events.js';
-import type { FinishReason } from '../../schemas/provider.js';
-import type { RunResult } from '../../schemas/run.js';
-import { once } from '../../schemas/support/values.js';
-import type { TokenUsage } from '../../schemas/usage.js';
+import {
+  AbortError,
+  type Entry,
+  type FinishReason,
+  InvalidRequestError,
+  once,
+  RateLimitError,
+  type RunEvent,
+  type RunResult,
+  SDKError,
+  type TokenUsage,
+} from 'toolpack-runtime/plugin';
+import type { ToolpackInitConfig } from '../engine/config.js';
 import { Engine } from '../engine/engine.js';
 import { Context } from './context.js';
 import { readEnvironment } from './environment.js';

@@ -1,5 +1,4 @@
-import { fault } from '../../schemas/errors.js';
-import { copy } from '../../schemas/support/values.js';
+import { copy, fault } from 'toolpack-runtime/plugin';
 import type { LemmyTool } from '../engine/zod-tool.js';
 import { base64Of } from './messages.js';
 import { ToolRuntime, type ToolSettings } from './tool-runtime.js';

@@ -1,6 +1,4 @@
-import { fault } from '../../schemas/errors.js';
-import { MAX_TIMER_MS } from '../../schemas/json-schema.js';
-import type { Host } from '../../schemas/services.js';
+import { fault, type Host, MAX_TIMER_MS } from 'toolpack-runtime/plugin';
 import type { Security } from './types.js';
 
 export interface LemmyEnvironment {

@@ -1,4 +1,4 @@
-import { AbortError } from '../../schemas/errors.js';
+import { AbortError } from 'toolpack-runtime/plugin';
 import type { ChatClient } from './client.js';
 import type { Context } from './context.js';
 import type { AskResult } from './types.js';

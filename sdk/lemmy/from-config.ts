@@ -1,9 +1,18 @@
 import { resolve } from 'node:path';
-import { fault, messageOf } from '../../schemas/errors.js';
-import { either, type InferInput, object, options, record, strings, text } from '../../schemas/json-schema.js';
-import { suggestOneOf } from '../../schemas/support/suggest.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import { once } from '../../schemas/support/values.js';
+import {
+  didYouMean,
+  either,
+  fault,
+  type InferInput,
+  messageOf,
+  object,
+  once,
+  options,
+  problemsWith,
+  record,
+  text,
+} from 'toolpack-runtime/plugin';
+import { strings } from '../../schemas/json-schema.js';
 import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';
 import { getBuiltinTools } from './builtin/index.js';
 import type { Context } from './context.js';
@@ -63,7 +72,7 @@ export function createFromConfig(config: LemmyToolsConfig = {}): ConfiguredTools
   let isInitialized = false;
 
   async function initialize(): Promise<void> {
-    const problems = describeProblems((await compileSchema(configSchema, { fillDefaults: false }))(config));
+    const problems = await problemsWith(configSchema, config);
     if (problems) throw fault('CONFIG_INVALID', `createFromConfig: ${problems}`);
     const environment = readEnvironment(config.env);
     const builtIn = Object.fromEntries(getBuiltinTools().map((tool) => [tool.name, tool]));
@@ -111,5 +120,8 @@ function lookUp<Value>(what: string, name: string, known: Record<string, Value>)
   const plain = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');
   const found = Object.entries(known).find(([key]) => plain(key) === plain(name));
   if (found) return found;
-  throw fault('CONFIG_INVALID', `There is no ${what} "${name}".${suggestOneOf(name, Object.keys(known))}`);
+  throw fault(
+    'CONFIG_INVALID',
+    `There is no ${what} "${name}".${didYouMean(name, Object.keys(known), { orList: true })}`,
+  );
 }

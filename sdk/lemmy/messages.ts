@@ -5,7 +5,7 @@ import {
   type ImagePart,
   type ToolEntry,
   textOf,
-} from '../../schemas/entries.js';
+} from 'toolpack-runtime/plugin';
 import type { AskInput, AssistantMessage, Attachment, ExecuteToolResult, Message, ToolResult } from './types.js';
 
 export const base64Of = ({ data }: Attachment): string =>

@@ -1,7 +1,5 @@
+import { fault, once, type ToolDefinition } from 'toolpack-runtime/plugin';
 import { fromJSONSchema } from 'zod';
-import { fault } from '../../schemas/errors.js';
-import { once } from '../../schemas/support/values.js';
-import type { ToolDefinition } from '../../schemas/tools.js';
 import { DEFINITION, type LemmyTool } from '../engine/zod-tool.js';
 import { ToolRuntime, type ToolSettings } from './tool-runtime.js';
 

@@ -1,11 +1,20 @@
 import { resolve } from 'node:path';
-import { fault } from '../../schemas/errors.js';
-import { flag, integer, MAX_TIMER_MS, options, text, typed } from '../../schemas/json-schema.js';
-import type { RunSettings, Session } from '../../schemas/run.js';
-import type { Host } from '../../schemas/services.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import { once, oncePer } from '../../schemas/support/values.js';
-import type { ToolDefinition } from '../../schemas/tools.js';
+import {
+  fault,
+  flag,
+  type Host,
+  integer,
+  MAX_TIMER_MS,
+  once,
+  oncePer,
+  options,
+  type RunSettings,
+  type Session,
+  type ToolDefinition,
+  text,
+  typed,
+} from 'toolpack-runtime/plugin';
+import { compileSchema, describeProblems } from '../../kit/validation.js';
 import { Engine } from '../engine/engine.js';
 import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';
 import { readEnvironment, strictest } from './environment.js';
@@ -30,7 +39,7 @@ export const toolSettings = {
 };
 
 const definitionOf = oncePer(fromLemmyTool);
-const validator = once(() => compileSchema(options(toolSettings), { fillDefaults: false }));
+const validator = once(() => compileSchema(options(toolSettings)));
 
 /** The session and the settings that a context's tools run with, whichever engine runs them. */
 export class ToolRuntime {

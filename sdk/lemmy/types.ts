@@ -1,4 +1,4 @@
-import type { AssistantEntry } from '../../schemas/entries.js';
+import type { AssistantEntry } from 'toolpack-runtime/plugin';
 
 export interface ToolCall {
   id: string;

@@ -1,10 +1,9 @@
 import { fileURLToPath } from 'node:url';
+import type { CompletionResponse, ModelRequest, RunEvent } from 'toolpack-runtime/plugin';
 import { type Script, scripted } from '../../providers/scripted/index.js';
-import type { CompletionResponse, ToolCallResult } from '../../schemas/completion.js';
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
-import type { RunEvent } from '../../schemas/events.js';
+import type { ToolCallResult } from '../../schemas/completion.js';
 import type { PluginSpec } from '../../schemas/kernel.js';
-import type { ModelRequest } from '../../schemas/provider.js';
+import type { ToolpackInitConfig } from '../engine/config.js';
 import { Toolpack } from '../toolpack/toolpack.js';
 
 export interface PluginTest extends ToolpackInitConfig {

@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
+import type { CompletionResponse } from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
   CompletionRequest,
-  CompletionResponse,
   EmbeddingRequest,
   EmbeddingResponse,
 } from '../../schemas/completion.js';
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
+import type { ToolpackInitConfig } from '../engine/config.js';
 import { Connection } from './connection.js';
 import { ToolRegistry } from './registry.js';
 import { Requests } from './requests.js';

@@ -1,9 +1,13 @@
-import type { CompletionChunk, CompletionResponse, ToolCallResult } from '../../schemas/completion.js';
-import { callsOf, type Entry } from '../../schemas/entries.js';
-import type { RunEvent } from '../../schemas/events.js';
-import type { RunResult } from '../../schemas/run.js';
-import { toUsage } from '../../schemas/usage.js';
-import type { Plan } from '../../schemas/workflow.js';
+import {
+  type CompletionResponse,
+  callsOf,
+  type Entry,
+  type Plan,
+  type RunEvent,
+  type RunResult,
+  toUsage,
+} from 'toolpack-runtime/plugin';
+import type { CompletionChunk, ToolCallResult } from '../../schemas/completion.js';
 import { toMessage } from './messages.js';
 
 /** Reads one run's events as chunks, and folds them into its response. */

@@ -1,5 +1,5 @@
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
-import { fault } from '../../schemas/errors.js';
+import { fault } from 'toolpack-runtime/plugin';
+import type { ToolpackInitConfig } from '../engine/config.js';
 import { Engine } from '../engine/engine.js';
 import { Registrations } from '../engine/registrations.js';
 

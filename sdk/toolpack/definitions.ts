@@ -1,6 +1,5 @@
-import { fault } from '../../schemas/errors.js';
-import type { ModeConfig } from '../../schemas/modes.js';
-import { type ToolProject, type ToolProjectManifest, toolProjectManifestSchema } from '../../schemas/tools.js';
+import { fault, type ModeConfig } from 'toolpack-runtime/plugin';
+import { type ToolProject, type ToolProjectManifest, toolProjectManifestSchema } from '../../schemas/tool-project.js';
 
 /**
  * Bundles tools into a project, which loads like any plugin.

@@ -1,10 +1,17 @@
-import type { McpBridge } from '../../plugins/mcp/bridge.js';
-import { fault } from '../../schemas/errors.js';
-import { type InferInput, object, text, typed } from '../../schemas/json-schema.js';
-import { type McpServerStatus, mcpProjectSettings } from '../../schemas/mcp.js';
-import { BUILT_IN, type Manifest, type PluginContext } from '../../schemas/plugin.js';
-import { compileSchema, describeProblems } from '../../schemas/support/validation.js';
-import type { ToolProject, ToolProjectManifest } from '../../schemas/tools.js';
+import {
+  fault,
+  type InferInput,
+  type Manifest,
+  type McpServerStatus,
+  object,
+  type PluginContext,
+  problemsWith,
+  text,
+  typed,
+} from 'toolpack-runtime/plugin';
+import { mcpProjectSettings } from '../../plugins/mcp/mcp/settings.js';
+import type { McpBridge } from '../../plugins/mcp/shared/bridge.js';
+import type { ToolProject, ToolProjectManifest } from '../../schemas/tool-project.js';
 
 const { servers, ...settings } = mcpProjectSettings;
 const configSchema = object(
@@ -34,10 +41,10 @@ export interface McpToolProject extends ToolProject {
  * const sdk = await Toolpack.init({ provider: 'openai', customTools: [files] });
  */
 export async function createMcpToolProject(config: McpToolsConfig): Promise<McpToolProject> {
-  const problems = describeProblems((await compileSchema(configSchema, { fillDefaults: false }))(config));
+  const problems = await problemsWith(configSchema, config);
   if (problems) throw fault('CONFIG_INVALID', `createMcpToolProject: ${problems}`);
 
-  const { McpBridge } = await import('../../plugins/mcp/bridge.js');
+  const { McpBridge } = await import('../../plugins/mcp/shared/bridge.js');
   const bridge = new McpBridge(config.servers, { ...config, host: { cwd: process.cwd(), env: process.env } });
   await bridge.start();
   const derivedKey = ['mcp', ...config.servers.map(({ name }) => name), 'tools'].join('-').toLowerCase();
@@ -52,7 +59,14 @@ export async function disconnectMcpToolProject(project: McpToolProject): Promise
 /** It is a plugin too, which is how a runtime that has loaded it learns of a server's new tools. */
 function asProject(bridge: McpBridge, key: string): McpToolProject & { setup(ctx: PluginContext): void } {
   const description = 'Tools of MCP servers';
-  const manifest: Manifest = { ...BUILT_IN, name: key, description, kind: 'tools', requires: { secrets: '*' } };
+  const manifest: Manifest = {
+    name: key,
+    version: '1.0.0',
+    apiVersion: 1,
+    description,
+    kind: 'tools',
+    requires: { secrets: '*' },
+  };
   // A plugin's manifest may list no other fields, so those of a project's manifest are not enumerable.
   Object.defineProperties(manifest, {
     key: { value: key },

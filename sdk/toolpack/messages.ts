@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ContentPart, Message } from '../../schemas/completion.js';
 import {
   type AssistantEntry,
   callsOf,
   type Entry,
   type ImagePart,
+  InvalidRequestError,
+  parseArguments,
   type TextPart,
   textOf,
-} from '../../schemas/entries.js';
-import { InvalidRequestError } from '../../schemas/errors.js';
-import { parseArguments } from '../../schemas/support/arguments.js';
+} from 'toolpack-runtime/plugin';
+import type { ContentPart, Message } from '../../schemas/completion.js';
 
 export function toEntries(messages: readonly Message[]): Entry[] {
   const toolNames = new Map<string, string>();

@@ -1,5 +1,4 @@
-import { STAGE } from '../../schemas/hooks.js';
-import { BUILT_IN, type Plugin, type PluginContext } from '../../schemas/plugin.js';
+import { type Plugin, type PluginContext, STAGE } from 'toolpack-runtime/plugin';
 
 interface Decision {
   readonly made: Promise<boolean>;
@@ -8,7 +7,12 @@ interface Decision {
 
 /** The plugin that answers `approvalAsk` with what `approvePlan` and `rejectPlan` were told. */
 export class PlanDecisions implements Plugin {
-  readonly manifest = { ...BUILT_IN, name: 'plan-decisions', description: 'Waits for approvePlan or rejectPlan' };
+  readonly manifest: Plugin['manifest'] = {
+    name: 'plan-decisions',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Waits for approvePlan or rejectPlan',
+  };
   /** Whether anyone listens for events. If not, nobody can learn a plan's id, and waiting would never end. */
   isHeard: () => boolean = () => false;
   readonly #open = new Map<string, Decision>();

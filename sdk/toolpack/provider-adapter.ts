@@ -1,15 +1,20 @@
+import {
+  type CompletionResponse,
+  InvalidRequestError,
+  isRecord,
+  type ModelRequest,
+  type Provider,
+  type ProviderModelInfo,
+  type ReplyEnd,
+} from 'toolpack-runtime/plugin';
+import { fromUsage } from '../../kit/usage.js';
 import type {
   CompletionChunk,
   CompletionRequest,
-  CompletionResponse,
   EmbeddingRequest,
   EmbeddingResponse,
   Message,
 } from '../../schemas/completion.js';
-import { InvalidRequestError } from '../../schemas/errors.js';
-import type { ModelRequest, Provider, ProviderModelInfo, ReplyEnd } from '../../schemas/provider.js';
-import { isRecord } from '../../schemas/support/values.js';
-import { fromUsage } from '../../schemas/usage.js';
 import { toMessage } from './messages.js';
 
 /**

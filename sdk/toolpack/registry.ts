@@ -1,5 +1,4 @@
-import type { PluginInfo } from '../../schemas/kernel.js';
-import type { ToolDefinition, ToolSpec } from '../../schemas/tools.js';
+import type { PluginInfo, ToolDefinition, ToolSpec } from 'toolpack-runtime/plugin';
 import type { Connection } from './connection.js';
 
 /** A view of the loaded tools. It always shows the newest plugin set. */

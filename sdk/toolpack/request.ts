@@ -1,7 +1,5 @@
+import { InvalidRequestError, type RunOptions, textOf, userEntry } from 'toolpack-runtime/plugin';
 import type { CompletionRequest } from '../../schemas/completion.js';
-import { textOf, userEntry } from '../../schemas/entries.js';
-import { InvalidRequestError } from '../../schemas/errors.js';
-import type { RunOptions } from '../../schemas/run.js';
 import { toEntries } from './messages.js';
 
 /** What a Toolpack request asks of a run. */

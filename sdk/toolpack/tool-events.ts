@@ -1,6 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import type { RunEvent } from '../../schemas/events.js';
-import { cutText } from '../../schemas/support/text.js';
+import { cutText, type RunEvent } from 'toolpack-runtime/plugin';
 
 export interface ToolProgressEvent {
   toolName: string;

@@ -1,19 +1,25 @@
 import { EventEmitter } from 'node:events';
+import {
+  type CompletionResponse,
+  fault,
+  type Kernel,
+  type ModeConfig,
+  messageOf,
+  type PluginControl,
+  type Provider,
+  type ProviderModelInfo,
+  type RunEvent,
+  type ToolResult,
+} from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
   CompletionRequest,
-  CompletionResponse,
   EmbeddingRequest,
   EmbeddingResponse,
   ProviderInfo,
 } from '../../schemas/completion.js';
-import type { ToolpackInitConfig } from '../../schemas/config/index.js';
-import { fault, messageOf } from '../../schemas/errors.js';
-import type { RunEvent } from '../../schemas/events.js';
-import type { Kernel, PluginControl } from '../../schemas/kernel.js';
-import type { ModeConfig } from '../../schemas/modes.js';
-import type { Provider, ProviderModelInfo } from '../../schemas/provider.js';
-import type { ToolProject, ToolResult } from '../../schemas/tools.js';
+import type { ToolProject } from '../../schemas/tool-project.js';
+import type { ToolpackInitConfig } from '../engine/config.js';
 import { AIClient } from './client.js';
 import { Connection } from './connection.js';
 import { PlanDecisions } from './plan-decisions.js';

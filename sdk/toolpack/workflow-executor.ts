@@ -1,8 +1,13 @@
 import { EventEmitter } from 'node:events';
+import {
+  InvalidRequestError,
+  type Plan,
+  type PlanStep,
+  type RunEvent,
+  type WorkflowProgress,
+  type WorkflowResult,
+} from 'toolpack-runtime/plugin';
 import type { CompletionRequest } from '../../schemas/completion.js';
-import { InvalidRequestError } from '../../schemas/errors.js';
-import type { RunEvent } from '../../schemas/events.js';
-import type { Plan, PlanStep, WorkflowProgress, WorkflowResult } from '../../schemas/workflow.js';
 import type { Connection } from './connection.js';
 import type { PlanDecisions } from './plan-decisions.js';
 import { Requests } from './requests.js';

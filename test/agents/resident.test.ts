@@ -1,5 +1,5 @@
 import { expect, it, jest } from '@jest/globals';
-import { Residents } from '../../plugins/agents/resident.js';
+import { Residents } from '../../plugins/agents/agents/resident.js';
 
 // Through the API this takes a message that slips in between two steps of destroying its agent.
 it('closes a session that a turn opens after its eviction', async () => {

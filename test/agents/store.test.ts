@@ -3,7 +3,7 @@ import { copyFile, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
-import { openStore } from '../../plugins/sessions/open.js';
+import { openStore } from '../../plugins/agents/sessions/open.js';
 import { describeWith } from '../network/services.js';
 import { toolpack } from '../support/command.js';
 import { afterTest, eventually, failureOf, folder } from '../support/runtime.js';

@@ -1,7 +1,7 @@
 // Runs in the nodes of a test cluster. Each function of the test's config is a call back to the test's own process.
 import { request } from 'node:http';
 import { createInterface } from 'node:readline';
-import { fromErrorData } from '../../schemas/agents/errors.js';
+import { fromErrorData } from '../../plugins/agents/shared/errors.js';
 
 async function callBack(url, args, signal, reply) {
   const response = await new Promise((resolve, reject) =>

@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { onAbort } from '../../../schemas/support/waiting.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
 import { type Deploy, type Site, summary } from './site.js';
 import { type SiteFile, siteFiles } from './site-files.js';
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 
 export interface SiteFile {
   /** On the site, with a leading slash. */

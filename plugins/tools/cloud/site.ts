@@ -1,8 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SDKError } from '../../../schemas/errors.js';
-import type { Fetched, FetchOptions, Network } from '../../../schemas/network.js';
-import { cutText } from '../../../schemas/support/text.js';
+import { cutText, type Fetched, type FetchOptions, type Network, type SDKError } from 'toolpack-runtime/plugin';
 
 /** The fields that matter here of Netlify's `deploy`. */
 export interface Deploy {

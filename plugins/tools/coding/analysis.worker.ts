@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { messageOf } from '../../../schemas/errors.js';
+import { messageOf } from 'toolpack-runtime/plugin';
 import type { Mentions, Position, Syntax } from './facts.js';
 import { isTyped } from './languages.js';
 import type { Selection } from './typescript/extract.js';

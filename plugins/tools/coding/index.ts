@@ -1,4 +1,4 @@
-import { BUILT_IN, type Plugin } from '../../../schemas/plugin.js';
+import type { Plugin } from 'toolpack-runtime/plugin';
 import { inCategory } from '../shared/pack.js';
 import { Analyst } from './analyst.js';
 import { navigationTools } from './navigation.js';
@@ -7,8 +7,9 @@ import { structureTools } from './structure.js';
 
 const plugin: Plugin = {
   manifest: {
-    ...BUILT_IN,
     name: 'coding-tools',
+    version: '1.0.0',
+    apiVersion: 1,
     description: 'Navigates, checks and refactors source code',
     kind: 'tools',
   },

@@ -1,5 +1,4 @@
-import { flag, integer, number, object, text } from '../../../schemas/json-schema.js';
-import type { ToolContext, ToolDefinition } from '../../../schemas/tools.js';
+import { flag, integer, number, object, type ToolContext, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { contains } from '../shared/places.js';
 import { counted, listing } from '../shared/results.js';

@@ -1,5 +1,13 @@
-import { flag, integer, list, number, object, text } from '../../../schemas/json-schema.js';
-import type { ToolContext, ToolDefinition } from '../../../schemas/tools.js';
+import {
+  flag,
+  integer,
+  list,
+  number,
+  object,
+  type ToolContext,
+  type ToolDefinition,
+  text,
+} from 'toolpack-runtime/plugin';
 import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 import { existing, existingFile, locate } from '../shared/places.js';
 import { ripgrep } from '../shared/ripgrep.js';
 import { EXTENSIONS, isTyped, languageOf } from './languages.js';

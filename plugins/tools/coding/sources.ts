@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { cutText } from '../../../schemas/support/text.js';
+import { cutText } from 'toolpack-runtime/plugin';
 import { escapeStrayBytes, formatOf, isUtf8Name } from '../shared/encodings.js';
 
 // Only the worker reads sources, so blocking here holds up nothing else.

@@ -1,4 +1,4 @@
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 import { shownFrom } from '../shared/places.js';
 import type { Declared, Mentions, Spot } from './facts.js';
 import { isTyped } from './languages.js';

@@ -1,6 +1,4 @@
-import { object, text } from '../../../schemas/json-schema.js';
-import { suggestOneOf } from '../../../schemas/support/suggest.js';
-import type { ToolDefinition } from '../../../schemas/tools.js';
+import { didYouMean, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { listing } from '../shared/results.js';
 import type { Analyst } from './analyst.js';
@@ -17,7 +15,7 @@ function ofKind(given: string | undefined): (symbol: Declared) => boolean {
   if (!given) return () => true;
   const wanted = given.toLowerCase().replace(/^(let|var)$/, 'variable');
   if (!SYMBOL_KINDS.some((known) => known === wanted))
-    throw new Error(`"${given}" is not a kind.${suggestOneOf(given, SYMBOL_KINDS)}`);
+    throw new Error(`"${given}" is not a kind.${didYouMean(given, SYMBOL_KINDS, { orList: true })}`);
   const narrower = { variable: 'const', function: 'method' }[wanted];
   return (symbol) => symbol.kind === wanted || symbol.kind === narrower;
 }

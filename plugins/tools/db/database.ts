@@ -1,6 +1,4 @@
-import { messageOf } from '../../../schemas/errors.js';
-import { didYouMean } from '../../../schemas/support/suggest.js';
-import { onAbort } from '../../../schemas/support/waiting.js';
+import { didYouMean, messageOf, onAbort } from 'toolpack-runtime/plugin';
 import { DIALECTS, type Dialect } from './dialects.js';
 import type { Pool } from './pool.js';
 import type { Engine, Outcome, Row, Statement } from './statement.js';

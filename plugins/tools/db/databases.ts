@@ -1,11 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Network } from '../../../schemas/network.js';
-import type { Host, Secrets } from '../../../schemas/services.js';
-import { didYouMean } from '../../../schemas/support/suggest.js';
-import { expandVariables } from '../../../schemas/support/variables.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import {
+  didYouMean,
+  expandVariables,
+  type Host,
+  type Network,
+  type Secrets,
+  type ToolContext,
+} from 'toolpack-runtime/plugin';
 import { roomIn } from '../shared/web-results.js';
 import { Database } from './database.js';
 import { Pool } from './pool.js';

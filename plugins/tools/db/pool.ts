@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { onAbort, untilAborted } from '../../../schemas/support/waiting.js';
+import { onAbort, untilAborted } from 'toolpack-runtime/plugin';
 import type { Connection, Outcome, Statement } from './statement.js';
 
 const MOST_CONNECTIONS = 4;

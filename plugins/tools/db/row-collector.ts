@@ -1,4 +1,4 @@
-import { cutText } from '../../../schemas/support/text.js';
+import { cutText } from 'toolpack-runtime/plugin';
 import type { Row, Rows, Statement } from './statement.js';
 import { toJson } from './values.js';
 

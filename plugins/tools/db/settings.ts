@@ -1,5 +1,26 @@
-import { databaseSettings } from '../../../schemas/config/integrations.js';
-import { flag, type Infer, options } from '../../../schemas/json-schema.js';
+import {
+  either,
+  flag,
+  type Infer,
+  integer,
+  MAX_TIMER_MS,
+  object,
+  options,
+  record,
+  text,
+} from 'toolpack-runtime/plugin';
+
+const location = text('A SQLite file, or a postgres:// or mysql:// URL. Variables of the environment are filled in');
+
+export const databaseSettings = {
+  connections: record(
+    'Databases that the model reaches by name, without seeing their passwords',
+    either(location, object({ url: location }, { readOnly: flag('Refuse every change to this database') })),
+  ),
+  readOnly: flag('Refuse every change to every database', { default: false }),
+  maxRows: integer('The most rows that a query returns', { minimum: 1, maximum: 1_000_000, default: 1000 }),
+  timeoutMs: integer('A statement is cancelled after this', { minimum: 1, maximum: MAX_TIMER_MS, default: 30_000 }),
+};
 
 export const settingsSchema = options({
   ...databaseSettings,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import Database from 'better-sqlite3';
-import { messageOf } from '../../../schemas/errors.js';
+import { messageOf } from 'toolpack-runtime/plugin';
 import { RowCollector } from './row-collector.js';
 import { NO_TRANSACTIONS, type Outcome, type Statement } from './statement.js';
 import { fromJson, toJson } from './values.js';

@@ -1,6 +1,13 @@
-import { list, object, record, text } from '../../../schemas/json-schema.js';
-import { quoted } from '../../../schemas/support/suggest.js';
-import type { Effect, ToolContext, ToolDefinition, ToolOutput } from '../../../schemas/tools.js';
+import {
+  type Effect,
+  list,
+  object,
+  record,
+  type ToolContext,
+  type ToolDefinition,
+  type ToolOutput,
+  text,
+} from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { jsonList } from '../shared/web-results.js';
 import type { Database } from './database.js';
@@ -19,7 +26,7 @@ export function dbTools(
 ): ToolDefinition[] {
   const { connections = {}, readOnly, allowFileWrite, allowNetwork, maxRows, timeoutMs } = settings;
   const names = Object.keys(connections);
-  const known = names.length > 0 ? `A connection's name (${quoted(names)}), a` : 'A';
+  const known = names.length > 0 ? `A connection's name (${names.map((name) => `"${name}"`).join(', ')}), a` : 'A';
   const db = text(`${known} SQLite file, or a postgres:// or mysql:// URL`, { minLength: 1 });
   // What the settings rule out is no effect, so a switch for one effect leaves the rest of a tool usable.
   const reach: Effect[] = allowNetwork ? ['network'] : [];

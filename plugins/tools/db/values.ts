@@ -1,4 +1,4 @@
-import { isRecord } from '../../../schemas/support/values.js';
+import { isRecord } from 'toolpack-runtime/plugin';
 
 /** A value of any engine as JSON that loses nothing. */
 export function toJson(value: unknown): unknown {

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import type { StructuredPatch, StructuredPatchHunk } from 'diff';
-import { messageOf } from '../../../schemas/errors.js';
+import { messageOf } from 'toolpack-runtime/plugin';
 import { ifMissing, type Place } from '../shared/places.js';
 
 /** Comparing takes time with the square of this. */

@@ -1,6 +1,4 @@
-import { flag, object, text } from '../../../schemas/json-schema.js';
-import type { Session } from '../../../schemas/run.js';
-import { cutText } from '../../../schemas/support/text.js';
+import { cutText, flag, object, type Session, text } from 'toolpack-runtime/plugin';
 import { Command, describeExit, report } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';

@@ -1,6 +1,4 @@
-import { integer, MAX_TIMER_MS, object } from '../../../schemas/json-schema.js';
-import type { Awaitable } from '../../../schemas/support/values.js';
-import type { ToolDefinition } from '../../../schemas/tools.js';
+import { type Awaitable, integer, MAX_TIMER_MS, object, type ToolDefinition } from 'toolpack-runtime/plugin';
 import { describeExit, type Launch, report, runCommand } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';

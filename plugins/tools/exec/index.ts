@@ -1,4 +1,4 @@
-import type { Plugin } from '../../../schemas/plugin.js';
+import type { Plugin } from 'toolpack-runtime/plugin';
 import { pack } from '../shared/pack.js';
 import { kill, listProcesses, readOutput, runBackground } from './background.js';
 import { run, runShell } from './foreground.js';

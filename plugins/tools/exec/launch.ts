@@ -1,5 +1,5 @@
 import { access } from 'node:fs/promises';
-import { text } from '../../../schemas/json-schema.js';
+import { text } from 'toolpack-runtime/plugin';
 import type { Launch } from '../shared/command.js';
 import { isWindows } from '../shared/process-tree.js';
 

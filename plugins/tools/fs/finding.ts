@@ -1,5 +1,5 @@
 import { lstat } from 'node:fs/promises';
-import { flag, integer, list, object, text } from '../../../schemas/json-schema.js';
+import { flag, integer, list, object, text } from 'toolpack-runtime/plugin';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked, typeOf } from '../shared/folders.js';
 import { glob } from '../shared/glob.js';

@@ -1,4 +1,4 @@
-import type { Plugin } from '../../../schemas/plugin.js';
+import type { Plugin } from 'toolpack-runtime/plugin';
 import { pack } from '../shared/pack.js';
 import { exists, globFiles, listDir, searchFiles, stat, tree } from './finding.js';
 import { copy, createDir, deleteDir, deleteFile, move } from './organising.js';

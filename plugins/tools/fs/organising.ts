@@ -1,7 +1,6 @@
 import { cp, lstat, mkdir, readdir, rename, rm, rmdir, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { flag, object, text } from '../../../schemas/json-schema.js';
-import type { Workspace } from '../../../schemas/services.js';
+import { flag, object, text, type Workspace } from 'toolpack-runtime/plugin';
 import { withFoldersFor } from '../shared/changes.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';

@@ -1,5 +1,4 @@
-import { messageOf } from '../../../schemas/errors.js';
-import { flag, integer, list, object, text } from '../../../schemas/json-schema.js';
+import { flag, integer, list, messageOf, object, text } from 'toolpack-runtime/plugin';
 import { encodingParameter } from '../shared/encodings.js';
 import { tool } from '../shared/pack.js';
 import { locate } from '../shared/places.js';

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { flag, list, object, text } from '../../../schemas/json-schema.js';
+import { flag, list, object, text } from 'toolpack-runtime/plugin';
 import { type Change, changeBatch, changeFiles, LARGEST_EDIT_MB, withFoldersFor } from '../shared/changes.js';
 import { editFile } from '../shared/edit.js';
 import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';

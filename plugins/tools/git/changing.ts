@@ -1,4 +1,4 @@
-import { flag, object, text } from '../../../schemas/json-schema.js';
+import { flag, object, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { Repository, repoParameter as repo, revision } from './repository.js';
 

@@ -1,4 +1,4 @@
-import type { Plugin } from '../../../schemas/plugin.js';
+import type { Plugin } from 'toolpack-runtime/plugin';
 import { pack } from '../shared/pack.js';
 import { add, branchCreate, checkout, commit } from './changing.js';
 import { blame, branchList, diff, log, status } from './reading.js';

@@ -1,4 +1,4 @@
-import { flag, integer, number, object, options, text } from '../../../schemas/json-schema.js';
+import { flag, integer, number, object, options, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { Repository, repoParameter as repo } from './repository.js';
 

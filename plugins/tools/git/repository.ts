@@ -1,8 +1,7 @@
 import { devNull } from 'node:os';
 import { relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
-import { text } from '../../../schemas/json-schema.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { type ToolContext, text } from 'toolpack-runtime/plugin';
 import { type Finished, runCommand } from '../shared/command.js';
 import { environmentOf } from '../shared/environment.js';
 import { contains, locateFolder } from '../shared/places.js';

@@ -1,10 +1,8 @@
-import { httpSettings } from '../../../schemas/config/integrations.js';
-import { object, options, text } from '../../../schemas/json-schema.js';
-import { BUILT_IN, definePlugin } from '../../../schemas/plugin.js';
-import type { ToolDefinition } from '../../../schemas/tools.js';
+import { definePlugin, object, options, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { headers, url } from '../shared/http-parameters.js';
 import { inCategory, tool } from '../shared/pack.js';
 import { offset } from '../shared/web-results.js';
+import { httpSettings } from './settings.js';
 
 const requests = (): Promise<typeof import('./requests.js')> => import('./requests.js');
 
@@ -45,8 +43,9 @@ const download = (maxBytes: number): ToolDefinition =>
 
 export default definePlugin({
   manifest: {
-    ...BUILT_IN,
     name: 'http-tools',
+    version: '1.0.0',
+    apiVersion: 1,
     description: 'Sends HTTP requests and downloads files',
     kind: 'tools',
     requires: { network: '*' },

@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { open, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { cutText } from '../../../schemas/support/text.js';
-import { onAbort } from '../../../schemas/support/waiting.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import { cutText, onAbort, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { withFoldersFor } from '../shared/changes.js';
 import { binaryNote, decodeBody, statusLine } from '../shared/http-body.js';
 import { output } from '../shared/results.js';

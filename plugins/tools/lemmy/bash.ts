@@ -1,8 +1,7 @@
 import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { number, object, text } from '../../../schemas/json-schema.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { number, object, type ToolContext, text } from 'toolpack-runtime/plugin';
 import { CAPTURED_CHARS, describeExit, type Finished, OUTPUT_ADVICE, report, runCommand } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { ifMissing } from '../shared/places.js';

@@ -1,4 +1,4 @@
-import { flag, list, number, object, text } from '../../../schemas/json-schema.js';
+import { flag, list, number, object, text } from 'toolpack-runtime/plugin';
 import { changeFiles, LARGEST_EDIT_MB } from '../shared/changes.js';
 import { editFile } from '../shared/edit.js';
 import { encodingParameter } from '../shared/encodings.js';

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Node } from 'jsonc-parser';
-import { messageOf } from '../../../schemas/errors.js';
-import { isRecord } from '../../../schemas/support/values.js';
+import { isRecord, messageOf } from 'toolpack-runtime/plugin';
 
 /** nbformat stores text whole or as a list of lines. */
 export type Lines = string | readonly string[];

@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { ImagePart } from '../../../schemas/entries.js';
-import { choice, object, text } from '../../../schemas/json-schema.js';
+import { choice, type ImagePart, object, text } from 'toolpack-runtime/plugin';
 import { Captured } from '../shared/captured.js';
 import { changeFiles, readWhole, textChange } from '../shared/changes.js';
 import { editableText } from '../shared/encodings.js';

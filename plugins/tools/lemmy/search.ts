@@ -1,4 +1,4 @@
-import { flag, object, text } from '../../../schemas/json-schema.js';
+import { flag, object, text } from 'toolpack-runtime/plugin';
 import { glob } from '../shared/glob.js';
 import { tool } from '../shared/pack.js';
 import { output } from '../shared/results.js';

@@ -1,6 +1,13 @@
-import { choice, type Infer, list, object, text } from '../../../schemas/json-schema.js';
-import type { Session } from '../../../schemas/run.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import {
+  choice,
+  type Infer,
+  list,
+  object,
+  type Session,
+  type ToolContext,
+  type ToolOutput,
+  text,
+} from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { listing, output } from '../shared/results.js';
 

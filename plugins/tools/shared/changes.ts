@@ -1,7 +1,6 @@
 import { access, constants, mkdir, open, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf } from '../../../schemas/errors.js';
-import type { Awaitable } from '../../../schemas/support/values.js';
+import { type Awaitable, messageOf } from 'toolpack-runtime/plugin';
 import { editableText } from './encodings.js';
 import { type Lock, whileLocked } from './locks.js';
 import { contains, errorCode, existingFile, ifMissing, mustSuitFile, type Place } from './places.js';

@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { onAbort } from '../../../schemas/support/waiting.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
 import { environmentOf } from './environment.js';
 import { errorCode } from './places.js';

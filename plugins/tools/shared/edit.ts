@@ -1,5 +1,4 @@
-import { messageOf } from '../../../schemas/errors.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { messageOf, type ToolContext } from 'toolpack-runtime/plugin';
 import { type Change, changeFiles, textChange } from './changes.js';
 import { locate, type Place } from './places.js';
 import { type Replacement, replaceText } from './replace.js';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { text } from '../../../schemas/json-schema.js';
+import { text } from 'toolpack-runtime/plugin';
 
 export const encodingParameter: { type: 'string' } = text('Only for a file that is not UTF-8, such as windows-1252');
 

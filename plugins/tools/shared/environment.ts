@@ -1,5 +1,4 @@
-import type { Session } from '../../../schemas/run.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { Session, ToolContext } from 'toolpack-runtime/plugin';
 
 /** The variables that the session has set. */
 export function overlayOf(session: Session): Map<string, string> {

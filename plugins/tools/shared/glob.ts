@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, posix, resolve, sep } from 'node:path';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 import { ifMissing, locateFolder, shownFrom } from './places.js';
 import { listing } from './results.js';
 import { anyDepthMatcher, narrowedTo, ripgrep } from './ripgrep.js';

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { decodeBuffer } from 'encoding-sniffer';
-import type { Fetched } from '../../../schemas/network.js';
+import type { Fetched } from 'toolpack-runtime/plugin';
 
 const BINARY_TYPE = /^(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|wasm))/;
 const BOM_BYTES = 3;

@@ -1,4 +1,4 @@
-import { integer, record, text } from '../../../schemas/json-schema.js';
+import { integer, record, text } from 'toolpack-runtime/plugin';
 
 export const url = text('An http:// or https:// URL');
 export const headers = record('Request headers', text(''));

@@ -1,7 +1,6 @@
-import { BUILT_IN, type Plugin } from '../../../schemas/plugin.js';
-import type { ToolDefinition } from '../../../schemas/tools.js';
+import type { Plugin, ToolDefinition } from 'toolpack-runtime/plugin';
 
-export { defineTool as tool } from '../../../schemas/tools.js';
+export { defineTool as tool } from 'toolpack-runtime/plugin';
 
 export interface Pack {
   readonly name: string;
@@ -14,7 +13,7 @@ export interface Pack {
 /** A plugin that only contributes tools. A pack with config or resources is a full plugin that calls `inCategory`. */
 export function pack({ name, description, category, tools }: Pack): Plugin {
   return {
-    manifest: { ...BUILT_IN, name, description, kind: 'tools' },
+    manifest: { name, version: '1.0.0', apiVersion: 1, description, kind: 'tools' },
     setup(ctx) {
       for (const definition of inCategory(category, tools)) ctx.add('tools', definition);
     },

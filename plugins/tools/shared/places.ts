@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { isAbsolute, relative, sep } from 'node:path';
-import type { Workspace } from '../../../schemas/services.js';
+import type { Workspace } from 'toolpack-runtime/plugin';
 
 /** A path that has passed confinement. */
 export interface Place {

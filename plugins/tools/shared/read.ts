@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { type FileHandle, open } from 'node:fs/promises';
-import type { ImagePart } from '../../../schemas/entries.js';
+import type { ImagePart } from 'toolpack-runtime/plugin';
 import { converterFor, type Format, formatOf, isUtf8Name, spellsBytes } from './encodings.js';
 import { type Page, type Range, takePage } from './page.js';
 import { existingFile, type Place } from './places.js';

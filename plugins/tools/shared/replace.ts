@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { cutText } from '../../../schemas/support/text.js';
+import { cutText } from 'toolpack-runtime/plugin';
 
 export interface Replacement {
   readonly search: string;

@@ -1,4 +1,4 @@
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import type { ToolContext, ToolOutput } from 'toolpack-runtime/plugin';
 
 /** The characters that a tool may fill, so that the executor never cuts off the note after them. */
 export function roomIn({ maxChars }: ToolContext): number {

@@ -1,5 +1,5 @@
 import { basename, dirname, join, sep } from 'node:path';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 import { existing, existingFile, locate, shownFrom } from './places.js';
 import { listing } from './results.js';
 import { anyDepthMatcher, narrowedTo, ripgrep } from './ripgrep.js';

@@ -1,6 +1,4 @@
-import { integer } from '../../../schemas/json-schema.js';
-import { cutText } from '../../../schemas/support/text.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import { cutText, integer, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { output } from './results.js';
 
 /** Enough for any one character, so that paging always gets on. */

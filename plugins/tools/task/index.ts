@@ -1,7 +1,4 @@
-import { userEntry } from '../../../schemas/entries.js';
-import { object, text } from '../../../schemas/json-schema.js';
-import { lineageOf } from '../../../schemas/run.js';
-import type { ToolDefinition, ToolOutput } from '../../../schemas/tools.js';
+import { lineageOf, object, type ToolDefinition, type ToolOutput, text, userEntry } from 'toolpack-runtime/plugin';
 import { pack, tool } from '../shared/pack.js';
 
 const MAX_DEPTH = 3;
@@ -46,7 +43,7 @@ export const taskTool: ToolDefinition = tool({
 
 export default pack({ name: 'task-tools', description: 'Sub-agents', category: 'productivity', tools: [taskTool] });
 
-declare module '../../../schemas/run.js' {
+declare module 'toolpack-runtime/plugin' {
   interface RunSettings {
     /** On a sub-agent's run, the description of its job. */
     readonly task?: string;

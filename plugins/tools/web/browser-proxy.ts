@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
-import { messageOf } from '../../../schemas/errors.js';
-import type { Network } from '../../../schemas/network.js';
+import { messageOf, type Network } from 'toolpack-runtime/plugin';
 
 const NO_LOGIN = Uint8Array.of(5, 0);
 const CONNECTED = Uint8Array.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0);

@@ -1,6 +1,5 @@
 import { parseFeed } from 'feedsmith';
-import { cutText } from '../../../schemas/support/text.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { cutText, type ToolContext } from 'toolpack-runtime/plugin';
 import { jsonList } from '../shared/web-results.js';
 import { feedsOf } from './facts.js';
 import { absolute, oneLine, plainText } from './html.js';

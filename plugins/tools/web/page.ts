@@ -1,6 +1,5 @@
 import type { CheerioAPI } from 'cheerio';
-import type { Fetched, FetchOptions } from '../../../schemas/network.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import type { Fetched, FetchOptions, ToolContext } from 'toolpack-runtime/plugin';
 import { binaryNote, decodeBody, mediaType, statusLine } from '../shared/http-body.js';
 import { absolute, oneLine, parseHtml } from './html.js';
 

@@ -1,7 +1,4 @@
-import { messageOf } from '../../../schemas/errors.js';
-import { quoted } from '../../../schemas/support/suggest.js';
-import { cutText } from '../../../schemas/support/text.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import { cutText, messageOf, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { excerpt, jsonList, roomIn } from '../shared/web-results.js';
 import { mainContent } from './article.js';
 import { HEADING, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
@@ -105,7 +102,10 @@ function sectionOf(page: Page, within: Element[], name: string): Node[] {
     headings.find(({ text }) => text.toLowerCase().includes(wanted));
   if (!start) {
     throw new Error(
-      `No heading contains "${name}". The page has: ${quoted(headings.slice(0, 40).map(({ text }) => text))}`,
+      `No heading contains "${name}". The page has: ${headings
+        .slice(0, 40)
+        .map(({ text }) => `"${text}"`)
+        .join(', ')}`,
     );
   }
   const end = headings.slice(headings.indexOf(start) + 1).find(({ level }) => level <= start.level)?.element;

@@ -1,15 +1,19 @@
 import { type Browser, chromium } from 'playwright-core';
-import type { webSettings } from '../../../schemas/config/integrations.js';
-import { messageOf } from '../../../schemas/errors.js';
-import type { Infer } from '../../../schemas/json-schema.js';
-import { cutText } from '../../../schemas/support/text.js';
-import { untilAborted, within } from '../../../schemas/support/waiting.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import {
+  cutText,
+  type Infer,
+  messageOf,
+  type ToolContext,
+  type ToolOutput,
+  untilAborted,
+  within,
+} from 'toolpack-runtime/plugin';
 import { statusLine } from '../shared/http-body.js';
 import { output } from '../shared/results.js';
 import { excerpt, roomIn } from '../shared/web-results.js';
 import { BrowserProxy } from './browser-proxy.js';
 import { findChromium } from './find-chromium.js';
+import type { webSettings } from './settings.js';
 
 type Settings = Infer<{ properties: typeof webSettings }>;
 

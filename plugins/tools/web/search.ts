@@ -1,11 +1,7 @@
-import type { searchSettings } from '../../../schemas/config/integrations.js';
-import { messageOf } from '../../../schemas/errors.js';
-import type { Infer } from '../../../schemas/json-schema.js';
-import type { FetchOptions } from '../../../schemas/network.js';
-import { cutText } from '../../../schemas/support/text.js';
-import type { ToolContext } from '../../../schemas/tools.js';
+import { cutText, type FetchOptions, type Infer, messageOf, type ToolContext } from 'toolpack-runtime/plugin';
 import { statusLine } from '../shared/http-body.js';
 import { absolute, oneLine, parseHtml, plainText } from './html.js';
+import type { searchSettings } from './settings.js';
 
 type Settings = Infer<{ properties: typeof searchSettings }>;
 

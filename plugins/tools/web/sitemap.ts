@@ -1,8 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Parser } from 'htmlparser2';
-import { messageOf } from '../../../schemas/errors.js';
-import type { ToolContext, ToolOutput } from '../../../schemas/tools.js';
+import { messageOf, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { decodeBody } from '../shared/http-body.js';
 import { jsonList } from '../shared/web-results.js';
 import { absolute } from './html.js';

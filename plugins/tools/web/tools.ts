@@ -1,9 +1,8 @@
-import type { webSettings } from '../../../schemas/config/integrations.js';
-import { choice, flag, type Infer, integer, object, options, text } from '../../../schemas/json-schema.js';
-import type { ToolDefinition } from '../../../schemas/tools.js';
+import { choice, flag, type Infer, integer, object, options, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { headers, timeout, url } from '../shared/http-parameters.js';
 import { tool } from '../shared/pack.js';
 import { offset } from '../shared/web-results.js';
+import type { webSettings } from './settings.js';
 
 const reading = (): Promise<typeof import('./reading.js')> => import('./reading.js');
 

@@ -1,6 +1,5 @@
-import { McpBridge } from '../../../plugins/mcp/bridge.js';
-import { fault, messageOf } from '../../../schemas/errors.js';
-import type { ToolDefinition, ToolOutput } from '../../../schemas/tools.js';
+import { fault, messageOf, type ToolDefinition, type ToolOutput } from 'toolpack-runtime/plugin';
+import { McpBridge } from '../../../plugins/mcp/shared/bridge.js';
 import type { LemmyTool } from '../../engine/zod-tool.js';
 import { lemmyViews } from '../native-tool.js';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { TokenUsage } from '../../../schemas/usage.js';
+import type { TokenUsage } from 'toolpack-runtime/plugin';
 import type { MockFailure, MockReply, MockRequest } from './types.js';
 
 /** A scripted reply with every gap filled. */

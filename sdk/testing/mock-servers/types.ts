@@ -1,5 +1,5 @@
+import type { Awaitable } from 'toolpack-runtime/plugin';
 import type { ScriptedReply } from '../../../providers/scripted/index.js';
-import type { Awaitable } from '../../../schemas/support/values.js';
 
 export interface MockRequest {
   readonly path: string;

@@ -1,0 +1,19 @@
+import { SDKError } from '../schemas/errors.js';
+
+/**
+ * An error with a code that programs can test. It passes through hooks and runs as it is.
+ * @example
+ * throw fault('QUOTA_SPENT', 'This team has no requests left today.');
+ */
+export function fault(code: string, message: string, cause?: unknown): SDKError {
+  return new SDKError(message, code, undefined, cause);
+}
+
+/**
+ * The message of anything that can be thrown.
+ * @example save().catch((error) => ctx.log.warn(messageOf(error)));
+ */
+export function messageOf(thrown: unknown): string {
+  const message = (thrown as { message?: unknown } | undefined)?.message;
+  return typeof message === 'string' && message ? message : String(thrown);
+}

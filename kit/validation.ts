@@ -1,0 +1,140 @@
+import type { ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { JsonSchema } from '../schemas/json-schema.js';
+import { precompiled } from './precompiled.js';
+import { didYouMean } from './suggest.js';
+import { isRecord, once, oncePer } from './values.js';
+
+/** One way in which a value misses its schema. */
+export interface Problem {
+  /** The keys that lead to the faulty field. */
+  readonly path: readonly string[];
+  readonly message: string;
+}
+
+/** Returns the problems of a value, and none when it fits. */
+export type Validate = (value: unknown) => Problem[];
+
+const MOST_PROBLEMS = 10;
+
+// Optimising the generated code and checking the schema against its meta-schema cost far more than they save.
+export const AJV_OPTIONS: Options = {
+  allErrors: true,
+  strict: false,
+  logger: false,
+  meta: false,
+  validateSchema: false,
+  validateFormats: false,
+  code: { optimize: false },
+};
+
+// Not imported, so that the kit also loads in a browser and in Temporal's sandbox.
+export const schemaKey = (schema: JsonSchema, fillDefaults: boolean): string =>
+  process.getBuiltinModule('node:crypto').hash('sha256', JSON.stringify([schema, fillDefaults]), 'base64');
+
+const compiler = (fillDefaults: boolean): ((schema: JsonSchema) => Promise<Validate>) =>
+  oncePer(async (schema: JsonSchema): Promise<Validate> => {
+    const check = precompiled[schemaKey(schema, fillDefaults)]?.() ?? (await compileWithAjv(schema, fillDefaults));
+    return (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
+  });
+const filling = /* @__PURE__ */ compiler(true);
+const plain = /* @__PURE__ */ compiler(false);
+
+/** Compiles each schema object once, so a schema must not change after its first use. */
+export function compileSchema(schema: JsonSchema, { fillDefaults = false } = {}): Promise<Validate> {
+  return fillDefaults ? filling(schema) : plain(schema);
+}
+
+/**
+ * Says in plain sentences how a value misses a schema, or gives an empty string if it fits. Rejects if the schema
+ * itself is broken. With `fillDefaults`, the schema's defaults are written into the value.
+ * @example const problems = await problemsWith(object({ city: text('') }), JSON.parse(body));
+ */
+export async function problemsWith(schema: JsonSchema, value: unknown, { fillDefaults = false } = {}): Promise<string> {
+  return describeProblems((await compileSchema(schema, { fillDefaults }))(value));
+}
+
+// Even a repeated `import()` can take a turn of the event loop, which would hold up a tool's first call.
+const ajvDraft7 = once(async () => (await import('ajv')).default.Ajv);
+const ajv2020 = once(async () => (await import('ajv/dist/2020.js')).default.Ajv2020);
+
+async function compileWithAjv(schema: JsonSchema, useDefaults: boolean): Promise<ValidateFunction> {
+  const modern = /20(19|20)-/.test(String(schema.$schema));
+  const Ajv = await (modern ? ajv2020() : ajvDraft7());
+  // An instance for each schema: a shared one refuses a repeated `$id`, and keeps every reloaded schema alive.
+  return new Ajv({ ...AJV_OPTIONS, useDefaults }).compile({ ...schema, $async: false });
+}
+
+export function describeProblems(problems: readonly Problem[]): string {
+  return problems.map((problem) => problem.message).join(' ');
+}
+
+function explain(errors: readonly ErrorObject[], value: unknown, schema: JsonSchema): Problem[] {
+  // Of the choices of an `anyOf`, those of another type than the value say nothing about what is wrong with it.
+  const inChoice = (error: ErrorObject): boolean => /\/(anyOf|oneOf)\/\d+\/(type|const)$/.test(error.schemaPath);
+  const isSummary = (error: ErrorObject): boolean => ['anyOf', 'oneOf', 'if'].includes(error.keyword);
+  const considered = errors.slice(0, MOST_PROBLEMS * 10);
+  const specific = considered.filter((error) => !inChoice(error) && !isSummary(error));
+  const unexplained = considered.filter(
+    (error) => isSummary(error) && !specific.some((other) => other.instancePath.startsWith(error.instancePath)),
+  );
+  const problems = [...specific, ...unexplained].map((error) => describe(error, value, schema));
+  return [...new Map(problems.map((problem) => [problem.message, problem])).values()].slice(0, MOST_PROBLEMS);
+}
+
+function describe(error: ErrorObject, root: unknown, schema: JsonSchema): Problem {
+  const path = keysOf(error.instancePath);
+  const value = valueAt(root, path);
+  const rule = valueAt(schema, keysOf(error.schemaPath).slice(0, -1));
+  const about = (keys: string[], complaint: string): Problem => ({
+    path: keys,
+    message: `${nameOf(keys)} ${complaint}`,
+  });
+
+  switch (error.keyword) {
+    case 'required':
+      return about([...path, error.params.missingProperty], 'is required.');
+    case 'additionalProperties': {
+      const field: string = error.params.additionalProperty;
+      const known = Object.keys(valueAt(rule, ['properties']) ?? {});
+      const hint = didYouMean(field, known, { orList: known.length <= 12 });
+      return about([...path, field], `is not a known field.${hint}`);
+    }
+    case 'enum':
+      return about(
+        path,
+        `cannot be ${show(value)}.${didYouMean(String(value), error.params.allowedValues.map(String), { orList: true })}`,
+      );
+    case 'const':
+      return about(path, `must be ${show(error.params.allowedValue)}, not ${show(value)}.`);
+    case 'type':
+      return about(path, `${error.message}, not ${typeOf(value)}.`);
+    case 'anyOf': {
+      const types = (valueAt(rule, ['anyOf']) as JsonSchema[] | undefined)?.map((form) => form.type ?? form.const);
+      return about(path, `must be ${types?.join(' or ') ?? 'another type'}, not ${typeOf(value)}.`);
+    }
+    default:
+      return about(path, `${error.message}.`);
+  }
+}
+
+const keysOf = (pointer: string): string[] =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+
+const valueAt = (root: unknown, keys: readonly string[]): unknown =>
+  keys.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
+
+function nameOf(keys: readonly string[]): string {
+  const field = keys.map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${key}`)).join('');
+  return field ? `"${field.replace(/^\./, '')}"` : 'The value';
+}
+
+const show = (value: unknown): string => (JSON.stringify(value) ?? 'undefined').slice(0, 80);
+
+function typeOf(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  if (Array.isArray(value)) return 'an array';
+  return isRecord(value) ? 'an object' : `a ${typeof value}`;
+}

@@ -1,0 +1,51 @@
+import { definePlugin, STAGE } from 'toolpack-runtime/plugin';
+import { RPC_PARAMS, type RpcName } from '../shared/rpc.js';
+import { Connection } from './connection.js';
+import type { Handlers } from './methods/handlers.js';
+import { imageMethods } from './methods/images.js';
+import { lifecycleMethods } from './methods/lifecycle.js';
+import { readingMethods } from './methods/reading.js';
+import { turnMethods } from './methods/turns.js';
+import { Reach } from './reach.js';
+import { Residents } from './resident.js';
+import { type Parts, runTurn, turnOf } from './runner.js';
+import { configSchema } from './settings.js';
+import { workspaceOf } from './surroundings.js';
+
+const handlers: Handlers = { ...imageMethods, ...lifecycleMethods, ...turnMethods, ...readingMethods };
+
+export default definePlugin({
+  manifest: {
+    name: 'agents',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Serves persistent agents, and runs their turns from the session log',
+    requires: { sessions: '*' },
+    collections: ['rpcMethods'],
+    configSchema,
+  },
+  setup(ctx, config) {
+    const [kernel, store] = [ctx.use('kernel'), ctx.use('store')];
+    const parts: Parts = { kernel, store, config, log: ctx.log, residents: new Residents(store, config.idleMs) };
+    ctx.defer(() => parts.residents.evictAll());
+
+    ctx.provide('agents', {
+      workspaceOf: (containerId) => workspaceOf(containerId, kernel.use('runs').workspaceRoot, config),
+      connect: (grant, notify) => new Connection(kernel, grant, notify),
+      runTurn: (agent, turnId, attempt) => runTurn(parts, agent, turnId, attempt),
+    });
+    for (const name of Object.keys(handlers) as RpcName[]) {
+      ctx.add('rpcMethods', {
+        name,
+        params: RPC_PARAMS[name],
+        handle: (params, call) => handlers[name](params, { ...parts, ...call, reach: new Reach(store, call.grant) }),
+      });
+    }
+
+    ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run.id), { stage: STAGE.first });
+    // After every tap that can answer at once.
+    ctx.tap('approvalAsk', (request, run) => turnOf(run)?.ask(request, run.signal, config.approvalTimeoutMs), {
+      stage: STAGE.last + 1,
+    });
+  },
+});

@@ -1,0 +1,43 @@
+import type { ApprovalRequest, Plan } from 'toolpack-runtime/plugin';
+import { assistantContentOf, userContentOf } from '../shared/messages.js';
+import type { AgentMessage, Approval, PlanOutline } from '../shared/records.js';
+import type { Said } from './conversation.js';
+
+export function toMessage(said: Said): AgentMessage {
+  const base = { id: said.id, turnId: said.turnId, timestamp: said.at };
+  if ('error' in said)
+    return { ...base, role: 'error', subtype: 'error', content: said.error.message, errorCode: said.error.code };
+
+  const { entry, usage, duration } = said;
+  switch (entry.role) {
+    case 'system':
+      return { ...base, role: 'user', subtype: 'user', content: entry.content };
+    case 'user':
+      return { ...base, role: 'user', subtype: 'user', content: userContentOf(entry) };
+    case 'assistant': {
+      const content = assistantContentOf(entry);
+      return { ...base, role: 'assistant', subtype: 'assistant', content, model: entry.model, usage, duration };
+    }
+    case 'tool': {
+      const output = { type: entry.isError ? 'error-text' : 'text', value: entry.content } as const;
+      const toolResult = { type: 'tool-result', id: entry.callId, name: entry.name, output } as const;
+      return { ...base, role: 'tool', subtype: 'tool-result', toolCallId: entry.callId, toolResult, duration };
+    }
+  }
+}
+
+export function outlineOf({ id, summary, status, steps }: Plan): PlanOutline {
+  return {
+    id,
+    summary,
+    status,
+    steps: steps.map(({ id, number, description, status }) => ({ id, number, description, status })),
+  };
+}
+
+export function toApproval(approvalId: string, request: ApprovalRequest): Approval {
+  const base = { approvalId, kind: request.kind, question: request.question };
+  if (request.kind !== 'tool') return request.plan ? { ...base, plan: outlineOf(request.plan) } : base;
+  const { id, name, arguments: input, tool } = request;
+  return { ...base, toolCallId: id, toolName: name, input, effects: tool.effects };
+}

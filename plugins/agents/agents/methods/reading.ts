@@ -1,0 +1,86 @@
+import { notFound } from '../../shared/errors.js';
+import type { Cursor } from '../../shared/events.js';
+import type { AgentMessage } from '../../shared/records.js';
+import type { Conversation, Said } from '../conversation.js';
+import { toMessage } from '../messages.js';
+import { idsOf } from '../reach.js';
+import type { Call, Handlers } from './handlers.js';
+
+const PAGE_CHARS = 4_000_000;
+
+export const readingMethods = {
+  async 'image.messages'({ imageId, offset = 0 }, call) {
+    const { sessionId } = (await call.reach.image(imageId)).record;
+    const { conversation, leftBehind, waiting } = await view(call, sessionId);
+    const rest = [...conversation.said, ...leftBehind, ...waiting].slice(offset);
+    const messages: AgentMessage[] = [];
+    let chars = 0;
+    for (const message of rest) {
+      if (chars > PAGE_CHARS) return { imageId, messages, next: offset + messages.length };
+      messages.push(toMessage(message));
+      chars += JSON.stringify(messages.at(-1)).length;
+    }
+    return { imageId, messages };
+  },
+
+  async 'image.turns'({ imageId }, { reach, residents }) {
+    const { sessionId } = (await reach.image(imageId)).record;
+    const { ends } = await residents.read(sessionId);
+    return {
+      turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
+    };
+  },
+
+  async 'agent.snapshot'({ agentId }, call) {
+    const { feed } = call.store;
+    const { sessionId } = await call.reach.agent(agentId);
+    const { conversation, leftBehind, isBusy } = await view(call, sessionId);
+    const count = conversation.count + leftBehind.length;
+    const approvals = isBusy ? [...conversation.questions.values()] : [];
+    const { plan } = conversation;
+    return { count, isBusy, approvals, plan, feed: feed.id, ...(await feed.since(sessionId, count)) };
+  },
+
+  async 'session.follow'({ cursors: wanted }, { reach, connection }) {
+    const cursors: Record<string, Cursor> = {};
+    for (const [sessionId, after] of Object.entries(wanted)) {
+      const [image] = await reach.images({ sessionId });
+      if (image) cursors[sessionId] = await connection.follow(idsOf(image), after);
+    }
+    return { cursors };
+  },
+
+  ping: async () => ({}),
+
+  async subscribe({ topic }, { reach, connection }) {
+    const [image] = await reach.images({ sessionId: topic });
+    if (!image) throw notFound('session', topic);
+    return connection.follow(idsOf(image));
+  },
+
+  async unsubscribe({ topic }, { connection }) {
+    connection.unfollow(topic);
+    return {};
+  },
+} satisfies Partial<Handlers>;
+
+interface View {
+  readonly conversation: Conversation;
+  /** What the turns that a crash left behind will add, whether they are carried on or abandoned. */
+  readonly leftBehind: readonly Said[];
+  /** The messages whose turns are still to come. */
+  readonly waiting: readonly Said[];
+  readonly isBusy: boolean;
+}
+
+async function view({ kernel, residents }: Call, sessionId: string): Promise<View> {
+  const conversation = await residents.read(sessionId);
+  const turns = [...conversation.open.values()];
+  const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
+  const fork = conversation.fork();
+  const leftBehind = turns
+    .filter((turn) => turn.starts > 0 && !isLive(turn))
+    .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
+  const waiting = turns.filter(({ starts }) => starts === 0).map((turn) => ({ ...turn, id: turn.turnId }));
+  return { conversation, leftBehind, waiting, isBusy: turns.some(isLive) };
+}

@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type AssistantEntry,
+  callsOf,
+  type Entry,
+  type FinishReason,
+  type RunEvent,
+  type RunEvents,
+  type ToolEntry,
+} from 'toolpack-runtime/plugin';
+import type { StopReason } from '../shared/events.js';
+import type { EndRecord, EntryRecord, RecordBody } from '../shared/store.js';
+import type { OpenTurn } from './conversation.js';
+import { outlineOf } from './messages.js';
+import type { Scribe } from './scribe.js';
+
+const STOP_REASONS: Record<FinishReason, StopReason> = {
+  stop: 'end_turn',
+  length: 'max_tokens',
+  tool_calls: 'tool_use',
+  content_filter: 'content_filter',
+  error: 'error',
+};
+
+/** An assistant's message from its first event to its commit. */
+interface Draft {
+  readonly id: string;
+  text: string;
+  end?: RunEvents['model_end'];
+}
+
+/**
+ * Tells the runs of one turn as records and agent events. The turn's own run speaks, and so do the steps of its plan,
+ * whose calls the model must know of after a crash. A sub-agent does not: the call that it serves stands for it.
+ */
+export class Narrator {
+  #totals: Pick<EndRecord, 'usage' | 'limitReached'> = {};
+  readonly #began = Date.now();
+  readonly #steps = new Set<string>();
+  #rootId?: string;
+  #callsRunning = 0;
+  #draft?: Draft;
+  #hasResponded = false;
+  #hadSteps = false;
+  /** Whether a step's message is the last of the turn shows only later. */
+  #owesStop = false;
+
+  constructor(
+    private readonly scribe: Scribe,
+    private readonly turn: OpenTurn,
+  ) {}
+
+  begin(): void {
+    const { turnId, starts } = this.turn;
+    this.#record({ type: 'started' });
+    if (starts > 0) this.scribe.emit('resync', {});
+    else {
+      this.scribe.emit('turn_request', { turnId });
+      this.scribe.emit('conversation_start', { messageId: turnId });
+    }
+  }
+
+  hear(event: RunEvent): void {
+    if (event.type === 'run_start') {
+      if (this.#speaks(event.parentId) && this.#callsRunning === 0) this.#steps.add(event.runId);
+      this.#rootId ??= event.runId;
+    } else if (this.#speaks(event.runId)) this.#tell(event);
+  }
+
+  commit(entry: Entry, runId: string): void {
+    if (!this.#speaks(runId)) return;
+    if (entry.role === 'tool') this.#result(entry);
+    else if (entry.role !== 'assistant') this.#record({ type: 'entry', id: newId(), entry });
+    else if (runId !== this.#rootId) this.#reply(entry, true);
+    else if (!this.#hadSteps || this.#draft?.end) this.#reply(entry, false);
+    // A plan's answer repeats its last step, so only what it adds is kept.
+    else if (this.#draft) this.#reply(textEntry(this.#draft.text.trim()), false);
+  }
+
+  end(ending: Pick<EndRecord, 'status' | 'error'>): void {
+    const { scribe, turn } = this;
+    const { status } = ending;
+    const stopReason = ({ completed: 'end_turn', interrupted: 'other', failed: 'error' } as const)[status];
+    // What a person has read stays in the conversation.
+    if (this.#draft?.text) this.#record({ type: 'entry', id: this.#draft.id, entry: textEntry(this.#draft.text) });
+    if (this.#draft || this.#owesStop) scribe.emit('message_stop', { stopReason });
+
+    this.#record({ type: 'ended', ...ending, ...this.#totals });
+    if (status === 'interrupted') scribe.emit('interrupted', { reason: turn.isInterrupted ? 'user' : 'crash' });
+    scribe.emit('conversation_end', { reason: status });
+    scribe.emit('turn_response', { turnId: turn.turnId, status, duration: Date.now() - this.#began, ...this.#totals });
+  }
+
+  #speaks(runId: string | undefined): boolean {
+    return runId !== undefined && (runId === this.#rootId || this.#steps.has(runId));
+  }
+
+  #tell(event: RunEvent): void {
+    const { scribe } = this;
+    // While a step runs, the turn's own run only repeats it.
+    const isEcho = event.runId === this.#rootId && this.#steps.size > 0;
+    switch (event.type) {
+      case 'model_start':
+        this.#openDraft(event.model);
+        break;
+      case 'text_delta':
+        if (isEcho) break;
+        this.#openDraft().text += event.text;
+        if (!this.#hasResponded) scribe.emit('conversation_responding', {});
+        this.#hasResponded = true;
+        scribe.emit('text_delta', { text: event.text });
+        break;
+      case 'reasoning_delta':
+        if (isEcho) break;
+        this.#openDraft();
+        scribe.emit('thinking_delta', { text: event.text });
+        break;
+      case 'tool_call_start':
+        scribe.emit('tool_use_start', { toolCallId: event.id, toolName: event.name });
+        scribe.emit('tool_planned', { toolCallId: event.id, toolName: event.name });
+        break;
+      case 'tool_call_delta':
+        scribe.emit('input_json_delta', { toolCallId: event.id, partialJson: event.json });
+        break;
+      case 'model_end':
+        this.#openDraft().end = event;
+        break;
+      case 'tool_start': {
+        const { id, name, arguments: input } = event.call;
+        this.#callsRunning++;
+        scribe.emit('tool_executing', { toolCallId: id, toolName: name, input });
+        break;
+      }
+      case 'tool_end': {
+        const { id, name, content, images, isError, duration } = event.result;
+        this.#callsRunning--;
+        // Stored at once: its commit may wait behind a slower call, and a crash meanwhile must not lose it.
+        this.#result({ role: 'tool', callId: id, name, content, images, isError }, duration);
+        break;
+      }
+      case 'run_end':
+        if (!this.#steps.delete(event.runId))
+          this.#totals = { usage: event.usage, limitReached: event.outcome?.limitReached };
+        break;
+      default:
+        if (!('plan' in event) || event.plan.steps.length === 0) break;
+        this.#record({ type: 'plan', plan: outlineOf(event.plan) });
+        scribe.emit('plan_updated', { plan: outlineOf(event.plan) });
+    }
+  }
+
+  #openDraft(model = ''): Draft {
+    if (this.#draft) return this.#draft;
+    if (this.#owesStop) this.scribe.emit('message_stop', { stopReason: 'other' });
+    this.#owesStop = false;
+    this.#draft = { id: newId(), text: '' };
+    this.scribe.emit('message_start', { messageId: this.#draft.id, model });
+    return this.#draft;
+  }
+
+  #reply(entry: AssistantEntry, isStep: boolean): void {
+    const { id, end } = this.#openDraft(entry.model);
+    const calls = callsOf(entry);
+    this.#draft = undefined;
+    this.#hadSteps ||= isStep;
+    for (const { id, name, arguments: input } of calls)
+      this.scribe.emit('tool_use_stop', { toolCallId: id, toolName: name, input });
+    if (end) this.scribe.emit('message_delta', { usage: end.usage });
+    this.#record({ type: 'entry', id, entry, usage: end?.usage, duration: end?.duration, ...(isStep && { isStep }) });
+
+    const stopReason = calls.length > 0 ? 'tool_use' : STOP_REASONS[end?.finishReason ?? 'stop'];
+    this.#owesStop = isStep && stopReason === 'end_turn';
+    if (!this.#owesStop) this.scribe.emit('message_stop', { stopReason });
+  }
+
+  #result(entry: ToolEntry, duration?: EntryRecord['duration']): void {
+    if (!this.scribe.ahead.isAwaiting(entry.callId)) return;
+    this.#report(entry, this.scribe.ahead.count);
+    this.#record({ type: 'entry', id: newId(), entry, duration });
+  }
+
+  #report({ callId, content, isError }: ToolEntry, position: number): void {
+    this.scribe.emit('tool_result', { toolCallId: callId, result: content, isError }, position);
+  }
+
+  #record(body: RecordBody): void {
+    this.scribe.record(this.turn.turnId, body, (said, position) => {
+      if ('error' in said) {
+        const failure = { message: said.error.message, errorCode: said.error.code };
+        if (failure.errorCode === 'DRIVER_FAILED') this.scribe.emit('error_received', failure, position);
+        this.scribe.emit('error', failure, position);
+      } else if (said.entry.role === 'tool' && said.isMadeUp) this.#report(said.entry, position);
+    });
+  }
+}
+
+const newId = (): string => `msg_${randomUUID()}`;
+const textEntry = (text: string): AssistantEntry => ({ role: 'assistant', content: [{ type: 'text', text }] });

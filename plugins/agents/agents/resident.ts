@@ -1,0 +1,79 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Session } from 'toolpack-runtime/plugin';
+import type { SessionStore } from '../shared/store.js';
+import { Conversation } from './conversation.js';
+
+/** The part of a session that is in this process's memory. All of it can be made again from the store. */
+export class Resident {
+  /** For work that reads the log and then adds to it. */
+  readonly exclusively: LimitFunction = pLimit(1);
+  /** Holds what the tools keep between turns. Opened by the first turn. */
+  session?: Session;
+  users = 0;
+  readonly #conversation = new Conversation();
+  readonly #oneReader = pLimit(1);
+  #recordsRead = 0;
+
+  constructor(
+    private readonly store: SessionStore,
+    readonly sessionId: string,
+  ) {}
+
+  /** The conversation, with all that has been stored up to now. */
+  read(): Promise<Conversation> {
+    return this.#oneReader(async () => {
+      for (;;) {
+        const records = await this.store.read(this.sessionId, this.#recordsRead);
+        if (records.length === 0) return this.#conversation;
+        for (const record of records) this.#conversation.add(record);
+        this.#recordsRead += records.length;
+      }
+    });
+  }
+}
+
+/** The sessions in memory. One that has not been used for `idleMs` leaves it. */
+export class Residents {
+  readonly #all = new Map<string, { resident: Resident; timer: NodeJS.Timeout }>();
+
+  constructor(
+    private readonly store: SessionStore,
+    private readonly idleMs: number,
+  ) {}
+
+  async use<Value>(sessionId: string, work: (resident: Resident) => Promise<Value>): Promise<Value> {
+    const { resident, timer } = this.#all.get(sessionId) ?? this.#admit(sessionId);
+    resident.users++;
+    try {
+      return await work(resident);
+    } finally {
+      resident.users--;
+      if (this.#all.get(sessionId)?.resident === resident) timer.refresh();
+      // A turn that began just as it was evicted may have started more.
+      else if (resident.users === 0) await resident.session?.close();
+    }
+  }
+
+  read(sessionId: string): Promise<Conversation> {
+    return this.use(sessionId, (resident) => resident.read());
+  }
+
+  /** Ends what the session's tools have started. */
+  async evict(sessionId: string): Promise<void> {
+    const { resident, timer } = this.#all.get(sessionId) ?? {};
+    this.#all.delete(sessionId);
+    clearTimeout(timer);
+    await resident?.session?.close();
+  }
+
+  async evictAll(): Promise<void> {
+    await Promise.all([...this.#all.keys()].map((sessionId) => this.evict(sessionId)));
+  }
+
+  #admit(sessionId: string): { resident: Resident; timer: NodeJS.Timeout } {
+    const resident = new Resident(this.store, sessionId);
+    const timer = setTimeout(() => resident.users === 0 && this.evict(sessionId), this.idleMs).unref();
+    this.#all.set(sessionId, { resident, timer });
+    return { resident, timer };
+  }
+}

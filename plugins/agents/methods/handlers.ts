@@ -1,9 +1,0 @@
-import type { ParamsOf, RpcCall, RpcName, RpcResults } from '../../../schemas/agents/rpc.js';
-import type { Reach } from '../reach.js';
-import type { Parts } from '../runner.js';
-
-export interface Call extends Parts, RpcCall {
-  readonly reach: Reach;
-}
-
-export type Handlers = { [Name in RpcName]: (params: ParamsOf<Name>, call: Call) => Promise<RpcResults[Name]> };

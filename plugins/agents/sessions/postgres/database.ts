@@ -1,0 +1,104 @@
+import { setTimeout } from 'node:timers/promises';
+import pg from 'pg';
+import { fault, messageOf } from 'toolpack-runtime/plugin';
+
+const CONNECT_MS = 10_000;
+const OUTAGE_MS = 30_000;
+const RETRY_MS = 250;
+/** A transaction of a process that has frozen must not hold its locks for good. */
+const IDLE_TRANSACTION_MS = 5000;
+/** The SQLSTATE classes of a lost connection and of a server that stops or starts, and "too many connections". */
+const PASSING = /^(08|57P|53300|25P03)/;
+
+export type Query = <Row = never>(text: string, values?: readonly unknown[]) => Promise<Row[]>;
+
+/** A pool whose statements wait out a short outage. Each must be safe to run twice. */
+export class Database {
+  readonly #pool: pg.Pool;
+  readonly #settings: pg.ClientConfig;
+  readonly #closing = new AbortController();
+  #hasConnected = false;
+  #listener?: pg.Client;
+
+  constructor(url: string) {
+    this.#settings = {
+      connectionString: url,
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_MS,
+      idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+      application_name: 'toolpack',
+    };
+    this.#pool = new pg.Pool(this.#settings);
+    // The statement in progress gets the same error, and a connection without one is replaced.
+    this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  }
+
+  readonly query: Query = (text, values) => this.#withClient((client) => queryOn(client)(text, values));
+
+  transaction<Value>(work: (query: Query) => Promise<Value>): Promise<Value> {
+    return this.#withClient(async (client) => {
+      await client.query('BEGIN');
+      const value = await work(queryOn(client));
+      await client.query('COMMIT');
+      return value;
+    });
+  }
+
+  /** Listens for as long as the database is open. `onResume` is called after a break, in which notices were lost. */
+  async listen(channel: string, onNotice: (payload: string) => void, onResume: () => void): Promise<void> {
+    const client = new pg.Client(this.#settings).on('error', () => {});
+    this.#listener = client.on('notification', ({ payload = '' }) => onNotice(payload));
+    await client.connect();
+    await client.query(`LISTEN ${channel}`);
+    client.once('end', async () => {
+      while (await this.#pause()) {
+        const isBack = await this.listen(channel, onNotice, onResume).then(
+          () => true,
+          () => false,
+        );
+        if (isBack) return onResume();
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.#pool.end(), this.#listener?.end()]);
+  }
+
+  async #withClient<Value>(work: (client: pg.PoolClient) => Promise<Value>): Promise<Value> {
+    for (const deadline = performance.now() + OUTAGE_MS; ; ) {
+      let client: pg.PoolClient | undefined;
+      try {
+        client = await this.#pool.connect();
+        this.#hasConnected = true;
+        const value = await work(client);
+        client.release();
+        return value;
+      } catch (error) {
+        // Ending the connection also rolls back.
+        client?.release(true);
+        const isPassing = error instanceof pg.DatabaseError ? PASSING.test(error.code ?? '') : isNetworkError(error);
+        if (!isPassing || !this.#hasConnected) throw error;
+        if (performance.now() > deadline || !(await this.#pause()))
+          throw fault('STORE_UNAVAILABLE', `PostgreSQL cannot be reached: ${messageOf(error)}`, error);
+      }
+    }
+  }
+
+  /** Resolves to whether the database is still open. */
+  #pause(): Promise<boolean> {
+    return setTimeout(RETRY_MS, true, { signal: this.#closing.signal }).catch(() => false);
+  }
+}
+
+const queryOn =
+  (client: pg.PoolClient): Query =>
+  async (text, values) =>
+    (await client.query(text, values as unknown[])).rows;
+
+/** pg gives its own errors of the connection no code. */
+function isNetworkError(error: unknown): boolean {
+  return /^E[A-Z_]+$/.test(String((error as { code?: string }).code)) || /connect/i.test(messageOf(error));
+}

@@ -1,0 +1,118 @@
+import type { Entry, Session, TokenUsage, UserEntry } from 'toolpack-runtime/plugin';
+import type { ErrorData } from './errors.js';
+import type { AgentEvent } from './events.js';
+import type { AgentIds, AgentInfo, Approval, Decision, ImageRecord, PlanOutline, TurnStatus } from './records.js';
+
+// What is declared here is stored as JSON. A change to it needs a migration.
+
+export interface StoredImage {
+  readonly record: ImageRecord;
+  /** An image has one agent at most. */
+  readonly agent?: Pick<AgentInfo, 'agentId' | 'lifecycle'>;
+  /** What a custom driver calls the conversation. */
+  readonly driverSessionId?: string;
+}
+
+export interface EntryRecord {
+  readonly type: 'entry';
+  readonly id: string;
+  readonly entry: Entry;
+  readonly usage?: TokenUsage;
+  readonly duration?: number;
+  /** Made by a step of a plan, so that it is not yet the answer. */
+  readonly isStep?: boolean;
+}
+
+export interface EndRecord {
+  readonly type: 'ended';
+  readonly status: TurnStatus;
+  readonly error?: ErrorData;
+  readonly usage?: TokenUsage;
+  readonly limitReached?: string;
+}
+
+/** Clients write `queued`, `interrupt` and `answered`. The turn writes the rest. */
+export type RecordBody =
+  | { readonly type: 'queued'; readonly entry: UserEntry; readonly context: Session['context'] }
+  | { readonly type: 'interrupt' }
+  | ({ readonly type: 'answered' } & Decision)
+  | { readonly type: 'started' }
+  | EntryRecord
+  | { readonly type: 'plan'; readonly plan: PlanOutline }
+  | { readonly type: 'asked'; readonly approval: Approval }
+  | EndRecord;
+
+/** One line of a session's log. */
+export type SessionRecord = RecordBody & { readonly turnId: string; readonly at: number };
+
+export interface Batch {
+  readonly records?: readonly SessionRecord[];
+  readonly events?: readonly AgentEvent[];
+}
+
+export interface ImageFilter {
+  readonly imageId?: string;
+  readonly sessionId?: string;
+  readonly agentId?: string;
+  readonly containerIds?: readonly string[];
+}
+
+export interface Follower {
+  next(event: AgentEvent): void;
+  /** The events up to `seq` are gone. Those after it follow. */
+  skipTo(seq: number): void;
+}
+
+export interface Following {
+  /** The number that it began after. */
+  readonly seq: number;
+  stop(): void;
+}
+
+/** The recent events of sessions, numbered. */
+export interface Feed {
+  /** Changes whenever the numbers start again. */
+  readonly id: string;
+  /** Gives the events after `seq` and all later ones, or without `seq` only later ones. Resolves once it has caught up. */
+  follow(sessionId: string, seq: number | undefined, follower: Follower): Promise<Following>;
+  /** Resolves when this process's followers have all that was written before the call. */
+  catchUp(sessionId: string): Promise<void>;
+  /** The number of the last event, and the events still kept whose `position` is at least this. */
+  since(sessionId: string, position: number): Promise<{ seq: number; events: AgentEvent[] }>;
+}
+
+/** Containers, images, and an append-only log for each image's session. Lists come in the order of creation. */
+export interface SessionStore {
+  readonly feed: Feed;
+  addContainer(containerId: string): Promise<void>;
+  containers(among?: readonly string[]): Promise<string[]>;
+  /** Adds its container too. Does nothing if there is an image of that id. */
+  addImage(image: StoredImage): Promise<void>;
+  images(filter: ImageFilter): Promise<StoredImage[]>;
+  /** Reads, changes and writes as one step. */
+  updateImage(imageId: string, change: (image: StoredImage) => StoredImage): Promise<StoredImage | undefined>;
+  /** Deletes its log too. */
+  deleteImage(imageId: string): Promise<void>;
+  /** Some of the records that follow the first `count`, and none only at the end. */
+  read(sessionId: string, count: number): Promise<SessionRecord[]>;
+  /** Makes a new writer of the session, and shuts out every earlier one. A `rank` below an earlier one's is refused. */
+  claim(sessionId: string, rank?: number): Promise<number>;
+  /** Stores all the records or none, and then hands the events to followers. Only a turn gives a `writer`. */
+  write(sessionId: string, batch: Batch, writer?: number): Promise<void>;
+  /** Calls `listener` after records were written without a writer. Returns the way to stop. */
+  watch(sessionId: string, listener: () => void): () => void;
+}
+
+/** Sees to it that the turns of a session run one after the other. */
+export interface Dispatcher {
+  /** Has a queued turn run. Resolves when it has ended, or is in other hands. */
+  dispatch(agent: AgentIds, turnId: string): Promise<void>;
+  /** False for an unfinished turn that nothing is going to run, as after a crash. */
+  isLive(sessionId: string, turnId: string): boolean;
+  /** Resolves when this process has no turn running or waiting. */
+  idle(): Promise<void>;
+  /** Where turns run on workers: makes this process one, until `stop` aborts and its turns have drained. */
+  work?(stop: AbortSignal, onReady: () => void): Promise<void>;
+}
+
+export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);

@@ -1,0 +1,139 @@
+import {
+  didYouMean,
+  type Executor,
+  type GuardedCall,
+  type Infer,
+  type Logger,
+  messageOf,
+  onAbort,
+  portableName,
+  type Run,
+  type ToolCall,
+  type ToolContext,
+  type ToolDefinition,
+  type ToolResult,
+  untilAborted,
+} from 'toolpack-runtime/plugin';
+import { checkArguments } from './arguments.js';
+import { limitContent, type Outcome, outcomeOf } from './output.js';
+import { Refusal } from './refusal.js';
+import type { executorSettings } from './settings.js';
+
+type Config = Infer<{ properties: typeof executorSettings }>;
+
+/** The one path of every tool call: resolve, `toolInput`, permit, validate, `toolGuard`, execute, `toolResult`. */
+export class ToolExecutor implements Executor {
+  constructor(
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {}
+
+  isEnabled({ name, category = '' }: ToolDefinition): boolean {
+    const { enabledTools = [], enabledToolCategories = [] } = this.config;
+    if (enabledTools.length + enabledToolCategories.length === 0) return true;
+    return enabledTools.includes(name) || enabledToolCategories.includes(category);
+  }
+
+  async execute(run: Run, requested: ToolCall): Promise<ToolResult> {
+    const started = performance.now();
+    const { id, malformed } = requested;
+    let call: ToolCall = { id, name: resolveName(run, requested.name), arguments: requested.arguments };
+    run.emit({ type: 'tool_start', call });
+
+    let hasBegun = false;
+    const attempt = async (): Promise<Outcome> => {
+      run.signal.throwIfAborted();
+      if (malformed) throw new Refusal('invalid_arguments', `"${call.name}" was not run. ${malformed}`);
+      call = { ...(await run.call('toolInput', call)), id };
+      const admitted = await this.#admit(run, call);
+      hasBegun = !run.signal.aborted;
+      return outcomeOf(await this.#invoke(run, admitted));
+    };
+    const outcome = await untilAborted(attempt(), run.signal).catch((error: unknown) => failed(run, error, hasBegun));
+    const raw = { ...call, ...outcome, duration: performance.now() - started };
+
+    // A tap that fails may be the one that redacts, so the result is withheld.
+    const rewritten = await run
+      .call('toolResult', raw)
+      .catch((error: unknown) => ({ ...call, ...failed(run, error, hasBegun), duration: raw.duration }));
+    const result = limitContent(
+      { ...rewritten, id, content: outcomeOf(rewritten.content).content },
+      this.config.resultMaxChars,
+    );
+    run.emit({ type: 'tool_end', result });
+    return result;
+  }
+
+  async #admit(run: Run, call: ToolCall): Promise<GuardedCall> {
+    const tool = run.tools.find(({ name }) => name === call.name);
+    if (!tool) throw this.#unavailable(run, call.name);
+    const guarded = { ...call, tool, arguments: await checkArguments(tool, call.arguments) };
+    const denial = await run.call('toolGuard', guarded).catch((error: unknown) => ({ deny: messageOf(error) }));
+    if (denial) throw new Refusal('denied', `"${tool.name}" was denied. ${denial.deny}`);
+    return guarded;
+  }
+
+  #unavailable(run: Run, name: string): Refusal {
+    const tool = run.items('tools').get(name);
+    if (!tool) {
+      return new Refusal(
+        'unknown_tool',
+        `There is no tool "${name}".${didYouMean(
+          name,
+          run.tools.map((known) => known.name),
+        )}`,
+      );
+    }
+    const { modeConfig } = run.settings;
+    const where = modeConfig ? `in mode "${modeConfig.name}"` : 'in this run';
+    const reason = this.isEnabled(tool) ? where : 'by tools.enabledTools or tools.enabledToolCategories';
+    return new Refusal('denied', `"${name}" is not permitted ${reason}.`);
+  }
+
+  async #invoke(run: Run, { id, tool, arguments: args }: GuardedCall): Promise<unknown> {
+    run.signal.throwIfAborted();
+    const stop = new AbortController();
+    const stopListening = onAbort(run.signal, () => stop.abort(run.signal.reason));
+    const { timeoutMs = this.config.timeoutMs } = tool;
+    const setting = tool.timeoutMs === undefined ? 'tools.timeoutMs' : "the tool's timeoutMs";
+    const timeOut = (): void =>
+      stop.abort(new Refusal('timeout', `"${tool.name}" did not finish in ${timeoutMs} ms (${setting}).`));
+    const timer = timeoutMs > 0 ? setTimeout(timeOut, timeoutMs) : undefined;
+
+    const context: ToolContext = {
+      workspaceRoot: run.session.workspaceRoot,
+      config: this.config.additionalConfigurations ?? {},
+      log: (message) => this.log(`${tool.name}: ${message}`),
+      signal: stop.signal,
+      maxChars: this.config.resultMaxChars,
+      callId: id,
+      run,
+      session: run.session,
+      get workspace() {
+        return run.use('workspace');
+      },
+    };
+    try {
+      return await run.track(async () => untilAborted(tool.execute(args, context), stop.signal));
+    } catch (error) {
+      throw stop.signal.aborted ? stop.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  }
+}
+
+/** A provider can only restore the names of tools that it was shown, and a model may call one that it was not. */
+function resolveName(run: Run, name: string): string {
+  if (run.tools.some((tool) => tool.name === name) || run.items('tools').has(name)) return name;
+  return [...run.tools, ...run.items('tools').values()].find((tool) => portableName(tool.name) === name)?.name ?? name;
+}
+
+function failed(run: Run, error: unknown, hasBegun: boolean): Outcome {
+  if (run.signal.aborted) {
+    const content = `This call was interrupted${hasBegun ? '. It may or may not have taken effect' : ' before it ran'}.`;
+    return { content, isError: true, failure: 'aborted' };
+  }
+  return { content: messageOf(error), isError: true, failure: error instanceof Refusal ? error.failure : 'failed' };
+}

@@ -1,0 +1,224 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
+import {
+  AbortError,
+  type Entry,
+  type EventBody,
+  fault,
+  type Lease,
+  type Logger,
+  lineageOf,
+  messageOf,
+  onAbort,
+  type Run,
+  type RunEnd,
+  type RunEvent,
+  type RunOptions,
+  type RunOutcome,
+  type RunResult,
+  type RunSettings,
+  SDKError,
+  type Session,
+  sumUsage,
+  type TokenUsage,
+  type ToolDefinition,
+  untilAborted,
+  within,
+} from 'toolpack-runtime/plugin';
+import { CLEANUP_MS } from './session.js';
+import { Transcript } from './transcript.js';
+
+export interface RunSetup {
+  /** The run releases it when it ends. */
+  readonly lease: Lease;
+  readonly session: Session;
+  /** The run aborts with this signal too: the parent's, or the kernel's. */
+  readonly outerSignal: AbortSignal;
+  readonly log: Logger;
+  readonly parent?: ActiveRun;
+}
+
+/** Holds a run's state and its promises: it ends exactly once, promptly on abort, and with a valid history. */
+export class ActiveRun implements Run {
+  readonly id: string = `run_${randomUUID()}`;
+  readonly parent?: ActiveRun;
+  readonly session: Session;
+  readonly signal: AbortSignal;
+  settings: RunSettings;
+  tools: readonly ToolDefinition[] = [];
+  usage: TokenUsage = sumUsage([]);
+  readonly #lease: Lease;
+  readonly #transcript: Transcript;
+  readonly #children = new Set<Promise<unknown>>();
+  #permitted: readonly ToolDefinition[] = [];
+  readonly #abort = new AbortController();
+  #published: Promise<unknown> = Promise.resolve();
+  #ended = false;
+
+  constructor(
+    private readonly setup: RunSetup,
+    private readonly options: RunOptions,
+  ) {
+    this.parent = setup.parent;
+    this.session = setup.session;
+    this.signal = this.#abort.signal;
+    this.settings = options.settings ?? {};
+    this.#lease = setup.lease;
+    this.#transcript = new Transcript(options.entries, options.isSound);
+    setMaxListeners(0, this.signal, ...(options.signal ? [options.signal] : []));
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#transcript.entries;
+  }
+
+  readonly call: Run['call'] = (hook, subject) => this.#lease.call(hook, subject, this as never);
+  readonly use: Run['use'] = (service) => this.#lease.use(service);
+  readonly items: Run['items'] = (collection) => this.#lease.items(collection);
+  readonly track: Run['track'] = (work) => this.#lease.track(work);
+
+  emit(body: EventBody): void {
+    if (!this.#ended) this.#deliver(body);
+  }
+
+  async commit(entry: Entry): Promise<void> {
+    if (this.#ended) throw fault('RUN_ENDED', 'The run has ended, so nothing can be added to it.');
+    await this.#publish(this.#transcript.add(entry));
+  }
+
+  spend(usage: TokenUsage): void {
+    this.usage = sumUsage([this.usage, usage]);
+    this.parent?.spend(usage);
+  }
+
+  configure(settings: RunSettings): void {
+    this.settings = { ...this.settings, ...settings };
+    const { runTools = [] } = this.settings;
+    const isShadowed = ({ name }: ToolDefinition): boolean => runTools.some((own) => own.name === name);
+    this.tools =
+      runTools.length === 0 ? this.#permitted : [...this.#permitted.filter((tool) => !isShadowed(tool)), ...runTools];
+  }
+
+  async nextRound(): Promise<void> {
+    this.signal.throwIfAborted();
+    this.#lease.refresh();
+    const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.() ?? []);
+    const loaded = this.items('tools');
+    const all = more.length === 0 ? loaded : new Map([...loaded, ...more.map((tool) => [tool.name, tool] as const)]);
+    this.#permitted = await this.#permit([...all.values()]);
+    this.configure({});
+  }
+
+  spawn(options: RunOptions): Promise<RunResult> {
+    const { provider, model, mode, incremental, maxToolRounds } = this.settings;
+    // The parent's model may not exist at another provider.
+    const sameProvider = (options.settings?.provider ?? provider) === provider;
+    const inherited = { mode, incremental, maxToolRounds, ...(sameProvider && { provider, model }) };
+    const child = this.track(() => {
+      const setup = { ...this.setup, lease: this.#lease.fork(), outerSignal: this.signal, parent: this };
+      return new ActiveRun(setup, { ...options, settings: { ...inherited, ...options.settings } }).toEnd();
+    });
+    const ended: Promise<unknown> = child.catch(() => undefined).then(() => this.#children.delete(ended));
+    this.#children.add(ended);
+    return child;
+  }
+
+  async toEnd(): Promise<RunResult> {
+    const start = this.entries.length;
+    const unlink = [this.setup.outerSignal, this.options.signal].map((outer) =>
+      onAbort(outer, () => this.#abort.abort(new AbortError(outer?.reason))),
+    );
+    this.emit({ type: 'run_start', parentId: this.parent?.id });
+    const ending = await untilAborted(this.#perform(), this.signal).then(
+      (outcome) => ({ status: 'completed', outcome }) as const,
+      (error: unknown) => this.#stopWork(error),
+    );
+    const end = await this.#close(ending);
+    // A child that nobody awaited outlives this run, and must still hear an abort.
+    void Promise.all(this.#children).then(() => {
+      for (const stopListening of unlink) stopListening();
+    });
+    this.#lease.release();
+    if (!end.outcome) throw end.error;
+    return { ...end.outcome, entries: this.entries.slice(start), usage: end.usage };
+  }
+
+  async #perform(): Promise<RunOutcome> {
+    this.signal.throwIfAborted();
+    this.settings = await this.call('runPrepare', this.settings);
+    await this.nextRound();
+    const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
+    if (outcome) return outcome;
+    throw fault('RUN_UNCLAIMED', 'No plugin claimed the run. Enable the "loop" plugin, or tap runStrategy.');
+  }
+
+  async #stopWork(thrown: unknown): Promise<Omit<RunEnd, 'usage'>> {
+    const aborted = this.signal.aborted;
+    const error: SDKError = aborted ? this.signal.reason : coded(thrown);
+    this.#abort.abort(new AbortError(error));
+    await Promise.all(this.#children);
+    // One turn of the event loop lets calls and strategies that heed the signal report their own end.
+    await setImmediate();
+    return { status: aborted ? 'aborted' : 'failed', error };
+  }
+
+  async #close(ending: Omit<RunEnd, 'usage'>): Promise<RunEnd> {
+    this.#ended = true;
+    let end: RunEnd = { ...ending, usage: this.usage };
+    // A run that could not be stored or accounted for has not succeeded.
+    const fail = (error: unknown): void => {
+      if (end.error) this.setup.log.error(messageOf(error));
+      else end = { status: 'failed', error: coded(error), usage: this.usage };
+    };
+    const lastEntries = end.error ? this.#transcript.interrupt() : this.#transcript.handOver();
+    await this.#unlessStuck('entryCommit', this.#publish(lastEntries)).catch(fail);
+    await this.#unlessStuck('runEnd', this.call('runEnd', end)).catch(fail);
+    const { error, ...rest } = end;
+    this.#deliver({ type: 'run_end', ...rest, error: error && { code: error.code, message: error.message } });
+    return end;
+  }
+
+  /** Storing and accounting may go on after an abort, but not for ever. */
+  #unlessStuck(hook: string, work: Promise<unknown>): Promise<unknown> {
+    const tooLate = (): Error => fault('PLUGIN_TIMEOUT', `A tap of ${hook} did not finish in ${CLEANUP_MS} ms.`);
+    return untilAborted(work, this.signal).catch(() => within(CLEANUP_MS, work, tooLate));
+  }
+
+  /** One at a time, so that a store sees entries in the order of the conversation. */
+  #publish(entries: readonly Entry[]): Promise<void> {
+    const published = this.#published.then(async () => {
+      for (const entry of entries) {
+        await this.call('entryCommit', entry);
+        await this.options.onEntry?.(entry, this);
+      }
+    });
+    this.#published = published.catch(() => undefined);
+    return published;
+  }
+
+  #deliver(body: EventBody): void {
+    const event = Object.assign(body, { runId: this.id }) as RunEvent;
+    this.call('event', event);
+    for (let run: ActiveRun | undefined = this; run; run = run.options.quiet ? undefined : run.parent) {
+      try {
+        run.options.onEvent?.(event);
+      } catch (error) {
+        this.setup.log.error(`An event listener failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** A tap can only take tools away, and a child starts from what its parent would be left with. */
+  async #permit(all: readonly ToolDefinition[]): Promise<readonly ToolDefinition[]> {
+    if (this.settings.withoutTools) return [];
+    const offered = this.parent ? await this.parent.#permit(all) : all;
+    const kept = await this.call('toolsPermit', offered);
+    if (kept === offered) return offered;
+    const names = new Set(kept.map((tool) => tool.name));
+    return offered.filter((tool) => names.has(tool.name));
+  }
+}
+
+const coded = (error: unknown): SDKError =>
+  error instanceof SDKError ? error : fault('RUN_FAILED', messageOf(error), error);

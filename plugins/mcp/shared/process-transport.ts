@@ -1,0 +1,140 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DEFAULT_INHERITED_ENV_VARS } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import spawn from 'cross-spawn';
+import { type Host, messageOf } from 'toolpack-runtime/plugin';
+import type { LocalLaunch } from './launch.js';
+
+const GRACE_MS = 1000;
+const STDERR_KEPT = 2000;
+const HAS_GROUPS = process.platform !== 'win32';
+
+/**
+ * MCP over a child's stdin and stdout. The SDK's own transport ends only its direct child, and a server behind
+ * npx or a shell script would live on. This one starts a process group and ends all of it.
+ */
+export class ProcessTransport implements Transport {
+  onmessage?: Transport['onmessage'];
+  onclose?: Transport['onclose'];
+  #child?: ChildProcessWithoutNullStreams;
+  #closing?: Promise<void>;
+  #ending?: string;
+  #stderr = '';
+  #isDrained = false;
+  readonly #kill = (): void => this.#signal('SIGKILL');
+
+  constructor(
+    private readonly launch: LocalLaunch,
+    private readonly hostEnv: Host['env'],
+  ) {}
+
+  /** True from the moment that the process exits, which may be well before its last output is read. */
+  get isEnding(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** How the process ended, if it has, and the last that it wrote to stderr. */
+  get lastWords(): string {
+    return [this.#ending, this.#stderr.trim() && `Its stderr:\n${this.#stderr.trim()}`].filter(Boolean).join(' ');
+  }
+
+  async start(): Promise<void> {
+    const { command, args, cwd } = this.launch;
+    // Without this, a missing folder is reported as a missing command.
+    await stat(cwd);
+    if (this.#closing) throw new Error('It was disconnected.');
+    const inherited = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, this.hostEnv[name]]));
+    const env = { ...inherited, ...this.launch.env };
+    const child = spawn(command, args, { cwd, env, detached: HAS_GROUPS, windowsHide: true });
+    this.#child = child as ChildProcessWithoutNullStreams;
+    this.#listen(this.#child);
+    await once(child, 'spawn').catch((error: NodeJS.ErrnoException) => {
+      throw error.code === 'ENOENT' ? new Error(`The command "${command}" was not found.`) : error;
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin.write(serializeMessage(message));
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#stop();
+    return this.#closing;
+  }
+
+  #listen(child: ChildProcessWithoutNullStreams): void {
+    const lines = new ReadBuffer();
+    child.stdout.on('data', (chunk: Buffer) => {
+      try {
+        lines.append(chunk);
+        for (let message = nextMessage(lines); message; message = nextMessage(lines)) this.onmessage?.(message);
+      } catch (error) {
+        this.#ending ??= `Its reply could not be read: ${messageOf(error)}.`;
+        void this.close();
+      }
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT);
+    });
+    // A broken pipe means that the process is ending, and its exit says more.
+    child.stdin.on('error', () => {});
+    child.on('error', () => void this.close());
+    child.on('exit', (code, signal) => {
+      if (!this.#closing) this.#ending ??= signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`;
+      void this.close();
+    });
+    child.on('close', () => {
+      this.#isDrained = true;
+    });
+
+    // An idle server does not hold this process open, and does not outlive it. A request's timer holds it.
+    for (const handle of [child, child.stdin, child.stdout, child.stderr]) (handle as Socket).unref?.();
+    process.setMaxListeners(process.getMaxListeners() + 1);
+    process.on('exit', this.#kill);
+  }
+
+  async #stop(): Promise<void> {
+    const child = this.#child;
+    if (child) {
+      child.stdin.end();
+      await briefly(() => child.exitCode !== null || child.signalCode !== null);
+      this.#signal('SIGTERM');
+      await briefly(() => this.#isDrained);
+      this.#kill();
+      await briefly(() => this.#isDrained);
+      process.off('exit', this.#kill);
+      process.setMaxListeners(process.getMaxListeners() - 1);
+    }
+    this.onclose?.();
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const pid = this.#child?.pid;
+    if (pid === undefined) return;
+    try {
+      if (HAS_GROUPS) process.kill(-pid, signal);
+      else if (!this.#isDrained) spawn('taskkill', ['/pid', String(pid), '/t', '/f']).on('error', () => {});
+    } catch {
+      // Nothing of the group is left.
+    }
+  }
+}
+
+/** Skips lines that are not MCP, such as a banner. */
+function nextMessage(lines: ReadBuffer): JSONRPCMessage | null {
+  for (;;) {
+    try {
+      return lines.readMessage();
+    } catch {}
+  }
+}
+
+async function briefly(isDone: () => boolean): Promise<void> {
+  for (const deadline = Date.now() + GRACE_MS; !isDone() && Date.now() < deadline; ) await sleep(5);
+}

@@ -1,0 +1,3 @@
+import { openAiPlugin } from '../shared/openai/plugin.js';
+
+export default openAiPlugin('mistral');

@@ -1,0 +1,99 @@
+import type { CreateEmbeddingResponse } from 'openai/resources/embeddings';
+import { definePlugin, type Host, options, type Plugin, type ProviderModelInfo } from 'toolpack-runtime/plugin';
+import { embedder } from '../embeddings.js';
+import { Encoder } from '../encoder.js';
+import { type Endpoint, openEndpoint } from '../endpoint.js';
+import { toJson } from '../json.js';
+import { describeModel, factsOf, knownModels } from '../models.js';
+import { type Api, createProvider, manifestOf } from '../provider.js';
+import { type Send, throughSdk, withoutEnvHeaders } from '../sdk-client.js';
+import { openAiSettings, providerSettings } from '../settings.js';
+import { readEvents } from '../streams.js';
+import { ChatDecoder } from './chat-reply.js';
+import { chatBody, chatFormat } from './chat-request.js';
+import { DIALECTS, type Dialect } from './dialects.js';
+import { ResponsesDecoder } from './responses-reply.js';
+import { responsesBody, responsesFormat } from './responses-request.js';
+
+const LISTING_MS = 10_000;
+
+/** The plugin for OpenAI, or for a vendor that speaks its protocol. */
+export function openAiPlugin(vendor: keyof typeof DIALECTS): Plugin {
+  const dialect: Dialect = DIALECTS[vendor];
+  return definePlugin({
+    manifest: { ...manifestOf(vendor), configSchema: options({ ...providerSettings, ...openAiSettings }) },
+    setup(ctx, settings) {
+      const endpoint = openEndpoint(ctx, vendor, settings);
+      const send = connect(endpoint, ctx.use('host').env);
+      const { api = vendor === 'openai' && endpoint.isVendorHost ? 'responses' : 'chat' } = settings;
+      const provider = createProvider(endpoint, {
+        stream: api === 'responses' ? responses(endpoint, send) : chat(endpoint, send, dialect),
+        embed: embeddings(endpoint, send, dialect),
+        listModels: () => listModels(endpoint, send),
+      });
+      ctx.add('providers', provider);
+    },
+  });
+}
+
+function connect({ http, apiKey, baseUrl, vendor, isVendorHost }: Endpoint, env: Host['env']): Send {
+  const account = vendor === 'openai' && isVendorHost ? env : {};
+  return throughSdk(http, async (sdkOptions) => {
+    const { OpenAI } = await import('./sdk.js');
+    const clientOptions = {
+      ...sdkOptions,
+      baseURL: baseUrl,
+      // The SDK insists on a key, even for a server that takes none.
+      apiKey: apiKey ?? 'none',
+      defaultHeaders: apiKey ? undefined : { authorization: null },
+      adminAPIKey: null,
+      organization: account.OPENAI_ORG_ID ?? null,
+      project: account.OPENAI_PROJECT_ID ?? null,
+    };
+    return withoutEnvHeaders('openai', () => new OpenAI(clientOptions));
+  });
+}
+
+function chat(endpoint: Endpoint, send: Send, dialect: Dialect): Api['stream'] {
+  const encoder = new Encoder(chatFormat(dialect));
+  return async (request, reply, call) => {
+    const encoded = await encoder.encode(request, call, factsOf(endpoint.vendor, request.model).blind);
+    const response = await send('/chat/completions', call.signal, chatBody(request, encoded, endpoint, dialect));
+    return readEvents(endpoint.http, response, new ChatDecoder(endpoint.name, reply, encoded.names));
+  };
+}
+
+function responses(endpoint: Endpoint, send: Send): Api['stream'] {
+  const encoder = new Encoder(responsesFormat);
+  return async (request, reply, call) => {
+    const encoded = await encoder.encode(request, call, factsOf(endpoint.vendor, request.model).blind);
+    const response = await send('/responses', call.signal, responsesBody(request, encoded, endpoint));
+    return readEvents(endpoint.http, response, new ResponsesDecoder(endpoint.name, reply, encoded.names));
+  };
+}
+
+function embeddings(endpoint: Endpoint, send: Send, { embeddingLimits }: Dialect): Api['embed'] {
+  if (!embeddingLimits) return undefined;
+  return embedder(endpoint, {
+    ...embeddingLimits,
+    async send(model, input, signal) {
+      const response = await send('/embeddings', signal, [toJson({ model, input, encoding_format: 'float' })]);
+      const { data = [], usage } = await endpoint.http.json<Partial<CreateEmbeddingResponse>>(response);
+      const vectors = data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding);
+      return { vectors, tokens: usage?.prompt_tokens };
+    },
+  });
+}
+
+/** A vendor's own models are known. Any other server is asked for its list. */
+async function listModels({ vendor, isVendorHost, http }: Endpoint, send: Send): Promise<ProviderModelInfo[]> {
+  const known = knownModels(vendor);
+  if (isVendorHost && known.length > 0) return known;
+  const response = await send('/models', AbortSignal.timeout(LISTING_MS));
+  const { data = [] } = await http.json<{ data?: { id: string; context_length?: number; max_model_len?: number }[] }>(
+    response,
+  );
+  return data.map(({ id, context_length, max_model_len }) =>
+    describeModel(id, { context: context_length ?? max_model_len, embeds: /embed/i.test(id), ...factsOf(vendor, id) }),
+  );
+}

@@ -1,0 +1,111 @@
+import {
+  either,
+  flag,
+  type InferInput,
+  list,
+  type ModeConfig,
+  mcpServersSchema,
+  modeSchema,
+  options,
+  record,
+  type ToolDefinition,
+  text,
+  typed,
+} from 'toolpack-runtime/plugin';
+import { agentsSettings } from '../../plugins/agents/agents/settings.js';
+import { clusterSettings } from '../../plugins/agents/cluster/settings.js';
+import { serverSettings } from '../../plugins/agents/server/settings.js';
+import { dataPath, replaySettings } from '../../plugins/agents/shared/settings.js';
+import { compactionSettings } from '../../plugins/context/compaction/settings.js';
+import { executorSettings } from '../../plugins/core/executor/settings.js';
+import { limitsSettings } from '../../plugins/core/limits/settings.js';
+import { loopSettings } from '../../plugins/core/loop/settings.js';
+import { modesSettings } from '../../plugins/core/modes/settings.js';
+import { promptSettings } from '../../plugins/core/prompt/settings.js';
+import { retrySettings } from '../../plugins/core/retry/settings.js';
+import { loggingSettings } from '../../plugins/develop/logging/settings.js';
+import { mcpProjectSettings } from '../../plugins/mcp/mcp/settings.js';
+import { approvalSettings } from '../../plugins/safety/approval/settings.js';
+import { networkSettings } from '../../plugins/safety/network/settings.js';
+import { effectSwitches, policySettings } from '../../plugins/safety/policy/settings.js';
+import { workspaceSettings } from '../../plugins/safety/workspace/settings.js';
+import { netlifySettings } from '../../plugins/tools/cloud/settings.js';
+import { databaseSettings } from '../../plugins/tools/db/settings.js';
+import { httpSettings } from '../../plugins/tools/http/settings.js';
+import { webSettings } from '../../plugins/tools/web/settings.js';
+import { openAiSettings, providerSettings } from '../../providers/shared/settings.js';
+import { pluginListSchema } from '../../schemas/kernel.js';
+import type { ToolProject } from '../../schemas/tool-project.js';
+
+const valueOrPath = { type: ['object', 'string'] };
+const customProvider = typed<object | string>('A ProviderAdapter or a Provider, or its file', valueOrPath);
+const builtInTools = flag('Load the built-in tool packs');
+
+const sections = {
+  $schema: text('Lets an editor complete this file'),
+  plugins: pluginListSchema,
+  watch: flag('Reload plugins and config when their files change'),
+  workspaceRoot: text('The folder that tools work in. The default is the working directory'),
+  providers: record(
+    'Providers by name. The first is the default',
+    options({ type: text('The built-in provider to use under this name'), ...providerSettings, ...openAiSettings }),
+  ),
+  provider: text('The default provider. A built-in one is loaded if "providers" does not list it'),
+  apiKey: providerSettings.apiKey,
+  baseUrl: providerSettings.baseUrl,
+  model: providerSettings.model,
+  defaultProvider: text('The provider of a request that names none'),
+  retry: options(retrySettings),
+  customProviders: either(list('', customProvider), record('', customProvider)),
+  tools: either(
+    builtInTools,
+    options({
+      enabled: builtInTools,
+      ...loopSettings,
+      ...executorSettings,
+      maxRepeats: limitsSettings.maxRepeats,
+      toolSearch: modeSchema.properties.toolSearch,
+    }),
+  ),
+  customTools: list(
+    'Tool projects or single tools, or their files',
+    typed<ToolProject | ToolDefinition | { name: string; schema: object } | string>('', valueOrPath),
+  ),
+  knowledge: typed<{ toTool(): ToolDefinition }>('A knowledge base that offers itself as a tool', { type: 'object' }),
+  customModes: list('Modes, or their files', typed<ModeConfig | string>('', valueOrPath)),
+  ...modesSettings,
+  ...promptSettings,
+  disableBaseContext: flag('The same as baseContext: false'),
+  security: options({ ...effectSwitches, ...workspaceSettings, ...networkSettings }),
+  policy: options(policySettings),
+  ...approvalSettings,
+  logging: options({ enabled: flag('Write a log file'), ...loggingSettings }),
+  budget: limitsSettings.budget,
+  compaction: options({ enabled: flag('false lets an overflow fail the run'), ...compactionSettings }),
+  tracing: flag('Emit OpenTelemetry spans'),
+  database: options(databaseSettings),
+  http: options(httpSettings),
+  web: options(webSettings),
+  netlify: options(netlifySettings),
+  mcpServers: mcpServersSchema,
+  mcp: options(mcpProjectSettings),
+  dataPath,
+  agents: options(agentsSettings),
+  server: options({ ...serverSettings, ...replaySettings }),
+  cluster: options({ postgresUrl: text('', { minLength: 1 }), ...clusterSettings }),
+};
+
+export const configSchema = options(sections);
+
+/** What a config file holds. */
+export type ToolpackConfig = InferInput<typeof configSchema>;
+
+/** The options of `Toolpack.init`: all that a config file holds, and where to find that file. */
+export interface ToolpackInitConfig extends ToolpackConfig {
+  /** A config file, or the folder to look for one in. `false` reads none. */
+  configPath?: string | false;
+  /** Stands in for the process's working directory. */
+  cwd?: string;
+  /** Stands in for the process's environment. */
+  env?: Readonly<Record<string, string | undefined>>;
+}
