@@ -77,10 +77,8 @@ async function exceededCaps(engine: Engine): Promise<unknown[]> {
       if (shown <= maxTools) return { text: '', finishReason: 'stop' };
       throw fault('CONFIG_INVALID', `"${name}" takes ${maxTools} tools at most, but would get ${shown}. ${advice}`);
     };
-    // `summarising` keeps compaction from asking the provider's server for its context window.
-    await engine
-      .run({ entries, settings: { summarising: true }, perform })
-      .catch((error: unknown) => problems.push(error));
+    // That purpose keeps compaction from asking the provider's server for its context window.
+    await engine.run({ entries, purpose: 'summary', perform }).catch((error: unknown) => problems.push(error));
   }
   return problems;
 }

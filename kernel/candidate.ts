@@ -11,7 +11,7 @@ import { isRange, isVersion, satisfies } from './versions.js';
 export interface Listing extends PluginReference {
   readonly name?: string;
   /** Each layer's part of the plugin's config, weakest first. */
-  readonly settings: readonly { readonly origin: string; readonly config: object }[];
+  readonly settings: readonly { readonly origin: string; readonly config: object; readonly isSection?: boolean }[];
 }
 
 /** A new copy of the merged config, without defaults. */

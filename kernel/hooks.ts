@@ -12,6 +12,8 @@ export interface HookDeclaration {
   readonly kind: HookKind;
   /** Which results end a `bail` hook. By default, all but `undefined` and `null`. */
   readonly isAnswer?: (result: unknown) => boolean;
+  /** Lets `false` pass a `bail` hook on to the next tap. It is still the result if no later tap has an answer. */
+  readonly passesFalse?: boolean;
   /** Fails a `waterfall` tap that returns only some fields of its subject, which would lose the others unnoticed. */
   readonly keepsFields?: boolean;
 }
@@ -25,7 +27,7 @@ export interface Tap {
   readonly owner: { readonly candidate: Candidate; readonly log: Logger; readonly taps: readonly Tap[] };
 }
 
-type Arguments = [subject: unknown, caller: unknown];
+type Arguments = [subject: unknown, caller: unknown, passed: false[] | undefined];
 
 const ASYNC_HOOKS = {
   series: tapable.AsyncSeriesHook<Arguments>,
@@ -38,16 +40,20 @@ export function compileHook(declaration: HookDeclaration, taps: readonly Tap[]):
   const optionsOf = ({ owner, stage }: Tap): { name: string; stage: number } => ({ name: owner.candidate.name, stage });
 
   if (declaration.kind === 'notify') {
-    const hook = new tapable.SyncHook<Arguments>(['subject', 'caller']);
+    const hook = new tapable.SyncHook<Parameters<HookFunction>>(['subject', 'caller']);
     for (const tap of taps) hook.tap(optionsOf(tap), observing(tap));
     return (subject, caller) => hook.call(subject, caller);
   }
-  const hook = new ASYNC_HOOKS[declaration.kind](['subject', 'caller']) as tapable.AsyncSeriesBailHook<
+  const hook = new ASYNC_HOOKS[declaration.kind](['subject', 'caller', 'passed']) as tapable.AsyncSeriesBailHook<
     Arguments,
     unknown
   >;
   for (const tap of taps) hook.tapPromise(optionsOf(tap), awaited(tap, declaration));
-  return (subject, caller) => hook.promise(subject, caller);
+  if (!declaration.passesFalse) return (subject, caller) => hook.promise(subject, caller, undefined);
+  return async (subject, caller) => {
+    const passed: false[] = [];
+    return (await hook.promise(subject, caller, passed)) ?? passed[0];
+  };
 }
 
 /** The same tap, telling the timers how long each call takes. */
@@ -92,13 +98,14 @@ function observing(tap: Tap): HookFunction {
 }
 
 function awaited(tap: Tap, { kind, isAnswer, keepsFields }: HookDeclaration): (...args: Arguments) => Promise<unknown> {
-  return async (subject, caller) => {
+  return async (subject, caller, passed) => {
     try {
       const result = (await tap.handler(subject, caller)) ?? undefined;
       if (kind === 'waterfall' && result !== undefined && shapeOf(result) !== shapeOf(subject)) {
         throw new Error(`It returned a value of type ${shapeOf(result)}. Return the changed subject, or nothing.`);
       }
       if (keepsFields && result !== undefined) assertWhole(result, subject as object);
+      if (result === false && passed) return void passed.push(result);
       return isAnswer?.(result) === false ? undefined : result;
     } catch (error) {
       // A coded error already says what happened, and callers rely on its class.

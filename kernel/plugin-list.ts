@@ -13,6 +13,8 @@ export interface PlacedEntry extends PluginEntry {
   readonly origin: string;
   /** What a path in `use` is relative to. */
   readonly dir: string;
+  /** Made from a section of the host's config. Such settings stay when `load` brings a new config. */
+  readonly isSection?: boolean;
 }
 
 /** Plugin lists, weakest first. A name may appear once in each. */
@@ -116,8 +118,8 @@ async function mergeByUse(lists: PluginLists, report: Report): Promise<Slot[]> {
   const slots = new Map<unknown, Slot>();
   for (const [list, entries] of lists.entries()) {
     const seen = new Map<unknown, string>();
-    for (const { config, ...entry } of entries) {
-      const settings = config ? [{ origin: entry.origin, config }] : [];
+    for (const { config, isSection, ...entry } of entries) {
+      const settings = config ? [{ origin: entry.origin, config, isSection }] : [];
       for (const use of await expand(entry)) {
         const key = entry.name ?? use;
         // A glob may overlap an entry that configures or disables one of its files.

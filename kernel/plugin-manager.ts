@@ -67,11 +67,9 @@ export class PluginManager implements PluginControl {
       )) {
         const live = this.set.current.byName.get(read.name)?.candidate;
         if (live && !succeeds(read, live)) throw nameTaken(read, live);
-        // Like a stronger layer of config, it keeps the settings that it does not change.
-        const settings = [
-          { origin: read.listing.origin, config: live ? configOf(live.listing) : {} },
-          ...read.listing.settings,
-        ];
+        const given = read.listing.settings;
+        const kept = live?.listing.settings.filter(({ isSection }) => isSection || given.length === 0) ?? [];
+        const settings = [...kept, ...given];
         plugins.set(read.name, await new Candidate({ ...read.listing, settings }, read.module).check());
       }
     });

@@ -40,7 +40,8 @@ export class Snapshot {
     for (const instance of instances) {
       instance.hold();
       const { hooks = {}, collections = [] } = instance.candidate.manifest;
-      for (const [name, kind] of Object.entries(hooks)) this.#declared.set(name, this.#declared.get(name) ?? { kind });
+      for (const [name, kind] of Object.entries(hooks))
+        this.#declared.set(name, this.#declared.get(name) ?? { kind, passesFalse: kind === 'bail' });
       for (const name of collections) this.#collections.add(name);
     }
   }

@@ -34,11 +34,13 @@ export { type BaseContext, type ModeConfig, modeSchema, type WorkflowConfig } fr
 export type * from '../schemas/network.js';
 export type * from '../schemas/outcome.js';
 export type * from '../schemas/plugin.js';
+export type * from '../schemas/processes.js';
 export type * from '../schemas/provider.js';
 export type * from '../schemas/run.js';
 export type * from '../schemas/services.js';
 export type { Effect, ToolFailure, ToolOutput, ToolResult } from '../schemas/tools.js';
 export type * from '../schemas/usage.js';
+export type * from '../schemas/workers.js';
 export type * from '../schemas/workflow.js';
 export { parseArguments } from './arguments.js';
 export { definePlugin, defineTool } from './define.js';

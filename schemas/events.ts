@@ -4,9 +4,12 @@ import type { RunEnd } from './outcome.js';
 import type { ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
+/** Why a run was started: for a caller's request, or by another run, to plan, do a step, summarise or do a task. */
+export type RunPurpose = 'request' | 'plan' | 'step' | 'summary' | 'task';
+
 /** The fields of every event, by type. A plugin that emits events of its own augments it. */
 export interface RunEvents {
-  run_start: { parentId?: string };
+  run_start: { parentId?: string; purpose?: RunPurpose };
   model_start: { provider: string; model: string };
   text_delta: { text: string };
   reasoning_delta: { text: string };

@@ -7,13 +7,16 @@ export interface HttpRequest {
   /** With names in lower case. */
   readonly headers: Readonly<Record<string, string | readonly string[] | undefined>>;
   readonly body: AsyncIterable<Uint8Array>;
+  /** Aborts when the client hangs up, the server stops or the answer is complete. */
+  readonly signal: AbortSignal;
 }
 
 export interface HttpAnswer {
   /** The default is 200. */
   readonly status?: number;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string | Uint8Array;
+  /** A stream or an async generator is sent as it comes, no faster than the client reads. */
+  readonly body?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
 }
 
 declare module './plugin.js' {

@@ -1,6 +1,6 @@
 // A run has tools and a tool is given its run, so these types stand together.
-import type { Entry, ToolCall } from './entries.js';
-import type { EventBody, RunEvent } from './events.js';
+import type { Entry, ToolCall, UserEntry } from './entries.js';
+import type { EventBody, RunEvent, RunPurpose } from './events.js';
 import type { GenerationOptions, ToolChoice, ToolSpec } from './model.js';
 import type { ModeConfig } from './modes.js';
 import type { RunOutcome, RunResult } from './outcome.js';
@@ -64,7 +64,7 @@ export interface RunSettings extends GenerationOptions {
   readonly limitReached?: string;
   /** `false` when nobody reads the deltas, so that a provider may deliver its reply in one piece. */
   readonly incremental?: boolean;
-  /** Marks a run that only summarises history, and so needs neither compaction nor extra context. */
+  /** Makes the run's purpose `summary`. Such a run gets neither compaction nor extra context. */
   readonly summarising?: boolean;
   /** Go straight to the tool loop, without planning. */
   readonly direct?: boolean;
@@ -76,6 +76,8 @@ export interface RunOptions {
   /** Vouches that `entries` need none of that and repeat no call id, which spares a long conversation the check. @internal */
   readonly isSound?: boolean;
   readonly settings?: RunSettings;
+  /** The default is `request`, and for a child run `task`. */
+  readonly purpose?: RunPurpose;
   readonly signal?: AbortSignal;
   /** Gets the events of the run and of its children. */
   readonly onEvent?: (event: RunEvent) => void;
@@ -91,6 +93,7 @@ export interface RunOptions {
 export interface Run extends Scope {
   readonly id: string;
   readonly parent?: Run;
+  readonly purpose: RunPurpose;
   readonly session: Session;
   readonly signal: AbortSignal;
   readonly settings: RunSettings;
@@ -104,9 +107,11 @@ export interface Run extends Scope {
   /** Adds an entry. Tool results may come in any order, and enter the conversation in call order. */
   commit(entry: Entry): Promise<void>;
   spend(usage: TokenUsage): void;
-  /** Changes settings for the rest of the run. */
+  /** Queues something that the user says for the next round. If the model has just answered, the run goes on. */
+  steer(entry: UserEntry): void;
+  /** Changes settings for the rest of the run. A new `mode` applies from the next round on. */
   configure(settings: RunSettings): void;
-  /** Picks up changed tools and asks `toolsPermit` again. Strategies call it between rounds. */
+  /** Adds what `steer` has queued, picks up changed tools and asks `toolsPermit` again. Strategies call it between rounds. */
   nextRound(): Promise<void>;
   /** Runs `work` as this run's own doing: if it changes the plugin set, the next round uses the new set. */
   track<Value>(work: () => Promise<Value>): Promise<Value>;
@@ -148,4 +153,9 @@ export interface ToolContext {
 /** A call with valid arguments that is about to run. */
 export interface GuardedCall extends ToolCall {
   readonly tool: ToolDefinition;
+}
+
+/** A call that has passed every guard, with what its tool would be given. */
+export interface AdmittedCall extends GuardedCall {
+  readonly context: ToolContext;
 }

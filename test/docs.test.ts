@@ -11,7 +11,7 @@ const read = async (patterns) =>
 const pages = () => read(['README.md', 'docs/*.md']);
 
 it('documents every error code, and no other', async () => {
-  const source = (await read(['{cli,sdk,plugins,providers,kernel,schemas}/**/*.ts']))
+  const source = (await read(['{cli,sdk,plugins,providers,kernel,kit,schemas}/**/*.ts']))
     .map(([, text]) => text)
     .join('\n');
   const thrown = [

@@ -72,6 +72,7 @@ export async function attempt(
   let childId: string | undefined;
 
   const result = await run.spawn({
+    purpose: 'step',
     entries,
     settings: { system, temperature, topP, maxTokens, direct: true, ...settings },
     onEvent(event) {

@@ -37,6 +37,7 @@ export async function askForPlan(
   const { system, temperature, topP, maxTokens } = run.settings;
 
   const result = await run.spawn({
+    purpose: 'plan',
     entries,
     quiet: true,
     onEvent(event) {

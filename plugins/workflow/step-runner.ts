@@ -47,6 +47,7 @@ export class StepRunner {
     const { board, config } = this;
     const maxRetries = config.retryOnFailure === false ? 0 : (config.maxRetries ?? 3);
     const started = performance.now();
+    await this.#nextRound();
     step.status = 'in_progress';
     board.announce({ type: 'workflow_step_start', step });
     board.progress('executing', step.description);
@@ -90,6 +91,7 @@ export class StepRunner {
   /** With `steps` off, the plan guides one ordinary run, and its steps stand or fall together. */
   async runWholePlan(): Promise<string | undefined> {
     const { plan } = this.board;
+    await this.#nextRound();
     this.board.progress('executing', plan.summary);
     const { result, failure } = await attempt(
       this.run,
@@ -101,6 +103,13 @@ export class StepRunner {
       step.result = { success: !failure, output: result.text, error: failure?.reason };
     }
     return failure?.reason;
+  }
+
+  /** Steering goes to the run that the user knows, so its steps are told from there. */
+  async #nextRound(): Promise<void> {
+    const known = this.run.entries.length;
+    await this.run.nextRound();
+    this.history = [...this.history, ...this.run.entries.slice(known)];
   }
 
   #terms(step: PlanStep | undefined, isLast: boolean): Pick<Assignment, 'settings' | 'mustCall'> {

@@ -139,7 +139,6 @@ export class Workflow {
       const error = await this.#steps.runStep(step);
       if (error !== undefined && !(await this.#recover(step, error)))
         return `Step ${step.number} failed (${step.description}): ${error}`;
-      await this.run.nextRound();
     }
     return undefined;
   }

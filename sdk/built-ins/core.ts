@@ -10,6 +10,8 @@ import { type Family, pick } from './family.js';
 const always = {
   secrets: () => import('../../plugins/safety/secrets/index.js'),
   runs: () => import('../../plugins/core/runs/index.js'),
+  processes: () => import('../../plugins/core/processes/index.js'),
+  workers: () => import('../../plugins/core/workers/index.js'),
   workspace: () => import('../../plugins/safety/workspace/index.js'),
   models: () => import('../../plugins/core/models/index.js'),
   executor: () => import('../../plugins/core/executor/index.js'),

@@ -18,12 +18,21 @@ export const STANDARD_HOOKS = {
     kind: 'bail',
     isAnswer: (result: unknown) => isRecord(result) && ![undefined, null, false].includes(result.deny as never),
   },
+  // Its answer is a yes or a no, so this is the one hook that `false` ends.
   approvalAsk: { kind: 'bail' },
+  toolExecute: { kind: 'bail', isAnswer: isToolAnswer },
+  processSpawn: { kind: 'waterfall', keepsFields: true },
   toolResult: { kind: 'waterfall', keepsFields: true },
   entryCommit: { kind: 'series' },
   runEnd: { kind: 'series' },
   httpRequest: { kind: 'bail', isAnswer: isRecord },
 } satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown; keepsFields?: true } };
+
+/** Passing over a misshapen answer would run the very tool that the tap stands in for. */
+function isToolAnswer(result: unknown): boolean {
+  if (!result || (isRecord(result) && 'content' in result)) return Boolean(result);
+  throw new Error('Return { content }, or nothing to let the tool run.');
+}
 
 type Check = (item: unknown) => string | undefined;
 

@@ -64,7 +64,9 @@ export async function compileLayers(layers: readonly Layer[], cwd: string, repor
     merged = merge(merged, { ...config, plugins: undefined, customTools: undefined });
 
     const sections = families.flatMap((family) => family.compile?.(config, dir, isListed) ?? []);
-    lists.push(sections.map(({ section, ...entry }) => ({ ...entry, dir, origin: `${label}, ${section}` })));
+    lists.push(
+      sections.map(({ section, ...entry }) => ({ ...entry, dir, isSection: true, origin: `${label}, ${section}` })),
+    );
 
     const place = (field: string, specs: unknown = []): Promise<PlacedEntry[]> =>
       placeEntries(specs, dir, `${label}, ${field}`, report);

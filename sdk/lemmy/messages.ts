@@ -23,16 +23,15 @@ export function toEntries(messages: readonly Message[]): Entry[] {
     if (message.role === 'assistant') {
       const { original, toolCalls = [] } = message;
       for (const { id, name } of toolCalls) toolNames.set(id, name);
-      const isCurrent =
-        original && textOf(original) === (message.content ?? '') && callsOf(original).length === toolCalls.length;
-      return [
-        isCurrent
-          ? original
-          : {
-              role: 'assistant',
-              content: [...text, ...toolCalls.map((call) => ({ ...call, type: 'tool_call' }) as const)],
-            },
-      ];
+      const calls = toolCalls.map((call) => ({ ...call, type: 'tool_call' }) as const);
+      const signed = original ? callsOf(original) : [];
+      if (!original || textOf(original) !== (message.content ?? '') || signed.length !== calls.length)
+        return [{ role: 'assistant', content: [...text, ...calls] }];
+      // The original has the reasoning and the signatures. The message has the calls as they are now.
+      const content = original.content.map((part) =>
+        part.type === 'tool_call' ? { ...part, ...calls[signed.indexOf(part)] } : part,
+      );
+      return [{ ...original, content }];
     }
     const results = (message.toolResults ?? []).map(
       ({ toolCallId: callId, content, isError = false, attachments }): Entry => {

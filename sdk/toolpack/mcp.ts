@@ -12,6 +12,7 @@ import {
 import { mcpProjectSettings } from '../../plugins/mcp/mcp/settings.js';
 import type { McpBridge } from '../../plugins/mcp/shared/bridge.js';
 import type { ToolProject, ToolProjectManifest } from '../../schemas/tool-project.js';
+import { standalone } from '../engine/standalone.js';
 
 const { servers, ...settings } = mcpProjectSettings;
 const configSchema = object(
@@ -45,7 +46,7 @@ export async function createMcpToolProject(config: McpToolsConfig): Promise<McpT
   if (problems) throw fault('CONFIG_INVALID', `createMcpToolProject: ${problems}`);
 
   const { McpBridge } = await import('../../plugins/mcp/shared/bridge.js');
-  const bridge = new McpBridge(config.servers, { ...config, host: { cwd: process.cwd(), env: process.env } });
+  const bridge = new McpBridge(config.servers, { ...config, ...standalone() });
   await bridge.start();
   const derivedKey = ['mcp', ...config.servers.map(({ name }) => name), 'tools'].join('-').toLowerCase();
   return asProject(bridge, config.key ?? derivedKey.replace(/[^a-z0-9]+/g, '-'));

@@ -3,6 +3,7 @@ import { type Plugin, type PluginContext, STAGE } from 'toolpack-runtime/plugin'
 interface Decision {
   readonly made: Promise<boolean>;
   readonly make: (approved: boolean) => void;
+  isMade: boolean;
 }
 
 /** The plugin that answers `approvalAsk` with what `approvePlan` and `rejectPlan` were told. */
@@ -13,8 +14,8 @@ export class PlanDecisions implements Plugin {
     apiVersion: 1,
     description: 'Waits for approvePlan or rejectPlan',
   };
-  /** Whether anyone listens for events. If not, nobody can learn a plan's id, and waiting would never end. */
-  isHeard: () => boolean = () => false;
+  /** Whether anyone listens for this kind of question. If not, waiting would never end. */
+  isHeard: (kind: 'plan' | 'step') => boolean = () => false;
   readonly #open = new Map<string, Decision>();
 
   setup(ctx: PluginContext): void {
@@ -27,13 +28,20 @@ export class PlanDecisions implements Plugin {
     });
     ctx.tap(
       'approvalAsk',
-      (request) => ('plan' in request && this.isHeard() ? this.#open.get(request.plan.id)?.made : undefined),
+      (request) => {
+        if (request.kind !== 'plan' && request.kind !== 'step') return undefined;
+        const decision = this.#open.get(request.plan.id);
+        return decision?.isMade || this.isHeard(request.kind) ? decision?.made : undefined;
+      },
       { stage: STAGE.late },
     );
   }
 
   decide(planId: string, approved: boolean): void {
-    this.#open.get(planId)?.make(approved);
+    const decision = this.#open.get(planId);
+    if (!decision) return;
+    decision.isMade = true;
+    decision.make(approved);
   }
 }
 
@@ -42,5 +50,5 @@ function undecided(): Decision {
   const made = new Promise<boolean>((resolve) => {
     make = resolve;
   });
-  return { made, make };
+  return { made, make, isMade: false };
 }

@@ -32,8 +32,8 @@ export interface ToolpackEvents extends WorkflowEvents {
   event: [RunEvent];
 }
 
-/** The events by which a listener can learn that a plan waits for it. */
-const QUESTION_EVENTS = ['event', 'workflow:progress', 'workflow:plan_created', 'workflow:step_failed'];
+/** The event that puts each kind of question. Whoever listens to any other event of a `Toolpack` only observes. */
+const QUESTIONS = { plan: 'workflow:plan_created', step: 'workflow:step_failed' } as const;
 
 /**
  * A runtime with its plugins loaded.
@@ -59,10 +59,9 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
     this.#requests = new Requests(connection, {}, (event) => this.#announce(event));
     this.#workflow = new WorkflowExecutor(connection, decisions, (event) => this.#announce(event));
     this.plugins = this.#kernel.plugins;
-    decisions.isHeard = () =>
-      [this, this.#workflow].some((emitter: EventEmitter) =>
-        QUESTION_EVENTS.some((name) => emitter.listenerCount(name) > 0),
-      );
+    decisions.isHeard = (kind) =>
+      this.listenerCount(QUESTIONS[kind]) > 0 ||
+      [QUESTIONS[kind], 'workflow:progress' as const].some((name) => this.#workflow.listenerCount(name) > 0);
   }
 
   /** Reads `toolpack.config.*`, merges `config` over it, and loads the plugins that result. */

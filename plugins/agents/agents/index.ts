@@ -20,7 +20,7 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Serves persistent agents, and runs their turns from the session log',
-    requires: { sessions: '*' },
+    requires: { runs: '*', sessions: '*' },
     collections: ['rpcMethods'],
     configSchema,
   },

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
@@ -31,7 +32,8 @@ export async function work({ kernel, config, address, log, stop, onReady }: Work
       connection,
       namespace: config.namespace,
       taskQueue: config.taskQueue,
-      workflowsPath: fileURLToPath(new URL('./session.workflow.js', import.meta.url)),
+      // Temporal compiles TypeScript itself, as an ejected copy needs.
+      workflowsPath: fileURLToPath(new URL(`./session.workflow${extname(import.meta.url)}`, import.meta.url)),
       activities: activitiesOf(kernel),
       maxConcurrentActivityTaskExecutions: config.maxConcurrentTurns,
       activityTaskPollerBehavior: POLLS,

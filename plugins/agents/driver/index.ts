@@ -34,7 +34,7 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: "Hands agents' turns to a custom driver",
-    requires: { agents: '*', secrets: '*' },
+    requires: { agents: '*', sessions: '*', executor: '*', secrets: '*' },
     configSchema: object(
       { createDriver: typed<CreateDriver>('') },
       { apiKey: text('', { default: '' }), provider: text(''), model: text(''), baseUrl: text('') },
@@ -114,7 +114,7 @@ function toDriverTool({ name, description, parameters }: ToolDefinition, seat: S
       return { text: content, finishReason: 'stop' };
     };
     // Quiet, because the driver reports the call itself.
-    return (await seat.run.spawn({ entries: [], quiet: true, perform })).text;
+    return (await seat.run.spawn({ purpose: seat.run.purpose, entries: [], quiet: true, perform })).text;
   };
   return { name, description, parameters, execute };
 }

@@ -1,25 +1,18 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
+import { createServer, type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { fault, type HttpAnswer, type Kernel, type Logger, messageOf, within } from 'toolpack-runtime/plugin';
+import { fault, type Kernel, type Logger, messageOf, within } from 'toolpack-runtime/plugin';
 import { WebSocketServer } from 'ws';
 import type { Attachment, Listener } from '../shared/server.js';
 import { CLOSE } from '../shared/wire.js';
 import { isAnonymous, isLoopback, isOriginAllowed } from './access.js';
 import { Peer } from './peer.js';
+import { pathOf, respond } from './respond.js';
 import type { Config } from './settings.js';
 
 const GOODBYE_MS = 1000;
 const BACKLOG = 4096;
-
-const pathOf = ({ url = '/' }: IncomingMessage): string => url.replace(/\?.*/s, '');
-
-const statusAnswer = (code: number, status: string): HttpAnswer => ({
-  status: code,
-  headers: { 'content-type': 'application/json' },
-  body: JSON.stringify({ status }),
-});
 
 export class SocketListener implements Listener {
   readonly #http: Server;
@@ -33,7 +26,11 @@ export class SocketListener implements Listener {
     private readonly attachment: Attachment,
   ) {
     this.#sockets = new WebSocketServer({ noServer: true });
-    this.#http = attachment.server ?? createServer((request, response) => void this.#respond(request, response));
+    this.#http =
+      attachment.server ??
+      createServer(
+        (request, response) => void respond(request, response, { kernel, log, isDraining: this.#isDraining }),
+      );
     this.#http.on('upgrade', this.#upgrade);
   }
 
@@ -72,29 +69,6 @@ export class SocketListener implements Listener {
       for (const socket of this.#sockets.clients) socket.terminate();
     });
     if (!this.attachment.server) await new Promise((resolve) => this.#http.close(resolve).closeAllConnections());
-  }
-
-  async #respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const send = ({ status = 200, headers, body = '' }: HttpAnswer): void => {
-      // First, so that a body of the wrong type fails while the status can still change.
-      const bytes = Buffer.from(body);
-      response.writeHead(status, STATUS_CODES[status], headers).end(bytes);
-    };
-    try {
-      send(await this.#answerTo(request));
-    } catch (error) {
-      this.log.error(`An HTTP request failed: ${messageOf(error)}`);
-      send(statusAnswer(500, 'failed'));
-    }
-  }
-
-  async #answerTo(request: IncomingMessage): Promise<HttpAnswer> {
-    const { method = 'GET', url = '/', headers } = request;
-    const path = pathOf(request);
-    if (path === '/health') return this.#isDraining ? statusAnswer(503, 'draining') : statusAnswer(200, 'ok');
-    const query = new URLSearchParams(url.slice(path.length));
-    const answer = await this.kernel.call('httpRequest', { method, path, query, headers, body: request });
-    return answer || statusAnswer(404, 'not found');
   }
 
   readonly #upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {

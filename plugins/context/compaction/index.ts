@@ -36,7 +36,7 @@ export default definePlugin({
     const stateOf = oncePer((_run: Run): State => ({ bytesPerToken: 3, sent: 0, ceiling: Number.POSITIVE_INFINITY }));
 
     async function fit(request: ModelRequest, run: Run): Promise<ModelRequest | undefined> {
-      if (run.settings.summarising) return undefined;
+      if (run.purpose === 'summary') return undefined;
       const state = stateOf(run);
       const window =
         (await run.items('providers').get(request.provider)?.contextWindow?.(request.model, run.signal)) ??
@@ -68,7 +68,7 @@ export default definePlugin({
     });
 
     ctx.tap('modelError', ({ error, request, outputShown }, run) => {
-      if (!(error instanceof ContextOverflowError) || outputShown || run.settings.summarising) return undefined;
+      if (!(error instanceof ContextOverflowError) || outputShown || run.purpose === 'summary') return undefined;
       const state = stateOf(run);
       const [frame, history] = [sizeOfFrame(request), sizeOfEntries(request.entries)];
       // A request that is over the ceiling already could not be made smaller last time either.

@@ -22,6 +22,7 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: "Gives the model the workspace's AGENTS.md and its skills",
+    requires: { workspace: '*', secrets: '*' },
     configSchema: options({
       skillFolders: list('Where skills are, relative to the workspace. New ones go in the first', text(''), {
         minItems: 1,
@@ -55,7 +56,7 @@ export default definePlugin({
     ctx.tap(
       'modelRequest',
       async (request, run) => {
-        const guidance = run.settings.summarising ? '' : await guidanceOf(lineageOf(run).at(-1) ?? run);
+        const guidance = run.purpose === 'summary' ? '' : await guidanceOf(lineageOf(run).at(-1) ?? run);
         return guidance ? { ...request, system: [request.system, guidance].filter(Boolean).join('\n\n') } : undefined;
       },
       { stage: STAGE.early },

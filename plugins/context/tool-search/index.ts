@@ -37,17 +37,25 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Shows the model a few tools, and lets it search for the rest',
+    requires: { models: '*' },
     configSchema,
   },
   setup(ctx, base) {
     ctx.provide('textSearch', textSearch);
     const searchOf = oncePer((run: Run): Search => {
-      const config = merge(base, run.settings.modeConfig?.toolSearch);
+      const configNow = (): Config => merge(base, run.settings.modeConfig?.toolSearch);
       const found =
-        config.cacheDiscoveredTools === false
+        configNow().cacheDiscoveredTools === false
           ? new Set<string>()
           : run.session.state('tool-search', () => new Set<string>());
-      return { config, found, searchable: run.tools };
+      return {
+        found,
+        searchable: run.tools,
+        // A run can change its mode.
+        get config() {
+          return configNow();
+        },
+      };
     });
     const searchTool = createSearchTool(searchOf, new Ranker(textSearch, ctx.log));
     const offer = (run: Run): void => {

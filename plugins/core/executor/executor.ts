@@ -1,4 +1,5 @@
 import {
+  type AdmittedCall,
   didYouMean,
   type Executor,
   type GuardedCall,
@@ -15,13 +16,13 @@ import {
   untilAborted,
 } from 'toolpack-runtime/plugin';
 import { checkArguments } from './arguments.js';
-import { limitContent, type Outcome, outcomeOf } from './output.js';
+import { type Answer, answerOf, limitContent, type Outcome, outcomeOf, toText } from './output.js';
 import { Refusal } from './refusal.js';
 import type { executorSettings } from './settings.js';
 
 type Config = Infer<{ properties: typeof executorSettings }>;
 
-/** The one path of every tool call: resolve, `toolInput`, permit, validate, `toolGuard`, execute, `toolResult`. */
+/** The one path of every tool call: resolve, `toolInput`, permit, validate, `toolGuard`, `toolExecute`, `toolResult`. */
 export class ToolExecutor implements Executor {
   constructor(
     private readonly config: Config,
@@ -56,10 +57,7 @@ export class ToolExecutor implements Executor {
     const rewritten = await run
       .call('toolResult', raw)
       .catch((error: unknown) => ({ ...call, ...failed(run, error, hasBegun), duration: raw.duration }));
-    const result = limitContent(
-      { ...rewritten, id, content: outcomeOf(rewritten.content).content },
-      this.config.resultMaxChars,
-    );
+    const result = limitContent({ ...rewritten, id, content: toText(rewritten.content) }, this.config.resultMaxChars);
     run.emit({ type: 'tool_end', result });
     return result;
   }
@@ -90,7 +88,8 @@ export class ToolExecutor implements Executor {
     return new Refusal('denied', `"${name}" is not permitted ${reason}.`);
   }
 
-  async #invoke(run: Run, { id, tool, arguments: args }: GuardedCall): Promise<unknown> {
+  async #invoke(run: Run, call: GuardedCall): Promise<Answer> {
+    const { id, tool } = call;
     run.signal.throwIfAborted();
     const stop = new AbortController();
     const stopListening = onAbort(run.signal, () => stop.abort(run.signal.reason));
@@ -114,13 +113,27 @@ export class ToolExecutor implements Executor {
       },
     };
     try {
-      return await run.track(async () => untilAborted(tool.execute(args, context), stop.signal));
+      // There is always an answer, since `runTool` is the last tap.
+      return (await run.track(() =>
+        untilAborted(run.call('toolExecute', { ...call, context }), stop.signal),
+      )) as Answer;
     } catch (error) {
       throw stop.signal.aborted ? stop.signal.reason : error;
     } finally {
       clearTimeout(timer);
       stopListening();
     }
+  }
+}
+
+/** The tool's own work. What it throws is its answer, and no failure of a tap. */
+export async function runTool({ tool, arguments: args, context }: AdmittedCall): Promise<Answer> {
+  try {
+    // An earlier tap may have outlasted the time limit.
+    context.signal.throwIfAborted();
+    return answerOf(await tool.execute(args, context));
+  } catch (error) {
+    return { content: messageOf(error), isError: true, value: undefined };
   }
 }
 

@@ -2,16 +2,22 @@ import { cutText, isRecord, type ToolOutput, type ToolResult } from 'toolpack-ru
 
 export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value'>;
 
-/** What a tool returned, as a model can read it. */
-export function outcomeOf(returned: unknown): Outcome {
-  if (isRecord(returned) && returned.type === 'tool_output') {
-    const { content, images, isError = false, value = content } = returned as unknown as ToolOutput;
-    return { content: toText(content), images, isError, value, ...(isError && { failure: 'failed' }) };
-  }
-  return { content: toText(returned), isError: false, value: returned };
+export type Answer = Omit<ToolOutput, 'type'>;
+
+/** What a tool returned, as an answer to `toolExecute`. */
+export function answerOf(returned: unknown): Answer {
+  if (!isRecord(returned) || returned.type !== 'tool_output') return { content: toText(returned), value: returned };
+  const { content, images, isError, value = content } = returned as unknown as ToolOutput;
+  return { content, images, isError, value };
 }
 
-function toText(value: unknown): string {
+export function outcomeOf(answer: Answer): Outcome {
+  const { content, images, isError = false } = answer;
+  const value = 'value' in answer ? answer.value : content;
+  return { content: toText(content), isError, value, ...(images && { images }), ...(isError && { failure: 'failed' }) };
+}
+
+export function toText(value: unknown): string {
   if (typeof value === 'string') return value;
   return JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item)) ?? '';
 }

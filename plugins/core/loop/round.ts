@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Run, ToolCall } from 'toolpack-runtime/plugin';
+import { portableName, type Run, type ToolCall } from 'toolpack-runtime/plugin';
 
 /**
  * Runs the calls of one round side by side, and commits each result. A plain write keeps its place in the order:
@@ -12,7 +12,7 @@ export async function answerCalls(run: Run, calls: readonly ToolCall[], concurre
   const limit = pLimit(concurrency);
   let sideBySide: Promise<void>[] = [];
   for (const call of calls) {
-    if (isPlainWrite(run, call)) {
+    if (keepsItsPlace(run, call)) {
       await Promise.all(sideBySide);
       sideBySide = [];
       await answer(run, call);
@@ -21,9 +21,13 @@ export async function answerCalls(run: Run, calls: readonly ToolCall[], concurre
   await Promise.all(sideBySide);
 }
 
-/** Commands and downloads are slow, and are sent together in order to overlap. */
-function isPlainWrite(run: Run, { name }: ToolCall): boolean {
-  const effects = run.tools.find((tool) => tool.name === name)?.effects ?? [];
+function keepsItsPlace({ tools }: Run, { name }: ToolCall): boolean {
+  // A call to a tool that was not shown still has the name that it had on the wire.
+  const tool = tools.find((known) => known.name === name) ?? tools.find((known) => portableName(known.name) === name);
+  // A `toolInput` tap may yet turn an unknown name into a write.
+  if (!tool) return true;
+  const { effects = [] } = tool;
+  // Commands and downloads are slow, and are sent together in order to overlap.
   return effects.includes('write') && !effects.includes('shell') && !effects.includes('network');
 }
 

@@ -6,6 +6,8 @@ import {
   type Modes,
   merge,
   options,
+  type Run,
+  type RunSettings,
   STAGE,
   type ToolDefinition,
 } from 'toolpack-runtime/plugin';
@@ -38,18 +40,25 @@ export default definePlugin({
       }
     });
 
-    ctx.tap(
-      'runPrepare',
-      (settings, run) => {
-        const modeConfig = resolve(run, settings.mode);
-        return { ...settings, mode: modeConfig?.name ?? null, modeConfig };
-      },
-      { stage: STAGE.last },
-    );
-    ctx.tap(
-      'toolsPermit',
-      (tools, { settings: { modeConfig } }) => modeConfig && tools.filter((tool) => permits(modeConfig, tool)),
-    );
+    // The mode that a run's `modeConfig` was made from. `run.configure` may have named another since.
+    const applied = new WeakMap<Run, RunSettings['mode']>();
+    const apply = (run: Run, name: RunSettings['mode']): RunSettings => {
+      const modeConfig = resolve(run, name);
+      const mode = modeConfig?.name ?? null;
+      applied.set(run, mode);
+      return { mode, modeConfig };
+    };
+    const hasChanged = (run: Run): boolean => applied.get(run) !== run.settings.mode;
+
+    ctx.tap('runPrepare', (settings, run) => ({ ...settings, ...apply(run, settings.mode) }), { stage: STAGE.last });
+    // A round's prompt and its tools change together.
+    ctx.tap('toolsPermit', (tools, run) => {
+      if (hasChanged(run)) run.configure(apply(run, run.settings.mode));
+      const { modeConfig } = run.settings;
+      return modeConfig && tools.filter((tool) => permits(modeConfig, tool));
+    });
+    // Just before the built-in strategies, for a change that came too late for their first round.
+    ctx.tap('runStrategy', (_settings, run) => hasChanged(run) && run.nextRound(), { stage: STAGE.late - 1 });
   },
 });
 

@@ -6,6 +6,7 @@ import {
   type Entry,
   type EventBody,
   fault,
+  InvalidRequestError,
   type Lease,
   type Logger,
   lineageOf,
@@ -16,6 +17,7 @@ import {
   type RunEvent,
   type RunOptions,
   type RunOutcome,
+  type RunPurpose,
   type RunResult,
   type RunSettings,
   SDKError,
@@ -23,6 +25,7 @@ import {
   sumUsage,
   type TokenUsage,
   type ToolDefinition,
+  type UserEntry,
   untilAborted,
   within,
 } from 'toolpack-runtime/plugin';
@@ -51,6 +54,7 @@ export class ActiveRun implements Run {
   readonly #lease: Lease;
   readonly #transcript: Transcript;
   readonly #children = new Set<Promise<unknown>>();
+  readonly #steering: UserEntry[] = [];
   #permitted: readonly ToolDefinition[] = [];
   readonly #abort = new AbortController();
   #published: Promise<unknown> = Promise.resolve();
@@ -73,6 +77,10 @@ export class ActiveRun implements Run {
     return this.#transcript.entries;
   }
 
+  get purpose(): RunPurpose {
+    return this.settings.summarising ? 'summary' : (this.options.purpose ?? (this.parent ? 'task' : 'request'));
+  }
+
   readonly call: Run['call'] = (hook, subject) => this.#lease.call(hook, subject, this as never);
   readonly use: Run['use'] = (service) => this.#lease.use(service);
   readonly items: Run['items'] = (collection) => this.#lease.items(collection);
@@ -83,8 +91,15 @@ export class ActiveRun implements Run {
   }
 
   async commit(entry: Entry): Promise<void> {
-    if (this.#ended) throw fault('RUN_ENDED', 'The run has ended, so nothing can be added to it.');
+    this.#assertRunning();
     await this.#publish(this.#transcript.add(entry));
+  }
+
+  steer(entry: UserEntry): void {
+    this.#assertRunning();
+    if (entry?.role !== 'user' || !Array.isArray(entry.content))
+      throw new InvalidRequestError('run.steer takes a user entry, such as userEntry("Use tabs").');
+    this.#steering.push(entry);
   }
 
   spend(usage: TokenUsage): void {
@@ -102,6 +117,7 @@ export class ActiveRun implements Run {
 
   async nextRound(): Promise<void> {
     this.signal.throwIfAborted();
+    for (let entry = this.#steering.shift(); entry; entry = this.#steering.shift()) await this.commit(entry);
     this.#lease.refresh();
     const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.() ?? []);
     const loaded = this.items('tools');
@@ -129,7 +145,7 @@ export class ActiveRun implements Run {
     const unlink = [this.setup.outerSignal, this.options.signal].map((outer) =>
       onAbort(outer, () => this.#abort.abort(new AbortError(outer?.reason))),
     );
-    this.emit({ type: 'run_start', parentId: this.parent?.id });
+    this.emit({ type: 'run_start', parentId: this.parent?.id, purpose: this.purpose });
     const ending = await untilAborted(this.#perform(), this.signal).then(
       (outcome) => ({ status: 'completed', outcome }) as const,
       (error: unknown) => this.#stopWork(error),
@@ -147,10 +163,18 @@ export class ActiveRun implements Run {
   async #perform(): Promise<RunOutcome> {
     this.signal.throwIfAborted();
     this.settings = await this.call('runPrepare', this.settings);
-    await this.nextRound();
-    const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
-    if (outcome) return outcome;
-    throw fault('RUN_UNCLAIMED', 'No plugin claimed the run. Enable the "loop" plugin, or tap runStrategy.');
+    for (;;) {
+      await this.nextRound();
+      const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
+      if (!outcome)
+        throw fault('RUN_UNCLAIMED', 'No plugin claimed the run. Enable the "loop" plugin, or tap runStrategy.');
+      const canGoOn = outcome.finishReason === 'stop' && !outcome.limitReached && !this.options.perform;
+      if (!canGoOn || this.#steering.length === 0) return outcome;
+    }
+  }
+
+  #assertRunning(): void {
+    if (this.#ended) throw fault('RUN_ENDED', 'The run has ended, so nothing can be added to it.');
   }
 
   async #stopWork(thrown: unknown): Promise<Omit<RunEnd, 'usage'>> {
@@ -172,6 +196,11 @@ export class ActiveRun implements Run {
       else end = { status: 'failed', error: coded(error), usage: this.usage };
     };
     const lastEntries = end.error ? this.#transcript.interrupt() : this.#transcript.handOver();
+    // What no model has read stays in the conversation, unless it would part the caller's calls from their results.
+    for (const entry of this.#steering) {
+      if (end.outcome?.finishReason !== 'tool_calls') lastEntries.push(...this.#transcript.add(entry));
+      else this.setup.log.warn('A steering message was dropped, because the run ended with calls for its caller.');
+    }
     await this.#unlessStuck('entryCommit', this.#publish(lastEntries)).catch(fail);
     await this.#unlessStuck('runEnd', this.call('runEnd', end)).catch(fail);
     const { error, ...rest } = end;

@@ -1,4 +1,4 @@
-import { definePlugin, mcpServersSchema, options, within } from 'toolpack-runtime/plugin';
+import { definePlugin, mcpServersSchema, options, STAGE, within } from 'toolpack-runtime/plugin';
 import { McpBridge } from '../shared/bridge.js';
 import { mcpProjectSettings } from './settings.js';
 
@@ -11,18 +11,26 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Brings the tools, resources and prompts of MCP servers',
-    requires: { secrets: '*' },
+    requires: { processes: '*', secrets: '*' },
     configSchema: options({ mcpServers: mcpServersSchema, ...mcpProjectSettings }),
   },
-  async setup(ctx, { mcpServers = {}, servers = [], ...settings }) {
+  setup(ctx, { mcpServers = {}, servers = [], ...settings }) {
     // An error, so that it becomes a process warning when nothing takes the log.
     const onProblem = (message: string): void => ctx.log.error(message);
     const named = Object.entries(mcpServers).map(([name, server]) => ({ ...server, name }));
-    const bridge = new McpBridge([...named, ...servers], { ...settings, host: ctx.use('host'), onProblem });
+    const bridge = new McpBridge([...named, ...servers], {
+      ...settings,
+      host: ctx.use('host'),
+      processes: ctx.use('processes'),
+      onProblem,
+    });
     bridge.supply(ctx);
     ctx.defer(() => bridge.close());
-    await within(PATIENCE_MS, bridge.start()).catch(() =>
-      onProblem('Some MCP servers are still starting. Their tools will be added when they have.'),
-    );
+    // Not during set-up, when the `processSpawn` taps of other plugins are not in place yet.
+    const start = (): Promise<void> =>
+      within(PATIENCE_MS, bridge.start()).catch(() =>
+        onProblem('Some MCP servers are still starting. Their tools will be added when they have.'),
+      );
+    ctx.tap('ready', start, { stage: STAGE.first });
   },
 });

@@ -7,7 +7,7 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Starts the MCP servers that a session has for itself',
-    requires: { secrets: '*' },
+    requires: { processes: '*', secrets: '*' },
   },
   setup(ctx) {
     ctx.tap('runPrepare', async (settings, { session }) => {
@@ -15,7 +15,8 @@ export default definePlugin({
       if (servers.length === 0) return undefined;
       const bridge = session.state(
         'mcp.servers',
-        () => new McpBridge(servers, { host: ctx.use('host'), onProblem: ctx.log.error }),
+        () =>
+          new McpBridge(servers, { host: ctx.use('host'), processes: ctx.use('processes'), onProblem: ctx.log.error }),
         (started) => started.close(),
       );
       for (const secret of bridge.connections.flatMap(({ secrets }) => secrets)) ctx.use('secrets').add(secret);

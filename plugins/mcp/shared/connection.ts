@@ -3,7 +3,6 @@ import type { CallToolResult, ServerCapabilities, Tool } from '@modelcontextprot
 import {
   AbortError,
   fault,
-  type Host,
   MAX_TIMER_MS,
   type McpServerConfig,
   type McpServerStatus,
@@ -12,11 +11,10 @@ import {
   untilAborted,
   within,
 } from 'toolpack-runtime/plugin';
-import { launchOf, secretsOf } from './launch.js';
+import { launchOf, type Surroundings, secretsOf } from './launch.js';
 import type { Link } from './link.js';
 
-export interface ConnectionOptions {
-  readonly host: Host;
+export interface ConnectionOptions extends Surroundings {
   readonly defaultTimeoutMs?: number;
   readonly autoReconnect?: boolean;
   /** `offer` has changed. */
@@ -138,7 +136,7 @@ export class McpConnection {
     let link: Link | undefined;
     try {
       if (this.#isClosed) throw new Error('It was disconnected.');
-      const opened: Link = new Link(launchOf(this.config, host), host.env, () => this.#relist(opened));
+      const opened: Link = new Link(launchOf(this.config, host), this.options, () => this.#relist(opened));
       link = this.#link = opened;
       const greet = async (): Promise<void> => {
         await opened.open(MAX_TIMER_MS);

@@ -1,5 +1,10 @@
 import { resolve } from 'node:path';
-import { expandVariables, type Host, type McpServerConfig } from 'toolpack-runtime/plugin';
+import { expandVariables, type Host, type McpServerConfig, type Processes } from 'toolpack-runtime/plugin';
+
+export interface Surroundings {
+  readonly host: Host;
+  readonly processes: Processes;
+}
 
 export interface LocalLaunch {
   readonly command: string;

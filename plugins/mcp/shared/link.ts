@@ -13,9 +13,9 @@ import {
   type Tool,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { type Host, messageOf, within } from 'toolpack-runtime/plugin';
+import { messageOf, within } from 'toolpack-runtime/plugin';
 import { MCP_IDENTITY } from './identity.js';
-import type { Launch } from './launch.js';
+import type { Launch, Surroundings } from './launch.js';
 import { allPages } from './pages.js';
 import { ProcessTransport } from './process-transport.js';
 
@@ -29,8 +29,8 @@ export class Link {
   #isClosed = false;
   #probe?: Promise<void>;
 
-  constructor(launch: Launch, env: Host['env'], onToolsChanged: () => void) {
-    this.#transport = transportFor(launch, env);
+  constructor(launch: Launch, surroundings: Surroundings, onToolsChanged: () => void) {
+    this.#transport = transportFor(launch, surroundings);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
     this.client.onclose = () => {
       this.#isClosed = true;
@@ -100,8 +100,8 @@ export class Link {
   }
 }
 
-function transportFor(launch: Launch, env: Host['env']): Transport {
-  if ('command' in launch) return new ProcessTransport(launch, env);
+function transportFor(launch: Launch, surroundings: Surroundings): Transport {
+  if ('command' in launch) return new ProcessTransport(launch, surroundings);
   const Remote = launch.isSse ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Remote(launch.url, { requestInit: { headers: launch.headers } });
 }

@@ -1,5 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { once } from 'node:events';
+import { type ChildProcessWithoutNullStreams, execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,13 +6,13 @@ import { DEFAULT_INHERITED_ENV_VARS } from '@modelcontextprotocol/sdk/client/std
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import spawn from 'cross-spawn';
-import { type Host, messageOf } from 'toolpack-runtime/plugin';
-import type { LocalLaunch } from './launch.js';
+import { messageOf } from 'toolpack-runtime/plugin';
+import type { LocalLaunch, Surroundings } from './launch.js';
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
-const HAS_GROUPS = process.platform !== 'win32';
+const INHERITED = new Set(DEFAULT_INHERITED_ENV_VARS);
+const isWindows = process.platform === 'win32';
 
 /**
  * MCP over a child's stdin and stdout. The SDK's own transport ends only its direct child, and a server behind
@@ -31,7 +30,7 @@ export class ProcessTransport implements Transport {
 
   constructor(
     private readonly launch: LocalLaunch,
-    private readonly hostEnv: Host['env'],
+    private readonly surroundings: Surroundings,
   ) {}
 
   /** True from the moment that the process exits, which may be well before its last output is read. */
@@ -49,14 +48,16 @@ export class ProcessTransport implements Transport {
     // Without this, a missing folder is reported as a missing command.
     await stat(cwd);
     if (this.#closing) throw new Error('It was disconnected.');
-    const inherited = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, this.hostEnv[name]]));
-    const env = { ...inherited, ...this.launch.env };
-    const child = spawn(command, args, { cwd, env, detached: HAS_GROUPS, windowsHide: true });
+    const { host, processes } = this.surroundings;
+    const inherited = Object.entries(host.env).filter(([name]) => INHERITED.has(isWindows ? name.toUpperCase() : name));
+    const env = { ...(Object.fromEntries(inherited) as Record<string, string>), ...this.launch.env };
+    const child = await processes.spawn({ command, args, cwd, env, purpose: 'mcp' }, { detached: !isWindows });
     this.#child = child as ChildProcessWithoutNullStreams;
+    if (this.#closing) {
+      this.#kill();
+      throw new Error('It was disconnected.');
+    }
     this.#listen(this.#child);
-    await once(child, 'spawn').catch((error: NodeJS.ErrnoException) => {
-      throw error.code === 'ENOENT' ? new Error(`The command "${command}" was not found.`) : error;
-    });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -118,8 +119,8 @@ export class ProcessTransport implements Transport {
     const pid = this.#child?.pid;
     if (pid === undefined) return;
     try {
-      if (HAS_GROUPS) process.kill(-pid, signal);
-      else if (!this.#isDrained) spawn('taskkill', ['/pid', String(pid), '/t', '/f']).on('error', () => {});
+      if (!isWindows) process.kill(-pid, signal);
+      else if (!this.#isDrained) execFile('taskkill', ['/pid', String(pid), '/t', '/f'], () => {});
     } catch {
       // Nothing of the group is left.
     }

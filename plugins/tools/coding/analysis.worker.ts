@@ -1,22 +1,13 @@
-import { parentPort } from 'node:worker_threads';
-import { messageOf } from 'toolpack-runtime/plugin';
+import { once } from 'toolpack-runtime/plugin';
 import type { Mentions, Position, Syntax } from './facts.js';
 import { isTyped } from './languages.js';
 import type { Selection } from './typescript/extract.js';
 import type { Renaming } from './typescript/rename.js';
 
-function lazily<Value>(make: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => {
-    value ??= make();
-    return value;
-  };
-}
-
 // A question about Python does not load the TypeScript compiler, nor the reverse.
 const compiler = () => import('./typescript/index.js');
-const projects = lazily(async () => new (await compiler()).Projects());
-const parser = lazily(async () => (await import('./syntactic/parser.js')).createParser());
+const projects = once(async () => new (await compiler()).Projects());
+const parser = once(async () => (await import('./syntactic/parser.js')).createParser());
 
 const fresh = async () => (await projects()).refreshed();
 const syntaxOf = async (file: string): Promise<Syntax> =>
@@ -48,12 +39,6 @@ const operations = {
 };
 
 export type Operations = typeof operations;
-export type Answer = { value: unknown } | { failure: string };
 
-parentPort?.on('message', async ({ name, args }: { name: keyof Operations; args: never[] }) => {
-  const answer: Answer = await (operations[name] as (...args: never[]) => Promise<unknown>)(...args).then(
-    (value) => ({ value }),
-    (error: unknown) => ({ failure: messageOf(error) }),
-  );
-  parentPort?.postMessage(answer);
-});
+export const answer = ({ name, args }: { name: keyof Operations; args: never[] }): Promise<unknown> =>
+  (operations[name] as (...args: never[]) => Promise<unknown>)(...args);

@@ -12,10 +12,12 @@ const plugin: Plugin = {
     apiVersion: 1,
     description: 'Navigates, checks and refactors source code',
     kind: 'tools',
+    requires: { workspace: '*', processes: '*', workers: '*' },
   },
   setup(ctx) {
-    const analyst = new Analyst();
-    ctx.defer(() => analyst.close());
+    const worker = ctx.use('workers').open(new URL('./analysis.worker.js', import.meta.url));
+    ctx.defer(() => worker.close());
+    const analyst = new Analyst(worker);
     const tools = [
       ...structureTools(analyst),
       ...navigationTools(analyst),

@@ -42,7 +42,7 @@ export async function filesMentioning(context: ToolContext, name: string, path: 
     ...[`--type-add=source:*.{${Object.values(EXTENSIONS).flat()}}`, '--type=source', `--regexp=${name}`],
   ];
   const files: string[] = [];
-  for await (const found of ripgrep(args, { cwd: place.real, signal: context.signal, separator: '\0' })) {
+  for await (const found of ripgrep(context, args, { cwd: place.real, separator: '\0' })) {
     for (const file of found) files.push(join(place.real, file));
   }
   return files.sort();

@@ -1,19 +1,13 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import {
-  didYouMean,
-  expandVariables,
-  type Host,
-  type Network,
-  type Secrets,
-  type ToolContext,
-} from 'toolpack-runtime/plugin';
+import { didYouMean, expandVariables, type Services, type ToolContext } from 'toolpack-runtime/plugin';
 import { roomIn } from '../shared/web-results.js';
 import { Database } from './database.js';
 import { Pool } from './pool.js';
 import { readServerUrl, type Server } from './server.js';
 import type { Settings } from './settings.js';
+import { SqliteConnection } from './sqlite.js';
 import type { Connection, Engine } from './statement.js';
 
 const SCHEMES: Readonly<Record<string, Engine>> = {
@@ -28,11 +22,12 @@ const PORTS = { postgres: 5432, mysql: 3306 };
 
 /** Finds the database that a call means, within the security settings, and keeps the pools. */
 export class Databases {
+  #sqliteProgram?: Promise<string>;
   readonly #pools = new Map<string, Pool>();
 
   constructor(
     private readonly settings: Settings,
-    private readonly services: { host: Host; network: Network; secrets: Secrets },
+    private readonly services: Pick<Services, 'host' | 'network' | 'secrets' | 'processes' | 'workers'>,
   ) {}
 
   async open(db: string, context: ToolContext): Promise<Database> {
@@ -89,10 +84,13 @@ export class Databases {
   }
 
   #sqlite(): Pool {
-    const { host, secrets } = this.services;
+    const { host, secrets, processes, workers } = this.services;
     return this.#pool('sqlite', async () => {
-      const { SqliteConnection } = await import('./sqlite.js');
-      return new SqliteConnection(secrets.scrub({ ...host.env, NODE_OPTIONS: undefined }));
+      this.#sqliteProgram ??= workers.compile(new URL('./sqlite.worker.js', import.meta.url));
+      const env = secrets.scrub({ ...host.env, NODE_OPTIONS: undefined });
+      const args = [await this.#sqliteProgram];
+      const launch = { command: process.execPath, args, cwd: host.cwd, env, purpose: 'database' };
+      return new SqliteConnection(await processes.spawn(launch, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] }));
     });
   }
 

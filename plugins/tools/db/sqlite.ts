@@ -1,9 +1,7 @@
-import { type ChildProcess, fork } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { SqliteReply } from './sqlite.worker.js';
 import type { Connection, Outcome, Statement } from './statement.js';
-
-const WORKER = import.meta.url.endsWith('.ts') ? '../../../dist/sqlite.worker.js' : './sqlite.worker.js';
 
 /**
  * Runs SQLite in a child process. better-sqlite3 blocks its thread and cannot be interrupted, and even a worker
@@ -16,12 +14,7 @@ export class SqliteConnection implements Connection {
   #settle?: (reply: SqliteReply) => void;
   readonly #kill = (): void => void this.#child.kill('SIGKILL');
 
-  constructor(env: Readonly<Record<string, string>>) {
-    const child = fork(new URL(WORKER, import.meta.url), {
-      env,
-      execArgv: [],
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    });
+  constructor(child: ChildProcess) {
     this.#child = child;
     child.on('message', (reply: SqliteReply) => this.#settle?.(reply));
     this.#ended = once(child, 'exit')

@@ -7,6 +7,7 @@ const plugin: Plugin = pack({
   name: 'exec-tools',
   description: 'Runs commands, in the foreground or the background',
   category: 'execution',
+  requires: { workspace: '*', processes: '*', secrets: '*' },
   tools: [run, runShell, runBackground, readOutput, kill, listProcesses],
 });
 export default plugin;

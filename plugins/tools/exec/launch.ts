@@ -7,7 +7,8 @@ export const commandParameter = text('The command line', { minLength: 1 });
 export const cwdParameter = text('The folder to run in. Default: the workspace');
 
 export function inSystemShell(command: string, cwd: string): Launch {
-  return { file: command, shell: true, cwd };
+  if (!isWindows) return { file: '/bin/sh', args: ['-c', command], cwd };
+  return { file: process.env.ComSpec ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${command}"`], verbatim: true, cwd };
 }
 
 /** Bash, or PowerShell on Windows, or the system's shell where there is neither. */

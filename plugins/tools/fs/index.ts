@@ -9,6 +9,7 @@ const plugin: Plugin = pack({
   name: 'fs-tools',
   description: 'Reads, writes, finds and organises files in the workspace',
   category: 'filesystem',
+  requires: { workspace: '*', processes: '*' },
   tools: [
     ...[readFile, readFileRange, batchRead],
     ...[writeFile, appendFile, replaceInFile, batchWrite],

@@ -7,6 +7,7 @@ const plugin: Plugin = pack({
   name: 'git-tools',
   description: 'Reads and changes git repositories with the installed git',
   category: 'version-control',
+  requires: { workspace: '*', processes: '*', secrets: '*' },
   tools: [status, diff, log, blame, branchList, add, commit, branchCreate, checkout],
 });
 export default plugin;

@@ -131,7 +131,14 @@ export class Repository {
       '-c',
       setting,
     ]);
-    return runCommand(this.context, { file: 'git', args: [...settings, ...args], cwd: this.folder, env, input });
+    return runCommand(this.context, {
+      file: 'git',
+      purpose: 'git',
+      args: [...settings, ...args],
+      cwd: this.folder,
+      env,
+      input,
+    });
   }
 }
 

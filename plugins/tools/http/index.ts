@@ -48,7 +48,7 @@ export default definePlugin({
     apiVersion: 1,
     description: 'Sends HTTP requests and downloads files',
     kind: 'tools',
-    requires: { network: '*' },
+    requires: { network: '*', workspace: '*' },
     configSchema: options(httpSettings),
   },
   setup(ctx, { maxDownloadBytes }) {

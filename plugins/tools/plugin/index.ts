@@ -72,5 +72,6 @@ export default pack({
   name: 'plugin-tools',
   description: 'Lets an agent load the tools that it writes',
   category: 'meta',
+  requires: { workspace: '*' },
   tools: [list, load, reload, unload],
 });

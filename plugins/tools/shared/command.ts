@@ -1,10 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
 import { environmentOf } from './environment.js';
-import { errorCode } from './places.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
 import { roomIn } from './results.js';
 
@@ -15,9 +13,11 @@ const DRAIN_MS = 100;
 
 export interface Launch {
   readonly file: string;
-  readonly args?: readonly string[];
-  /** Takes `file` as a command line for the system's shell. */
-  readonly shell?: boolean;
+  readonly args: readonly string[];
+  /** The default is `shell`. */
+  readonly purpose?: string;
+  /** Passes `args` without quotes on Windows, as cmd needs its command line. */
+  readonly verbatim?: boolean;
   readonly cwd: string;
   /** In place of the session's environment. */
   readonly env?: Record<string, string>;
@@ -40,7 +40,8 @@ export class Command {
   #ending: Promise<void> | undefined;
 
   static async start(context: ToolContext, launch: Launch): Promise<Command> {
-    const { file, args = [], shell, cwd, env = environmentOf(context), input } = launch;
+    const { run } = context;
+    const { file, args, purpose = 'shell', verbatim, cwd, env = environmentOf(context), input } = launch;
     context.signal.throwIfAborted();
     const living = context.session.state(
       'tools.commands',
@@ -48,21 +49,19 @@ export class Command {
       (commands) => Promise.all([...commands].map((command) => command.end())),
     );
     const stdin = input === undefined ? 'ignore' : 'pipe';
-    const child = spawn(file, args, {
-      shell,
-      cwd,
-      env,
-      detached: !isWindows,
-      windowsHide: true,
-      stdio: [stdin, 'pipe', 'pipe'],
-    });
-    if (child.pid === undefined) {
-      const code = errorCode((await once(child, 'error'))[0]);
-      throw new Error(`Cannot start ${file} (${code}).${code === 'ENOENT' ? ' Is it installed and on the PATH?' : ''}`);
-    }
+    const child = await run
+      .use('processes')
+      .spawn(
+        { command: file, args, cwd, env, purpose },
+        { run, detached: !isWindows, windowsVerbatimArguments: verbatim, stdio: [stdin, 'pipe', 'pipe'] },
+      );
     child.stdin?.on('error', () => {}).end(input);
     const capacity = Math.min(Math.max(context.maxChars, CAPTURED_CHARS.least), CAPTURED_CHARS.most);
-    return new Command(child, child.pid, living, capacity);
+    const command = new Command(child, child.pid as number, living, capacity);
+    // The call may have been given up while a tap held it.
+    if (context.signal.aborted) await command.end();
+    context.signal.throwIfAborted();
+    return command;
   }
 
   private constructor(

@@ -15,7 +15,7 @@ export interface GlobQuery {
 
 /** The sorted paths that match, from `cwd`, and the same as a model reads them. */
 export async function glob(context: ToolContext, query: GlobQuery): Promise<{ paths: string[]; content: string }> {
-  const { workspace, signal } = context;
+  const { workspace } = context;
   const { kind = 'files', ignore = [] } = query;
   const { default: picomatch } = await import('picomatch');
   const from = (await locateFolder(workspace, query.cwd)).real;
@@ -34,7 +34,7 @@ export async function glob(context: ToolContext, query: GlobQuery): Promise<{ pa
     const depth = pattern.includes('**') ? [] : [`--max-depth=${pattern.split('/').length}`];
     const args = ['--files', '--path-separator=/', ...(kind === 'files' ? [...narrowedTo(pattern), ...depth] : [])];
     const folders = new Set<string>();
-    for await (const files of ripgrep(args, { cwd: start, signal, separator: '\0' })) {
+    for await (const files of ripgrep(context, args, { cwd: start, separator: '\0' })) {
       for (const file of files) {
         if (kind !== 'folders' && isMatch(file)) found.push(file);
         if (kind !== 'files') for (let up = posix.dirname(file); up !== '.'; up = posix.dirname(up)) folders.add(up);

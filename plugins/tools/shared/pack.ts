@@ -1,4 +1,4 @@
-import type { Plugin, ToolDefinition } from 'toolpack-runtime/plugin';
+import type { Manifest, Plugin, ToolDefinition } from 'toolpack-runtime/plugin';
 
 export { defineTool as tool } from 'toolpack-runtime/plugin';
 
@@ -7,13 +7,15 @@ export interface Pack {
   readonly description: string;
   /** Of each tool that names none. */
   readonly category: string;
+  /** The plugins whose services the tools use. */
+  readonly requires?: Manifest['requires'];
   readonly tools: readonly ToolDefinition[];
 }
 
 /** A plugin that only contributes tools. A pack with config or resources is a full plugin that calls `inCategory`. */
-export function pack({ name, description, category, tools }: Pack): Plugin {
+export function pack({ name, description, category, requires, tools }: Pack): Plugin {
   return {
-    manifest: { name, version: '1.0.0', apiVersion: 1, description, kind: 'tools' },
+    manifest: { name, version: '1.0.0', apiVersion: 1, description, kind: 'tools', requires },
     setup(ctx) {
       for (const definition of inCategory(category, tools)) ctx.add('tools', definition);
     },

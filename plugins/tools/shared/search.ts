@@ -26,7 +26,7 @@ export interface Match {
 
 /** The matching lines, in order of file and line, and the same as a model reads them. */
 export async function search(context: ToolContext, query: Query): Promise<{ matches: Match[]; content: string }> {
-  const { workspace, signal } = context;
+  const { workspace } = context;
   const { pattern, include, limit, encoding } = query;
   const place = await locate(workspace, query.path ?? '.');
   const isFolder = (await existing(place)).isDirectory();
@@ -46,7 +46,7 @@ export async function search(context: ToolContext, query: Query): Promise<{ matc
   ];
 
   const found: Match[] = [];
-  for await (const records of ripgrep(args, { cwd, signal, separator: '\n' })) {
+  for await (const records of ripgrep(context, args, { cwd, separator: '\n' })) {
     for (const record of records) {
       const [, path, line, text = ''] = /^\.[\\/](.*?)\0(\d+):(.*?)\r?$/s.exec(record) ?? [];
       if (!path && !isFolder && found.length === 0)

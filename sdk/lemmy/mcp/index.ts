@@ -1,5 +1,6 @@
 import { fault, messageOf, type ToolDefinition, type ToolOutput } from 'toolpack-runtime/plugin';
 import { McpBridge } from '../../../plugins/mcp/shared/bridge.js';
+import { standalone } from '../../engine/standalone.js';
 import type { LemmyTool } from '../../engine/zod-tool.js';
 import { lemmyViews } from '../native-tool.js';
 
@@ -28,7 +29,7 @@ export class MCPRegistry {
     if (this.#bridges.has(name)) throw mcpError(`An MCP server called "${name}" is registered already.`);
     try {
       const server = { ...config, name, requestTimeoutMs, toolPrefix: `mcp__${name}__` };
-      const bridge = new McpBridge([server], { host: { cwd: process.cwd(), env: process.env } });
+      const bridge = new McpBridge([server], standalone());
       this.#bridges.set(name, bridge);
       await bridge.connections[0]?.start();
     } catch (error) {
