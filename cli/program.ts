@@ -88,5 +88,9 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .argument('<name>')
     .action(async (kind, name) => finish(await (await import('./commands/new.js')).scaffold(kind, name)));
 
+  subcommand('eject <name>', 'Write the source of a built-in plugin or provider into a folder, to change it').action(
+    async (name) => finish(await (await import('./commands/eject.js')).eject(name)),
+  );
+
   return program;
 }

@@ -8,7 +8,7 @@ interface Template {
 /** The starting points of `toolpack new`. `name` is lower case letters, digits and hyphens. */
 export const TEMPLATES = {
   plugin: (name: string): Template => ({
-    source: `import { definePlugin } from 'toolpack-runtime';
+    source: `import { definePlugin } from 'toolpack-runtime/plugin';
 
 export default definePlugin({
   manifest: {
@@ -64,7 +64,7 @@ export default createToolProject({
   }),
 
   provider: (name: string): Template => ({
-    source: `import type { Provider } from 'toolpack-runtime';
+    source: `import type { Provider } from 'toolpack-runtime/plugin';
 
 export default {
   name: '${name}',

@@ -77,7 +77,11 @@ export async function readLists(
     const earlier = byName.get(next.name);
     const previous = earlier && new Candidate(earlier.slot, earlier.module);
     if (previous && (earlier.slot.list === slot.list || !canReplace(next, previous))) report(nameTaken(next, previous));
-    else byName.set(next.name, { slot: earlier ? overlay(earlier.slot, slot) : slot, module });
+    else
+      byName.set(next.name, {
+        slot: earlier ? overlay(earlier.slot, slot) : withSectionsOf(next, slot, slots),
+        module,
+      });
   }
   // A misspelt name would leave on what was meant to be off.
   for (const { use, name, dir, origin, enabled } of slots) {
@@ -107,6 +111,17 @@ export function canReplace(next: Candidate, previous: Candidate): boolean {
 export function nameTaken(next: Candidate, previous: Candidate): SDKError {
   const problem = `has the same name as the plugin from ${previous.module.source} (${previous.listing.origin}). Rename one.`;
   return next.fault('PLUGIN_DUPLICATE', problem, { about: next.name });
+}
+
+/** A plugin with the name of a built-in that is not loaded takes those of the built-in's settings that it declares. */
+function withSectionsOf({ name, manifest }: Candidate, slot: Slot, slots: readonly Slot[]): Slot {
+  const declared = manifest?.configSchema?.properties ?? {};
+  const builtIn = slots.slice(0, slots.indexOf(slot)).find(({ use, enabled }) => use === name && !enabled);
+  const settings = (builtIn?.settings ?? []).map((setting) => ({
+    ...setting,
+    config: Object.fromEntries(Object.entries(setting.config).filter(([key]) => Object.hasOwn(declared, key))),
+  }));
+  return { ...slot, settings: [...settings, ...slot.settings] };
 }
 
 function overlay(weak: Slot, strong: Slot): Slot {

@@ -1,18 +1,14 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { fault } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
+import { writeNewFolder } from '../new-folder.js';
 import { TEMPLATES, testFile } from '../templates.js';
 
 export async function scaffold(kind: keyof typeof TEMPLATES, name: string): Promise<number> {
   if (!/^[a-z][a-z0-9-]*$/.test(name))
     throw fault('USAGE', `A name is lower case letters, digits and hyphens, not "${name}".`);
-  await mkdir(name).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'EEXIST' ? fault('USAGE', `${name} exists already. Choose another name.`) : error;
-  });
   const template = TEMPLATES[kind](name);
-  await writeFile(join(name, 'index.ts'), template.source);
-  await writeFile(join(name, 'index.test.mjs'), testFile(template));
+  const files = { 'index.ts': template.source, 'index.test.mjs': testFile(template) };
+  await writeNewFolder(name, files, 'Choose another name.');
   process.stdout.write(
     [
       `Wrote ${name}/index.ts and ${name}/index.test.mjs.`,

@@ -30,7 +30,8 @@ export const providers: Family = {
       ([name, { type = typeOf(name), ...config }]): SectionEntry => ({
         section: `providers.${name}`,
         use: type,
-        name,
+        // Without a name of its own, it also stands for a plugin that has replaced the built-in one.
+        name: name === type ? undefined : name,
         config,
         enabled: true,
       }),

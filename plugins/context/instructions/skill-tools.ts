@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { defineTool, integer, object, type ToolDefinition, text, type Workspace } from 'toolpack-runtime/plugin';
+import type { TextSearch } from '../shared/text-search.js';
 import type { Skill, Skills } from './skills.js';
 
 const name = text('Lower case letters, digits and single hyphens', {
@@ -30,7 +31,8 @@ export function skillTools(skillsOf: (workspace: Workspace) => Skills): ToolDefi
       effects: ['read'],
       parameters: object({ query: text('') }, { limit: integer('', { minimum: 1, default: 5 }) }),
       async execute({ query, limit }, { workspace, run }) {
-        const search = await run.use('textSearch').index((await skillsOf(workspace).all()).skills);
+        const textSearch: TextSearch = run.use('textSearch');
+        const search = await textSearch.index((await skillsOf(workspace).all()).skills);
         return (
           listing(
             search(query)
