@@ -21,7 +21,7 @@ export function oneLine(text: string, length: number): string {
 export type Style = Parameters<typeof styleText>[0];
 
 /** Something that draws the screen itself, and so must show what others have to say. It gets their text as it is. */
-export interface Borrower {
+export interface ScreenOwner {
   say(text: string, style?: Style): void;
   ask(question: string): Promise<string>;
 }
@@ -31,7 +31,7 @@ export class Terminal {
   readonly #oneAtATime = pLimit(1);
   /** Lines that came while a question was waiting for its answer. */
   #held?: string[];
-  #borrower?: Borrower;
+  #owner?: ScreenOwner;
 
   /** `signal` ends any question, and `interrupt` is Ctrl+C, which a question reads as a key instead of a signal. */
   constructor(
@@ -44,15 +44,15 @@ export class Terminal {
   }
 
   /** Returns the way to take it back. */
-  lendTo(borrower: Borrower): () => void {
-    this.#borrower = borrower;
+  lendTo(owner: ScreenOwner): () => void {
+    this.#owner = owner;
     return () => {
-      this.#borrower = undefined;
+      this.#owner = undefined;
     };
   }
 
   say(text: string, style?: Style): void {
-    if (this.#borrower) return void this.#borrower.say(text, style);
+    if (this.#owner) return void this.#owner.say(text, style);
     const colour = style && process.stderr.isTTY && process.stderr.hasColors();
     const line = `${colour ? styleText(style, harmless(text), { validateStream: false }) : harmless(text)}\n`;
     if (this.#held) this.#held.push(line);
@@ -66,7 +66,7 @@ export class Terminal {
 
   async #ask(question: string): Promise<string> {
     this.signal.throwIfAborted();
-    if (this.#borrower) return (await this.#borrower.ask(question)).trim().toLowerCase();
+    if (this.#owner) return (await this.#owner.ask(question)).trim().toLowerCase();
     const lines = harmless(question).split('\n');
     const prompt = lines.pop() ?? '';
     process.stderr.write(lines.map((line) => `${line}\n`).join(''));

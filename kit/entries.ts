@@ -1,4 +1,4 @@
-import type { Entry, ToolCall, ToolCallPart, ToolEntry, UserEntry } from '../schemas/entries.js';
+import type { Entry, ToolCallPart, UserEntry } from '../schemas/entries.js';
 
 /**
  * What a person says, as an entry.
@@ -23,13 +23,4 @@ export function textOf({ content }: Entry): string {
  */
 export function callsOf(entry: Entry): ToolCallPart[] {
   return entry.role === 'assistant' ? entry.content.filter((part) => part.type === 'tool_call') : [];
-}
-
-/**
- * The result of a call that never returned.
- * @example const results = callsOf(entry).map(interruptedResult);
- */
-export function interruptedResult({ id, name }: ToolCall): ToolEntry {
-  const content = 'This call was interrupted before it returned. It may or may not have taken effect.';
-  return { role: 'tool', callId: id, name, content, isError: true };
 }

@@ -73,8 +73,6 @@ export interface RunSettings extends GenerationOptions {
 export interface RunOptions {
   /** The conversation so far. Calls without a result get one, and results without a call are dropped. */
   readonly entries: readonly Entry[];
-  /** Vouches that `entries` need none of that and repeat no call id, which spares a long conversation the check. @internal */
-  readonly isSound?: boolean;
   readonly settings?: RunSettings;
   /** The default is `request`, and for a child run `task`. */
   readonly purpose?: RunPurpose;

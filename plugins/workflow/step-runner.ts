@@ -12,9 +12,9 @@ import {
   type WorkflowConfig,
 } from 'toolpack-runtime/plugin';
 import { type Assignment, attempt, retryPrompt, stepPrompt, wholePlanPrompt } from './attempt.js';
-import type { Board } from './board.js';
 import { ordersFileWork } from './intent.js';
 import { type DraftStep, stepFields } from './plan-format.js';
+import type { PlanTracker } from './plan-tracker.js';
 
 /** Runs steps with their retries. Each sees the conversation and all that earlier steps did. */
 export class StepRunner {
@@ -25,7 +25,7 @@ export class StepRunner {
 
   constructor(
     private readonly run: Run,
-    private readonly board: Board,
+    private readonly tracker: PlanTracker,
     private readonly config: NonNullable<WorkflowConfig['steps']>,
     /** Makes a function that shows text as a new paragraph of the answer. */
     private readonly paragraph: () => (text: string) => void,
@@ -34,26 +34,26 @@ export class StepRunner {
   }
 
   get room(): number {
-    return Math.max(0, (this.config.maxTotalSteps ?? 50) - this.board.plan.steps.length);
+    return Math.max(0, (this.config.maxTotalSteps ?? 50) - this.tracker.plan.steps.length);
   }
 
   add(drafts: readonly DraftStep[]): void {
-    for (const step of this.board.insert(drafts.slice(0, this.room)))
-      this.board.announce({ type: 'workflow_step_added', step });
+    for (const step of this.tracker.insert(drafts.slice(0, this.room)))
+      this.tracker.announce({ type: 'workflow_step_added', step });
   }
 
   /** Resolves to why the step failed, or to nothing if it completed. */
   async runStep(step: PlanStep): Promise<string | undefined> {
-    const { board, config } = this;
+    const { tracker, config } = this;
     const maxRetries = config.retryOnFailure === false ? 0 : (config.maxRetries ?? 3);
     const started = performance.now();
     await this.#nextRound();
     step.status = 'in_progress';
-    board.announce({ type: 'workflow_step_start', step });
-    board.progress('executing', step.description);
+    tracker.announce({ type: 'workflow_step_start', step });
+    tracker.progress('executing', step.description);
 
-    const isLast = board.withStatus('pending').length === 0;
-    let prompt = stepPrompt(board.plan, step, isLast);
+    const isLast = tracker.withStatus('pending').length === 0;
+    let prompt = stepPrompt(tracker.plan, step, isLast);
     let usage = sumUsage([]);
     for (let retry = 1; ; retry++) {
       const { result, entries, toolsUsed, failure } = await attempt(
@@ -75,14 +75,14 @@ export class StepRunner {
       };
       if (!failure?.worthRetrying || retry > maxRetries) break;
 
-      board.retries++;
-      board.announce({ type: 'workflow_step_retry', step, attempt: retry });
-      board.progress('executing', `${step.description} (retry ${retry} of ${maxRetries})`);
+      tracker.retries++;
+      tracker.announce({ type: 'workflow_step_retry', step, attempt: retry });
+      tracker.progress('executing', `${step.description} (retry ${retry} of ${maxRetries})`);
       prompt = retryPrompt(step, failure);
     }
     const { error } = step.result;
     step.status = error === undefined ? 'completed' : 'failed';
-    board.announce(
+    tracker.announce(
       error === undefined ? { type: 'workflow_step_complete', step } : { type: 'workflow_step_failed', step, error },
     );
     return error;
@@ -90,9 +90,9 @@ export class StepRunner {
 
   /** With `steps` off, the plan guides one ordinary run, and its steps stand or fall together. */
   async runWholePlan(): Promise<string | undefined> {
-    const { plan } = this.board;
+    const { plan } = this.tracker;
     await this.#nextRound();
-    this.board.progress('executing', plan.summary);
+    this.tracker.progress('executing', plan.summary);
     const { result, failure } = await attempt(
       this.run,
       { history: this.history, prompt: wholePlanPrompt(plan), ...this.#terms(undefined, true) },
@@ -116,7 +116,7 @@ export class StepRunner {
     const { settings, tools } = this.run;
     const isRequired = settings.toolChoice === 'required';
     const isDue = !this.#hasActed && tools.length > 0 && (isLast || Boolean(step?.expectedTools?.length));
-    const asksForCall = isDue && (isRequired || ordersFileWork(this.board.plan.request));
+    const asksForCall = isDue && (isRequired || ordersFileWork(this.tracker.plan.request));
     return {
       // A guess can ask for a call, but only the caller's word or the model's own can fail a step that makes none.
       mustCall: asksForCall && (isRequired || this.isPlanned),

@@ -15,9 +15,9 @@ import {
   userEntry,
   type WorkflowConfig,
 } from 'toolpack-runtime/plugin';
-import { Board } from './board.js';
 import { isJustTalk } from './intent.js';
 import type { Draft, DraftStep } from './plan-format.js';
+import { PlanTracker } from './plan-tracker.js';
 import { askForPlan, CautiousText, DEFAULT_MAX_STEPS, type Planning } from './planner.js';
 import { StepRunner } from './step-runner.js';
 
@@ -27,7 +27,7 @@ const PROMISES_ACTION =
 
 /** One request on its way through planning, approval and steps. */
 export class Workflow {
-  readonly #board: Board;
+  readonly #tracker: PlanTracker;
   readonly #steps: StepRunner;
   /** Steps that failed or were skipped, but that another way has made up for. */
   readonly #replaced = new Set<PlanStep>();
@@ -40,8 +40,8 @@ export class Workflow {
     private readonly config: WorkflowConfig,
   ) {
     const request = run.entries.findLast(({ role }) => role === 'user');
-    this.#board = new Board(run, request ? textOf(request) : '', config.progress);
-    this.#steps = new StepRunner(run, this.#board, config.steps ?? {}, () => this.#paragraph());
+    this.#tracker = new PlanTracker(run, request ? textOf(request) : '', config.progress);
+    this.#steps = new StepRunner(run, this.#tracker, config.steps ?? {}, () => this.#paragraph());
   }
 
   async toEnd(): Promise<RunOutcome> {
@@ -57,7 +57,7 @@ export class Workflow {
   async #planOrAnswer(): Promise<RunOutcome | undefined> {
     if (!this.config.planning?.enabled) return this.#adopt(undefined);
     const { run } = this;
-    const { plan } = this.#board;
+    const { plan } = this.#tracker;
     const { responseFormat, toolChoice } = run.settings;
     const wordsMayDo =
       !responseFormat && toolChoice !== 'required' && (run.tools.length === 0 || isJustTalk(plan.request));
@@ -77,20 +77,20 @@ export class Workflow {
 
   /** Without a draft, the request itself is the one step. */
   #adopt(draft: Draft | undefined): undefined {
-    const { plan } = this.#board;
+    const { plan } = this.#tracker;
     const wholeRequest = cutText(plan.request, 500) || 'Meet the request';
     plan.summary = draft?.summary || wholeRequest;
     this.#steps.isPlanned = Boolean(draft?.steps.length);
-    this.#board.insert(draft?.steps.length ? this.#withinLimits(draft) : [{ description: wholeRequest }]);
-    this.#board.announce({ type: 'workflow_plan_created' });
+    this.#tracker.insert(draft?.steps.length ? this.#withinLimits(draft) : [{ description: wholeRequest }]);
+    this.#tracker.announce({ type: 'workflow_plan_created' });
     return undefined;
   }
 
   async #ask(entries: Run['entries'], onText?: (text: string) => void): Promise<Planning> {
-    this.#board.progress('planning', 'Planning');
+    this.#tracker.progress('planning', 'Planning');
     const planning = await askForPlan(this.run, entries, this.config.planning ?? {}, onText);
     this.#planningUsage = sumUsage([this.#planningUsage, planning.result.usage]);
-    this.#board.plan.planningResponse = { content: planning.result.text, usage: toUsage(this.#planningUsage) };
+    this.#tracker.plan.planningResponse = { content: planning.result.text, usage: toUsage(this.#planningUsage) };
     return planning;
   }
 
@@ -103,20 +103,20 @@ export class Workflow {
   }
 
   async #carryOut(): Promise<RunOutcome> {
-    const board = this.#board;
+    const tracker = this.#tracker;
     const refusal = await this.#seekApproval();
     if (refusal) return this.#giveUp('cancelled', refusal);
-    Object.assign(board.plan, { status: 'in_progress', startedAt: new Date() });
-    board.announce({ type: 'workflow_started' });
+    Object.assign(tracker.plan, { status: 'in_progress', startedAt: new Date() });
+    tracker.announce({ type: 'workflow_started' });
 
     const failure = this.config.steps?.enabled ? await this.#stepByStep() : await this.#steps.runWholePlan();
     if (failure) return this.#giveUp('failed', failure);
 
-    const undone = board.plan.steps.filter((step) => step.status !== 'completed' && !this.#replaced.has(step));
+    const undone = tracker.plan.steps.filter((step) => step.status !== 'completed' && !this.#replaced.has(step));
     const note = undone
       .map(({ number, description, result }) => `Step ${number} was not done (${description}): ${result?.error}`)
       .join('\n');
-    const last = board.withStatus('completed').at(-1);
+    const last = tracker.withStatus('completed').at(-1);
     if (!last) return this.#giveUp('failed', note);
     this.#paragraph()(note);
     const text = [last.result?.output, note].filter(Boolean).join('\n\n');
@@ -127,9 +127,9 @@ export class Workflow {
 
   /** Resolves to why the plan cannot go on, or to nothing when it has run to its end. */
   async #stepByStep(): Promise<string | undefined> {
-    const board = this.#board;
-    for (let [step] = board.withStatus('pending'); step; [step] = board.withStatus('pending')) {
-      if (!board.canRun(step)) {
+    const tracker = this.#tracker;
+    for (let [step] = tracker.withStatus('pending'); step; [step] = tracker.withStatus('pending')) {
+      if (!tracker.canRun(step)) {
         Object.assign(step, {
           status: 'skipped',
           result: { success: false, error: 'A step that it depends on did not complete.' },
@@ -152,7 +152,7 @@ export class Workflow {
         return true;
       case 'ask_user': {
         const question = `Step ${step.number} failed: ${error}\nGo on without it?`;
-        return (await this.#askPerson({ kind: 'step', question, step, plan: this.#board.plan })) === undefined;
+        return (await this.#askPerson({ kind: 'step', question, step, plan: this.#tracker.plan })) === undefined;
       }
       case 'try_alternative':
         return this.#planAnotherWay(step, error);
@@ -166,26 +166,26 @@ export class Workflow {
     if (!draft?.steps.length) return false;
 
     this.#replaced.add(failed);
-    for (const step of this.#board.withStatus('pending'))
+    for (const step of this.#tracker.withStatus('pending'))
       this.#replaced.add(Object.assign(step, { status: 'skipped' as const }));
     this.#steps.add(this.#withinLimits(draft));
     // What was approved was another plan.
-    if (this.config.planning?.requireApproval) this.#board.announce({ type: 'workflow_plan_created' });
+    if (this.config.planning?.requireApproval) this.#tracker.announce({ type: 'workflow_plan_created' });
     return (await this.#seekApproval()) === undefined;
   }
 
   /** Resolves to the reason for a refusal, if there is one. */
   async #seekApproval(): Promise<string | undefined> {
     if (!this.config.planning?.requireApproval) return undefined;
-    const { plan } = this.#board;
+    const { plan } = this.#tracker;
     const refusal = await this.#askPerson({ kind: 'plan', question: `Run this plan? ${plan.summary}`, plan });
     if (!refusal && plan.status === 'draft') plan.status = 'approved';
-    this.#board.announce({ type: 'workflow_plan_decision', approved: !refusal });
+    this.#tracker.announce({ type: 'workflow_plan_decision', approved: !refusal });
     return refusal && `The plan was not run. ${refusal}`;
   }
 
   async #askPerson(request: ApprovalRequest): Promise<string | undefined> {
-    this.#board.progress('awaiting_approval', request.question);
+    this.#tracker.progress('awaiting_approval', request.question);
     return refusalIn(await untilAborted(this.run.call('approvalAsk', copy(request)), this.run.signal));
   }
 
@@ -195,13 +195,13 @@ export class Workflow {
   }
 
   #complete(output: string): void {
-    const board = this.#board;
-    const metrics = board.close('completed');
+    const tracker = this.#tracker;
+    const metrics = tracker.close('completed');
     const response = { content: output, usage: toUsage(this.run.usage) };
-    board.progress('completed', 'Done');
-    board.announce({
+    tracker.progress('completed', 'Done');
+    tracker.announce({
       type: 'workflow_completed',
-      result: { success: true, plan: board.plan, output, response, metrics },
+      result: { success: true, plan: tracker.plan, output, response, metrics },
     });
   }
 
@@ -213,9 +213,9 @@ export class Workflow {
   }
 
   #fail(status: 'failed' | 'cancelled', error: string): void {
-    this.#board.close(status);
-    this.#board.progress('failed', error);
-    this.#board.announce({ type: 'workflow_failed', error });
+    this.#tracker.close(status);
+    this.#tracker.progress('failed', error);
+    this.#tracker.announce({ type: 'workflow_failed', error });
   }
 
   #paragraph(): (text: string) => void {

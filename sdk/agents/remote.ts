@@ -14,7 +14,7 @@ const FRAME_OVERHEAD = 100;
 const REMOVALS: readonly string[] = ['image.delete', 'agent.destroy', 'approval.answer'];
 
 /** A request outlives its socket: it is sent again, in its order and with its context, until it has an answer. */
-interface Outstanding {
+interface PendingRequest {
   post(login: Login): void;
   fail(error: Error): void;
 }
@@ -29,7 +29,7 @@ export interface LinkObserver {
 }
 
 export class RemoteLink implements Link {
-  readonly #outstanding = new Set<Outstanding>();
+  readonly #outstanding = new Set<PendingRequest>();
   readonly #cursors = new Map<string, Cursor>();
   readonly #following = new Map<string, Promise<unknown>>();
   /** By agent, the turn that was last seen to begin and not to end. */
@@ -113,7 +113,7 @@ export class RemoteLink implements Link {
         attempts++;
         channel.request(method, json).then((result) => settle(resolve, result as RpcResults[Name]), onError);
       };
-      const request: Outstanding = {
+      const request: PendingRequest = {
         post: (login) => void login.under(context, () => attempt(login.channel)).catch(onError),
         fail: (error) => settle(reject, error),
       };

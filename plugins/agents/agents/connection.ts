@@ -4,7 +4,7 @@ import { agentEvent, type Cursor } from '../shared/events.js';
 import type { AgentIds } from '../shared/records.js';
 import type { AgentConnection, Grant, RpcCall, StreamEvent } from '../shared/rpc.js';
 import type { Feed } from '../shared/store.js';
-import { mayReach } from './reach.js';
+import { isGranted } from './granted-store.js';
 
 /** Each request finds its method anew, so a connection outlasts a reload. */
 export class Connection implements AgentConnection {
@@ -26,7 +26,7 @@ export class Connection implements AgentConnection {
   regrant(grant: Grant): void {
     this.grant = grant;
     for (const [sessionId, { agent }] of this.#followed)
-      if (!mayReach(grant, agent.containerId)) this.unfollow(sessionId);
+      if (!isGranted(grant, agent.containerId)) this.unfollow(sessionId);
   }
 
   call(method: string, params: unknown): Promise<unknown> {
@@ -60,7 +60,7 @@ export class Connection implements AgentConnection {
       skipTo: (last) => send({ ...agentEvent('resync', {}, agent), seq: last }),
     });
     cursor.seq = Math.max(cursor.seq, seq);
-    if (this.signal.aborted || !mayReach(this.grant, containerId)) stop();
+    if (this.signal.aborted || !isGranted(this.grant, containerId)) stop();
     else this.#followed.set(topic, { agent, cursor, stop });
     return { feed: feed.id, seq: Math.max(seq, 0) };
   }

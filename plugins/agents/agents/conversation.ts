@@ -1,30 +1,15 @@
-import {
-  callsOf,
-  type Entry,
-  interruptedResult,
-  type Session,
-  type ToolCall,
-  type UserEntry,
-} from 'toolpack-runtime/plugin';
-import type { ErrorData } from '../shared/errors.js';
+import { CallOrder, type Entry } from 'toolpack-runtime/plugin';
 import type { Approval, Decision, PlanOutline } from '../shared/records.js';
-import type { EndRecord, EntryRecord, SessionRecord } from '../shared/store.js';
+import type { EndRecord, SessionRecord } from '../shared/store.js';
 
-export interface Utterance extends Omit<EntryRecord, 'type'> {
-  readonly turnId: string;
-  readonly at: number;
-  /** Stands in for a result that never came. */
-  readonly isMadeUp?: boolean;
-}
+type RecordOf<Type extends SessionRecord['type']> = Extract<SessionRecord, { type: Type }>;
 
-/** One message of a conversation. */
-export type Said = Utterance | (Pick<Utterance, 'id' | 'turnId' | 'at'> & { readonly error: ErrorData });
+/** A record that clients see as a message: an entry, or the end of a turn that failed. */
+export type MessageRecord =
+  | (RecordOf<'entry'> & { /** Stands in for a result that never came. */ readonly isMadeUp?: boolean })
+  | (RecordOf<'ended'> & Required<Pick<EndRecord, 'error'>>);
 
-export interface OpenTurn {
-  readonly turnId: string;
-  readonly at: number;
-  readonly entry: UserEntry;
-  readonly context: Session['context'];
+export interface OpenTurn extends RecordOf<'queued'> {
   /** Above 1 for a turn that was cut short and carried on. */
   starts: number;
   isInterrupted: boolean;
@@ -33,13 +18,16 @@ export interface OpenTurn {
 /** A message that a provider refuses would fail every later turn too. */
 const REFUSALS = ['INVALID_REQUEST_ERROR', 'CONTEXT_OVERFLOW'];
 
-/**
- * What a session's log comes to. The recovery promise is kept here: results take their place in call order however
- * they were stored, and a call that has none when its turn ends or starts again is reported as interrupted.
- */
+export function firstMessageOf({ turnId, at, entry }: OpenTurn): MessageRecord {
+  return { type: 'entry', id: turnId, turnId, at, entry };
+}
+
+/** What a session's log comes to. */
 export class Conversation {
-  /** Messages are only ever added. */
-  readonly said: Said[] = [];
+  /** What the model is to see, in the order of the log. A run puts the results in call order. */
+  readonly history: Entry[] = [];
+  /** What clients see, in call order. A call without a result when its turn ends or starts again was interrupted. */
+  readonly messages: MessageRecord[] = [];
   /** The turns that have not ended, oldest first. */
   readonly open = new Map<string, OpenTurn>();
   readonly ends = new Map<string, EndRecord>();
@@ -47,60 +35,50 @@ export class Conversation {
   readonly questions = new Map<string, Approval>();
   readonly answers = new Map<string, Decision>();
   plan?: PlanOutline;
-  /** False once a call id has come twice, as it may from a custom driver. */
-  hasUniqueIds = true;
-  readonly #callIds = new Set<string>();
-  readonly #history: Entry[] = [];
-  #calls: { readonly call: ToolCall; readonly result?: Utterance }[] = [];
+  #order = new CallOrder();
+  /** The records of the entries that `#order` holds back. */
+  #held = new Map<Entry, MessageRecord>();
   #countBeforeFork = 0;
 
   get count(): number {
-    return this.#countBeforeFork + this.said.length;
-  }
-
-  /** What the model is to see. */
-  history(): Entry[] {
-    return this.#history.slice();
+    return this.#countBeforeFork + this.messages.length;
   }
 
   isAwaiting(callId: string): boolean {
-    return this.#calls.some(({ call, result }) => call.id === callId && !result);
+    return this.#order.isAwaiting(callId);
   }
 
   /** A copy to try further records on, without the messages so far. */
   fork(): Conversation {
     const fork = new Conversation();
     for (const turn of this.open.values()) fork.open.set(turn.turnId, { ...turn });
-    fork.#calls = [...this.#calls];
+    fork.#order = this.#order.copy();
+    fork.#held = new Map(this.#held);
     fork.#countBeforeFork = this.count;
     return fork;
   }
 
   /** Returns the messages that the record adds. */
-  add(record: SessionRecord): Said[] {
-    const before = this.said.length;
-    const { turnId, at } = record;
-    const turn = this.open.get(turnId);
+  add(record: SessionRecord): MessageRecord[] {
+    const before = this.messages.length;
+    const turn = this.open.get(record.turnId);
     if (turn) this.#advance(turn, record);
-    else if (record.type === 'queued' && !this.ends.has(turnId)) {
-      const { entry, context } = record;
-      this.open.set(turnId, { turnId, at, entry, context, starts: 0, isInterrupted: false });
-    }
-    const added = this.said.slice(before);
-    for (const said of added) if ('entry' in said) this.#history.push(said.entry);
-    return added;
+    else if (record.type === 'queued' && !this.ends.has(record.turnId))
+      this.open.set(record.turnId, { ...record, starts: 0, isInterrupted: false });
+    return this.messages.slice(before);
   }
 
   #advance(turn: OpenTurn, record: SessionRecord): void {
-    const { turnId, at, entry } = turn;
     switch (record.type) {
       case 'started':
-        this.#dropWork(turnId, record.at);
+        this.#dropWork(record);
         this.plan = undefined;
-        if (turn.starts++ === 0) this.said.push({ id: turnId, turnId, at, entry });
+        if (turn.starts++ === 0) this.#advance(turn, firstMessageOf(turn));
         break;
       case 'entry':
-        this.#say(record);
+        this.history.push(record.entry);
+        this.#held.set(record.entry, record);
+        this.#addMessages(this.#order.add(record.entry), record);
         break;
       case 'plan':
         this.plan = record.plan;
@@ -114,52 +92,29 @@ export class Conversation {
       case 'interrupt':
         turn.isInterrupted = true;
         break;
-      case 'ended':
-        this.#end(record);
-    }
-  }
-
-  #say(utterance: Utterance): void {
-    const { entry, turnId, at } = utterance;
-    if (entry.role !== 'tool') {
-      this.#answerCalls(turnId, at);
-      this.said.push(utterance);
-      this.#calls = callsOf(entry).map((call) => ({ call }));
-      for (const { id } of callsOf(entry)) {
-        this.hasUniqueIds &&= id !== '' && !this.#callIds.has(id);
-        this.#callIds.add(id);
+      case 'ended': {
+        const { error } = record;
+        this.#dropWork(record);
+        if (this.history.at(-1) === turn.entry && REFUSALS.includes(error?.code ?? '')) this.history.pop();
+        if (error) this.messages.push({ ...record, error });
+        this.open.delete(record.turnId);
+        this.ends.set(record.turnId, record);
       }
-      return;
-    }
-    this.#calls = this.#calls.map(({ call, result }) => ({
-      call,
-      result: result ?? (call.id === entry.callId ? utterance : undefined),
-    }));
-    for (let [first] = this.#calls; first?.result; [first] = this.#calls) {
-      this.said.push(first.result);
-      this.#calls.shift();
     }
   }
 
-  #end(record: SessionRecord & EndRecord): void {
-    const { turnId, at, error } = record;
-    this.#dropWork(turnId, at);
-    if (this.said.at(-1)?.id === turnId && REFUSALS.includes(error?.code ?? '')) this.#history.pop();
-    if (error) this.said.push({ id: `${turnId}_error`, turnId, at, error });
-    this.open.delete(turnId);
-    this.ends.set(turnId, record);
-  }
-
-  #dropWork(turnId: string, at: number): void {
-    this.#answerCalls(turnId, at);
+  #dropWork(cause: SessionRecord): void {
+    this.#addMessages(this.#order.interrupt(), cause);
+    this.#held.clear();
     this.questions.clear();
     this.answers.clear();
   }
 
-  #answerCalls(turnId: string, at: number): void {
-    for (const { call, result } of this.#calls.splice(0)) {
-      const id = `${turnId}_${this.count}`;
-      this.said.push(result ?? { id, turnId, at, entry: interruptedResult(call), isMadeUp: true });
+  #addMessages(entries: readonly Entry[], { turnId, at }: SessionRecord): void {
+    for (const entry of entries) {
+      const stored = this.#held.get(entry);
+      this.messages.push(stored ?? { type: 'entry', id: `${turnId}_${this.count}`, turnId, at, entry, isMadeUp: true });
     }
+    for (const entry of entries) this.#held.delete(entry);
   }
 }

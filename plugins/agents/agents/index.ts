@@ -1,16 +1,17 @@
 import { definePlugin, STAGE } from 'toolpack-runtime/plugin';
 import { RPC_PARAMS, type RpcName } from '../shared/rpc.js';
 import { Connection } from './connection.js';
+import { GrantedStore } from './granted-store.js';
 import type { Handlers } from './methods/handlers.js';
 import { imageMethods } from './methods/images.js';
 import { lifecycleMethods } from './methods/lifecycle.js';
 import { readingMethods } from './methods/reading.js';
 import { turnMethods } from './methods/turns.js';
-import { Reach } from './reach.js';
-import { Residents } from './resident.js';
-import { type Parts, runTurn, turnOf } from './runner.js';
+import type { AgentServices } from './services.js';
+import { SessionCache } from './session-cache.js';
 import { configSchema } from './settings.js';
-import { workspaceOf } from './surroundings.js';
+import { runTurn, turnOf } from './turn.js';
+import { workspaceOf } from './workspace.js';
 
 const handlers: Handlers = { ...imageMethods, ...lifecycleMethods, ...turnMethods, ...readingMethods };
 
@@ -26,25 +27,32 @@ export default definePlugin({
   },
   setup(ctx, config) {
     const [kernel, store] = [ctx.use('kernel'), ctx.use('store')];
-    const parts: Parts = { kernel, store, config, log: ctx.log, residents: new Residents(store, config.idleMs) };
-    ctx.defer(() => parts.residents.evictAll());
+    const services: AgentServices = {
+      kernel,
+      store,
+      config,
+      log: ctx.log,
+      cache: new SessionCache(store, config.idleMs),
+    };
+    ctx.defer(() => services.cache.evictAll());
 
     ctx.provide('agents', {
       workspaceOf: (containerId) => workspaceOf(containerId, kernel.use('runs').workspaceRoot, config),
       connect: (grant, notify) => new Connection(kernel, grant, notify),
-      runTurn: (agent, turnId, attempt) => runTurn(parts, agent, turnId, attempt),
+      runTurn: (agent, turnId, attempt) => runTurn(services, agent, turnId, attempt),
     });
     for (const name of Object.keys(handlers) as RpcName[]) {
       ctx.add('rpcMethods', {
         name,
         params: RPC_PARAMS[name],
-        handle: (params, call) => handlers[name](params, { ...parts, ...call, reach: new Reach(store, call.grant) }),
+        handle: (params, call) =>
+          handlers[name](params, { ...services, ...call, granted: new GrantedStore(store, call.grant) }),
       });
     }
 
     ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run.id), { stage: STAGE.first });
     // After every tap that can answer at once.
-    ctx.tap('approvalAsk', (request, run) => turnOf(run)?.ask(request, run.signal, config.approvalTimeoutMs), {
+    ctx.tap('approvalAsk', (request, run) => turnOf(run)?.ask(request, run.signal), {
       stage: STAGE.last + 1,
     });
   },

@@ -1,14 +1,17 @@
 import type { ApprovalRequest, Plan } from 'toolpack-runtime/plugin';
 import { assistantContentOf, userContentOf } from '../shared/messages.js';
 import type { AgentMessage, Approval, PlanOutline } from '../shared/records.js';
-import type { Said } from './conversation.js';
+import type { MessageRecord } from './conversation.js';
 
-export function toMessage(said: Said): AgentMessage {
-  const base = { id: said.id, turnId: said.turnId, timestamp: said.at };
-  if ('error' in said)
-    return { ...base, role: 'error', subtype: 'error', content: said.error.message, errorCode: said.error.code };
+export function toMessage(record: MessageRecord): AgentMessage {
+  const { turnId, at: timestamp } = record;
+  if (record.type === 'ended') {
+    const { message: content, code: errorCode } = record.error;
+    return { id: `${turnId}_error`, turnId, timestamp, role: 'error', subtype: 'error', content, errorCode };
+  }
 
-  const { entry, usage, duration } = said;
+  const { id, entry, usage, duration } = record;
+  const base = { id, turnId, timestamp };
   switch (entry.role) {
     case 'system':
       return { ...base, role: 'user', subtype: 'user', content: entry.content };

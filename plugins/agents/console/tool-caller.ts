@@ -11,7 +11,7 @@ import {
 import { type AdminParams, CALLER_PREFIX, type CallResult } from '../shared/admin.js';
 import type { RpcCall, RpcResults, StreamEvent } from '../shared/rpc.js';
 
-interface Errand {
+interface ManualCall {
   readonly call: ToolCall;
   result?: CallResult;
 }
@@ -24,25 +24,25 @@ export function toolCaller(
   ctx: PluginContext,
 ): (params: AdminParams<'admin.callTool'>, call: RpcCall) => Promise<CallResult> {
   /** By the id of the agent's image. */
-  const errands = new Map<string, Errand>();
+  const manualCalls = new Map<string, ManualCall>();
 
   ctx.tap(
     'runStrategy',
     async ({ agent }, run) => {
       if (run.parent || !agent?.agentId.startsWith(CALLER_PREFIX)) return undefined;
-      const errand = errands.get(agent.imageId);
-      if (!errand)
+      const manual = manualCalls.get(agent.imageId);
+      if (!manual)
         throw new SDKError('This agent only makes one call, for the console that asked for it.', 'FORBIDDEN', 403);
-      errands.delete(agent.imageId);
-      const { content, images, isError, duration } = await run.use('executor').execute(run, errand.call);
-      errand.result = { content, images, isError, duration };
+      manualCalls.delete(agent.imageId);
+      const { content, images, isError, duration } = await run.use('executor').execute(run, manual.call);
+      manual.result = { content, images, isError, duration };
       return { text: content, finishReason: 'stop' } as const;
     },
     { stage: STAGE.first },
   );
 
   return async ({ containerId, agentId, name, arguments: args }, { connection, grant, letOthersBegin }) => {
-    // A worker knows nothing of the errand, and would put the message to its model.
+    // A worker knows nothing of this call, and would put the message to its model.
     if (ctx.use('kernel').use('dispatcher').work)
       throw fault('USAGE', 'In a cluster, tools run on the workers. Use "toolpack call" on one of those.');
     let [askedAt, waitedMs] = [0, 0];
@@ -58,8 +58,8 @@ export function toolCaller(
       name: `Call of ${name}`,
     })) as RpcResults['image.create'];
     const { imageId, sessionId } = record;
-    const errand: Errand = { call: { id: `call_${randomUUID()}`, name, arguments: args } };
-    errands.set(imageId, errand);
+    const manual: ManualCall = { call: { id: `call_${randomUUID()}`, name, arguments: args } };
+    manualCalls.set(imageId, manual);
     try {
       await own.call('image.run', { imageId, agentId });
       await own.call('subscribe', { topic: sessionId });
@@ -67,10 +67,10 @@ export function toolCaller(
       // Answered once the turn is queued. Only from then on can an interrupt find it.
       void own.call('agent.get', { agentId }).then(letOthersBegin, letOthersBegin);
       await untilAborted(ended, connection.signal);
-      if (errand.result) return { ...errand.result, duration: Math.max(errand.result.duration - waitedMs, 0) };
+      if (manual.result) return { ...manual.result, duration: Math.max(manual.result.duration - waitedMs, 0) };
       throw new AbortError();
     } finally {
-      errands.delete(imageId);
+      manualCalls.delete(imageId);
       await own.call('image.delete', { imageId }).finally(() => own.close());
     }
   };

@@ -22,7 +22,7 @@ import { Translator } from './translator.js';
 type Account = Pick<DriverConfig, 'apiKey' | 'provider' | 'model' | 'baseUrl'>;
 
 /** A driver lives as long as its session, and its tools work in whichever run is the current one. */
-interface Seat {
+interface DriverSlot {
   run: Run;
   /** Set while it is still being made, so that a turn which is stopped then leaves no driver behind. */
   driver?: Promise<Driver>;
@@ -44,24 +44,24 @@ export default definePlugin({
     if (typeof createDriver !== 'function') throw new TypeError('"createDriver" must be a function.');
     ctx.use('secrets').add(account.apiKey);
 
-    async function make(seat: Seat, agent: AgentIds): Promise<Driver> {
-      const driver = await createDriver(await configOf(seat, agent, account, ctx.log));
+    async function make(slot: DriverSlot, agent: AgentIds): Promise<Driver> {
+      const driver = await createDriver(await configOf(slot, agent, account, ctx.log));
       await driver.initialize?.();
       return driver;
     }
 
     async function drive(run: Run, agent: AgentIds): Promise<RunOutcome> {
-      const seat = run.session.state<Seat>(
+      const slot = run.session.state<DriverSlot>(
         'driver',
         () => ({ run }),
         ({ driver }) => driver?.then((made) => made.dispose?.()),
       );
-      seat.run = run;
-      seat.driver ??= make(seat, agent).catch((error: unknown) => {
-        seat.driver = undefined;
+      slot.run = run;
+      slot.driver ??= make(slot, agent).catch((error: unknown) => {
+        slot.driver = undefined;
         throw error;
       });
-      const driver = await seat.driver;
+      const driver = await slot.driver;
       run.signal.throwIfAborted();
       const { turnId } = run.settings;
       const message = (await messagesOf(run, agent)).find(({ id }) => id === turnId) as UserMessage;
@@ -85,8 +85,8 @@ export default definePlugin({
   },
 });
 
-async function configOf(seat: Seat, agent: AgentIds, account: Account, log: Logger): Promise<DriverConfig> {
-  const { run } = seat;
+async function configOf(slot: DriverSlot, agent: AgentIds, account: Account, log: Logger): Promise<DriverConfig> {
+  const { run } = slot;
   const { agentId, imageId, sessionId } = agent;
   const store = run.use('store');
   const [image] = await store.images({ imageId });
@@ -96,8 +96,8 @@ async function configOf(seat: Seat, agent: AgentIds, account: Account, log: Logg
     systemPrompt: run.settings.system,
     mcpServers: run.settings.mcpServers,
     cwd: run.session.workspaceRoot,
-    tools: run.tools.map((tool) => toDriverTool(tool, seat)),
-    session: { sessionId, getMessages: () => messagesOf(seat.run, agent) },
+    tools: run.tools.map((tool) => toDriverTool(tool, slot)),
+    session: { sessionId, getMessages: () => messagesOf(slot.run, agent) },
     resumeSessionId: image?.driverSessionId,
     onSessionIdCaptured: (driverSessionId) =>
       void store
@@ -106,7 +106,7 @@ async function configOf(seat: Seat, agent: AgentIds, account: Account, log: Logg
   };
 }
 
-function toDriverTool({ name, description, parameters }: ToolDefinition, seat: Seat): DriverTool {
+function toDriverTool({ name, description, parameters }: ToolDefinition, slot: DriverSlot): DriverTool {
   const execute: DriverTool['execute'] = async (input) => {
     const perform = async (run: Run): Promise<RunOutcome> => {
       const { content, isError } = await run.use('executor').execute(run, { id: run.id, name, arguments: input });
@@ -114,7 +114,7 @@ function toDriverTool({ name, description, parameters }: ToolDefinition, seat: S
       return { text: content, finishReason: 'stop' };
     };
     // Quiet, because the driver reports the call itself.
-    return (await seat.run.spawn({ purpose: seat.run.purpose, entries: [], quiet: true, perform })).text;
+    return (await slot.run.spawn({ purpose: slot.run.purpose, entries: [], quiet: true, perform })).text;
   };
   return { name, description, parameters, execute };
 }

@@ -69,7 +69,7 @@ export class ActiveRun implements Run {
     this.signal = this.#abort.signal;
     this.settings = options.settings ?? {};
     this.#lease = setup.lease;
-    this.#transcript = new Transcript(options.entries, options.isSound);
+    this.#transcript = new Transcript(options.entries);
     setMaxListeners(0, this.signal, ...(options.signal ? [options.signal] : []));
   }
 
@@ -195,7 +195,7 @@ export class ActiveRun implements Run {
       if (end.error) this.setup.log.error(messageOf(error));
       else end = { status: 'failed', error: coded(error), usage: this.usage };
     };
-    const lastEntries = end.error ? this.#transcript.interrupt() : this.#transcript.handOver();
+    const lastEntries = this.#transcript.close(end.error !== undefined);
     // What no model has read stays in the conversation, unless it would part the caller's calls from their results.
     for (const entry of this.#steering) {
       if (end.outcome?.finishReason !== 'tool_calls') lastEntries.push(...this.#transcript.add(entry));

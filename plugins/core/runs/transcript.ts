@@ -1,54 +1,29 @@
-import { callsOf, type Entry, interruptedResult, type ToolCall, type ToolEntry } from 'toolpack-runtime/plugin';
+import { CallOrder, type Entry } from 'toolpack-runtime/plugin';
 
 /** A conversation in which every call is followed by exactly one result, in call order, whatever is added to it. */
 export class Transcript {
   entries: readonly Entry[];
-  #open: ToolCall[] = [];
-  readonly #early = new Map<string, ToolEntry>();
+  readonly #order = new CallOrder();
 
-  constructor(history: readonly Entry[], isSound = false) {
-    this.entries = isSound
-      ? history
-      : [...withUniqueIds(history).flatMap((entry) => this.#accept(entry)), ...this.#answerOpenCalls()];
+  constructor(history: readonly Entry[]) {
+    this.entries = withUniqueIds(history)
+      .flatMap((entry) => this.#order.add(entry))
+      .concat(this.#order.interrupt());
   }
 
   /** Returns what became part of the conversation: nothing for a result that must wait for an earlier one. */
   add(entry: Entry): Entry[] {
-    return this.#append(this.#accept(entry));
+    return this.#append(this.#order.add(entry));
   }
 
-  /** Reports every call that still has no result as interrupted. */
-  interrupt(): Entry[] {
-    return this.#append(this.#answerOpenCalls());
-  }
-
-  /** Stops waiting for the calls without a result, which are the caller's to answer, and adds the results behind them. */
-  handOver(): Entry[] {
-    this.#open = this.#open.filter(({ id }) => this.#early.has(id));
-    return this.interrupt();
+  /** Calls without a result were interrupted if the run failed, and are otherwise the caller's to answer. */
+  close(hasFailed: boolean): Entry[] {
+    return this.#append(hasFailed ? this.#order.interrupt() : this.#order.handOver());
   }
 
   #append(added: Entry[]): Entry[] {
     if (added.length > 0) this.entries = this.entries.concat(added);
     return added;
-  }
-
-  #accept(entry: Entry): Entry[] {
-    if (entry.role !== 'tool') {
-      const added = [...this.#answerOpenCalls(), entry];
-      this.#open = callsOf(entry);
-      return added;
-    }
-    const isAwaited = this.#open.some(({ id }) => id === entry.callId) && !this.#early.has(entry.callId);
-    if (isAwaited) this.#early.set(entry.callId, entry);
-    const waiting = this.#open.findIndex(({ id }) => !this.#early.has(id));
-    return this.#answerOpenCalls(waiting < 0 ? this.#open.length : waiting);
-  }
-
-  #answerOpenCalls(count: number = this.#open.length): ToolEntry[] {
-    const results = this.#open.splice(0, count).map((call) => this.#early.get(call.id) ?? interruptedResult(call));
-    for (const { callId } of results) this.#early.delete(callId);
-    return results;
   }
 }
 

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type FileTexts, type Kernel, type KernelSources, type Logger, messageOf } from 'toolpack-runtime/plugin';
 
-interface Survey {
+interface FileScan {
   readonly sources: KernelSources;
   readonly matched: readonly string[];
   /** Files that were read, are gone, and may be on their way back. */
@@ -31,17 +31,17 @@ export class Watcher {
 
   /** Acts once two looks in a row agree, so that a half-written build is left alone. Resolves to whether to look again soon. */
   async look(): Promise<boolean> {
-    const survey = await this.#survey();
-    const isSettled = survey.fingerprint === this.#seen;
-    this.#seen = survey.fingerprint;
-    if (isSettled && survey.fingerprint !== this.#handled) {
-      this.#handled = survey.fingerprint;
-      await this.#applyEdits(survey, await this.#applyConfig(survey));
+    const scan = await this.#scan();
+    const isSettled = scan.fingerprint === this.#seen;
+    this.#seen = scan.fingerprint;
+    if (isSettled && scan.fingerprint !== this.#handled) {
+      this.#handled = scan.fingerprint;
+      await this.#applyEdits(scan, await this.#applyConfig(scan));
     }
     return !isSettled;
   }
 
-  async #survey(): Promise<Survey> {
+  async #scan(): Promise<FileScan> {
     const sources = this.kernel.sources();
     const matched = await sources.match();
     const texts = [sources.config, ...sources.plugins.values()].flatMap((files) => [...files]);
@@ -62,7 +62,7 @@ export class Watcher {
   }
 
   /** Resolves to whether it applied anything. */
-  async #applyConfig({ sources, matched, awaited }: Survey): Promise<boolean> {
+  async #applyConfig({ sources, matched, awaited }: FileScan): Promise<boolean> {
     if ([...sources.config.keys()].some((file) => awaited.has(file))) return false;
     const matchedBefore = new Set(sources.matched);
     const isKept = ({ source }: { source: string }): boolean => this.#goneSince.has(source);
@@ -77,7 +77,7 @@ export class Watcher {
     return isDue && !this.#configFailed;
   }
 
-  async #applyEdits({ sources, awaited }: Survey, configChanged: boolean): Promise<void> {
+  async #applyEdits({ sources, awaited }: FileScan, configChanged: boolean): Promise<void> {
     const edited: string[] = [];
     const behind: string[] = [];
     for (const { name, source, state } of this.kernel.plugins.list()) {

@@ -11,10 +11,10 @@ import {
   untilAborted,
   within,
 } from 'toolpack-runtime/plugin';
-import { launchOf, type Surroundings, secretsOf } from './launch.js';
+import { type LaunchContext, launchOf, secretsOf } from './launch.js';
 import type { Link } from './link.js';
 
-export interface ConnectionOptions extends Surroundings {
+export interface ConnectionOptions extends LaunchContext {
   readonly defaultTimeoutMs?: number;
   readonly autoReconnect?: boolean;
   /** `offer` has changed. */

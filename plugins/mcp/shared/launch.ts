@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { expandVariables, type Host, type McpServerConfig, type Processes } from 'toolpack-runtime/plugin';
 
-export interface Surroundings {
+export interface LaunchContext {
   readonly host: Host;
   readonly processes: Processes;
 }

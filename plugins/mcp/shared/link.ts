@@ -15,7 +15,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf, within } from 'toolpack-runtime/plugin';
 import { MCP_IDENTITY } from './identity.js';
-import type { Launch, Surroundings } from './launch.js';
+import type { Launch, LaunchContext } from './launch.js';
 import { allPages } from './pages.js';
 import { ProcessTransport } from './process-transport.js';
 
@@ -29,8 +29,8 @@ export class Link {
   #isClosed = false;
   #probe?: Promise<void>;
 
-  constructor(launch: Launch, surroundings: Surroundings, onToolsChanged: () => void) {
-    this.#transport = transportFor(launch, surroundings);
+  constructor(launch: Launch, launchContext: LaunchContext, onToolsChanged: () => void) {
+    this.#transport = transportFor(launch, launchContext);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
     this.client.onclose = () => {
       this.#isClosed = true;
@@ -100,8 +100,8 @@ export class Link {
   }
 }
 
-function transportFor(launch: Launch, surroundings: Surroundings): Transport {
-  if ('command' in launch) return new ProcessTransport(launch, surroundings);
+function transportFor(launch: Launch, launchContext: LaunchContext): Transport {
+  if ('command' in launch) return new ProcessTransport(launch, launchContext);
   const Remote = launch.isSse ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Remote(launch.url, { requestInit: { headers: launch.headers } });
 }

@@ -7,7 +7,7 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from 'toolpack-runtime/plugin';
-import type { LocalLaunch, Surroundings } from './launch.js';
+import type { LaunchContext, LocalLaunch } from './launch.js';
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
@@ -30,7 +30,7 @@ export class ProcessTransport implements Transport {
 
   constructor(
     private readonly launch: LocalLaunch,
-    private readonly surroundings: Surroundings,
+    private readonly launchContext: LaunchContext,
   ) {}
 
   /** True from the moment that the process exits, which may be well before its last output is read. */
@@ -48,7 +48,7 @@ export class ProcessTransport implements Transport {
     // Without this, a missing folder is reported as a missing command.
     await stat(cwd);
     if (this.#closing) throw new Error('It was disconnected.');
-    const { host, processes } = this.surroundings;
+    const { host, processes } = this.launchContext;
     const inherited = Object.entries(host.env).filter(([name]) => INHERITED.has(isWindows ? name.toUpperCase() : name));
     const env = { ...(Object.fromEntries(inherited) as Record<string, string>), ...this.launch.env };
     const child = await processes.spawn({ command, args, cwd, env, purpose: 'mcp' }, { detached: !isWindows });

@@ -2,7 +2,7 @@ import { flag, integer, number, object, type ToolContext, type ToolDefinition, t
 import { tool } from '../shared/pack.js';
 import { contains } from '../shared/places.js';
 import { counted, listing } from '../shared/results.js';
-import type { Analyst } from './analyst.js';
+import type { CodeAnalyzer } from './analyzer.js';
 import type { Position, Spot } from './facts.js';
 import { isTyped, languageOf } from './languages.js';
 import { filesMentioning, sourceFile, typedFile } from './source-files.js';
@@ -11,9 +11,9 @@ import { mentionsOf, spotLines, spotOf } from './spots.js';
 const file = text('The source file');
 const BY_NAME = '[Matched by name only, without a compiler: these may be different things of that name.]';
 
-export function navigationTools(analyst: Analyst): ToolDefinition[] {
+export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
   const nameAt = async ({ signal }: ToolContext, at: Position): Promise<string> => {
-    const name = await analyst.ask(signal, 'nameAt', at);
+    const name = await analyzer.ask(signal, 'nameAt', at);
     if (!name)
       throw new Error(`There is no name at line ${at.line}, column ${at.column}. Lines count from 1, columns from 0.`);
     return name;
@@ -35,7 +35,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
         const sections: string[][] = [];
         const typed = files.some(isTyped) && (await mentionsOf(context, symbol, files));
         for (const { declaration, references } of typed
-          ? await analyst.ask(context.signal, 'references', typed, includeDeclaration)
+          ? await analyzer.ask(context.signal, 'references', typed, includeDeclaration)
           : []) {
           const here = references.filter((spot) => contains(within, spot.file));
           const [declared, ...lines] = await spotLines(context, [{ ...declaration, text: '' }, ...here]);
@@ -47,7 +47,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
           );
         }
         const others = files.filter((each) => !isTyped(each));
-        const spelt = await analyst.ask(context.signal, 'occurrences', others, symbol, includeDeclaration);
+        const spelt = await analyzer.ask(context.signal, 'occurrences', others, symbol, includeDeclaration);
         if (spelt.length > 0) sections.push([BY_NAME], await spotLines(context, spelt));
         return listing(context, sections.flat(), 'Narrow the path.') || `No references to "${symbol}" in ${path}.`;
       },
@@ -64,7 +64,7 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
       ),
       async execute({ file, line, column, searchPath = '.' }, context) {
         const at = { file: await sourceFile(context, file), line, column };
-        const exact = isTyped(at.file) ? await analyst.ask(context.signal, 'definitions', at) : [];
+        const exact = isTyped(at.file) ? await analyzer.ask(context.signal, 'definitions', at) : [];
         if (exact.length > 0) return listing(context, await spotLines(context, exact), '');
         const name = await nameAt(context, at);
         if (isTyped(at.file)) return `The compiler knows no definition of "${name}".`;
@@ -72,7 +72,9 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
         const family = (path: string): string | undefined => languageOf(path)?.replace('cpp', 'c');
         const files = new Set([at.file, ...(await filesMentioning(context, name, searchPath))]);
         const alike = [...files].filter((each) => family(each) === family(at.file));
-        const found = (await analyst.ask(context.signal, 'symbols', alike, name)).filter(({ kind }) => kind !== 'impl');
+        const found = (await analyzer.ask(context.signal, 'symbols', alike, name)).filter(
+          ({ kind }) => kind !== 'impl',
+        );
         if (found.length === 0)
           return `No declaration of "${name}" in ${searchPath}. Local variables are not searched.`;
         return listing(context, [BY_NAME, ...(await spotLines(context, found.map(spotOf)))], 'Narrow searchPath.');
@@ -91,12 +93,12 @@ export function navigationTools(analyst: Analyst): ToolDefinition[] {
       }),
       async execute({ file, line, column }, context) {
         const at = { file: await typedFile(context, file), line, column };
-        const { subject } = await analyst.ask(context.signal, 'calls', at, []);
+        const { subject } = await analyzer.ask(context.signal, 'calls', at, []);
         // Only now is the function's own name known, and with it the other projects that may call it.
         const name =
-          (await analyst.ask(context.signal, 'nameAt', subject)) ?? (await analyst.ask(context.signal, 'nameAt', at));
+          (await analyzer.ask(context.signal, 'nameAt', subject)) ?? (await analyzer.ask(context.signal, 'nameAt', at));
         const files = name ? (await mentionsOf(context, name, [])).files : [];
-        const { incoming, outgoing } = await analyst.ask(context.signal, 'calls', at, files);
+        const { incoming, outgoing } = await analyzer.ask(context.signal, 'calls', at, files);
         const section = async (title: string, spots: readonly Spot[]): Promise<string[]> => [
           `${title}:${spots.length === 0 ? ' none' : ''}`,
           ...(await spotLines(context, spots)).map((each) => `  ${each}`),

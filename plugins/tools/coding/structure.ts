@@ -1,7 +1,7 @@
 import { didYouMean, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { listing } from '../shared/results.js';
-import type { Analyst } from './analyst.js';
+import type { CodeAnalyzer } from './analyzer.js';
 import { type Declared, SYMBOL_KINDS } from './facts.js';
 import { isTyped, languageOf } from './languages.js';
 import { filesMentioning, sourceFile } from './source-files.js';
@@ -21,7 +21,7 @@ function ofKind(given: string | undefined): (symbol: Declared) => boolean {
 }
 
 /** The tools that read declarations from syntax alone, and the one that checks a file. */
-export function structureTools(analyst: Analyst): ToolDefinition[] {
+export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
   const statements = (what: 'imports' | 'exports', description: string): ToolDefinition =>
     tool({
       name: `coding.get_${what}`,
@@ -29,7 +29,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       effects: ['read'],
       parameters: object({ file }),
       async execute({ file }, context) {
-        const found = await analyst.ask(context.signal, what, await sourceFile(context, file));
+        const found = await analyzer.ask(context.signal, what, await sourceFile(context, file));
         return (
           listing(
             context,
@@ -51,7 +51,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       ),
       async execute({ symbol, path, kind }, context) {
         const isWanted = ofKind(kind);
-        const found = await analyst.ask(
+        const found = await analyzer.ask(
           context.signal,
           'symbols',
           await filesMentioning(context, symbol, path),
@@ -72,7 +72,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       parameters: object({ file }, { kind }),
       async execute({ file, kind }, context) {
         const isWanted = ofKind(kind);
-        const symbols = await analyst.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
+        const symbols = await analyzer.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
         const lines = symbols
           .filter(isWanted)
           .map((symbol) => `${symbol.line}:${symbol.column} ${spotOf(symbol).text}`);
@@ -86,7 +86,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       effects: ['read'],
       parameters: object({ file }),
       async execute({ file }, context) {
-        const symbols = await analyst.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
+        const symbols = await analyzer.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
         // A method that is declared apart from its type, as in Go, is not indented but named in full.
         const open: Declared[] = [];
         const lines = symbols.map((symbol) => {
@@ -110,7 +110,7 @@ export function structureTools(analyst: Analyst): ToolDefinition[] {
       parameters: object({ file }),
       async execute({ file }, context) {
         const real = await sourceFile(context, file);
-        const lines = await spotLines(context, await analyst.ask(context.signal, 'problems', real));
+        const lines = await spotLines(context, await analyzer.ask(context.signal, 'problems', real));
         const found = listing(context, lines, 'Fix these first.') || 'No errors.';
         const macros =
           lines.length > 0 && /^(c|cpp)$/.test(languageOf(real) ?? '') ? ' Valid macros can show as errors.' : '';

@@ -3,7 +3,7 @@ import { DIALECTS, type Dialect } from './dialects.js';
 import type { Pool } from './pool.js';
 import type { Engine, Outcome, Row, Statement } from './statement.js';
 
-interface Terms {
+interface QueryOptions {
   readonly file?: string;
   readonly maxRows: number;
   readonly maxChars: number;
@@ -22,13 +22,13 @@ export class Database {
   constructor(
     private readonly engine: Engine,
     private readonly pool: Pool,
-    private readonly terms: Terms,
+    private readonly options: QueryOptions,
   ) {
     this.#dialect = DIALECTS[engine];
   }
 
   async query(sql: string, params: readonly unknown[] = []): Promise<Outcome> {
-    const { lock, maxRows, maxChars } = this.terms;
+    const { lock, maxRows, maxChars } = this.options;
     try {
       return await this.#run({ sql, params, readOnly: lock !== undefined, maxRows, maxChars });
     } catch (error) {
@@ -101,7 +101,7 @@ export class Database {
   }
 
   async #run(statement: Statement): Promise<Outcome> {
-    const { file, signal, timeoutMs } = this.terms;
+    const { file, signal, timeoutMs } = this.options;
     const stop = new AbortController();
     const stopListening = onAbort(signal, () => stop.abort(signal.reason));
     const tooLate = `The statement was cancelled: it timed out after ${timeoutMs} ms (database.timeoutMs).`;

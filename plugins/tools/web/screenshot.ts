@@ -17,7 +17,7 @@ import type { webSettings } from './settings.js';
 
 type Settings = Infer<{ properties: typeof webSettings }>;
 
-interface Shot {
+interface ScreenshotRequest {
   readonly url: string;
   readonly format: 'html' | 'png';
   readonly viewport?: { readonly width?: number; readonly height?: number };
@@ -35,7 +35,11 @@ const CONFINED = [
 ];
 const SETTLE_MS = 3000;
 
-export async function screenshot(shot: Shot, settings: Settings, context: ToolContext): Promise<ToolOutput> {
+export async function screenshot(
+  shot: ScreenshotRequest,
+  settings: Settings,
+  context: ToolContext,
+): Promise<ToolOutput> {
   const { url, timeout } = shot;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
     throw new Error(`"${url}" is not a URL that begins with http:// or https://.`);
@@ -72,7 +76,12 @@ async function launch(
     });
 }
 
-async function capture(browser: Browser, proxy: BrowserProxy, shot: Shot, room: number): Promise<ToolOutput> {
+async function capture(
+  browser: Browser,
+  proxy: BrowserProxy,
+  shot: ScreenshotRequest,
+  room: number,
+): Promise<ToolOutput> {
   const { width = 1280, height = 720 } = shot.viewport ?? {};
   const page = await browser.newPage({
     viewport: { width, height },

@@ -1,50 +1,50 @@
 import { randomUUID } from 'node:crypto';
 import { notFound } from '../../shared/errors.js';
-import { mcpServersOf } from '../surroundings.js';
+import { mcpServersOf } from '../mcp-servers.js';
 import type { Handlers } from './handlers.js';
-import { retire } from './lifecycle.js';
+import { stopAgent } from './lifecycle.js';
 
 export const imageMethods = {
-  async 'container.create'({ containerId }, { reach, store }) {
-    reach.assertContainer(containerId);
+  async 'container.create'({ containerId }, { granted, store }) {
+    granted.assertContainer(containerId);
     await store.addContainer(containerId);
     return { containerId };
   },
 
-  'container.get': async ({ containerId }, { reach }) => ({
+  'container.get': async ({ containerId }, { granted }) => ({
     containerId,
-    exists: (await reach.containers(containerId)).length > 0,
+    exists: (await granted.containers(containerId)).length > 0,
   }),
 
-  'container.list': async (_params, { reach }) => ({ containerIds: await reach.containers() }),
+  'container.list': async (_params, { granted }) => ({ containerIds: await granted.containers() }),
 
   async 'image.create'({ imageId = `img_${randomUUID()}`, name = 'New Conversation', ...given }, call) {
-    const { reach, store, config } = call;
+    const { granted, store, config } = call;
     const { mcpServers: wanted } = given;
     const mcpServers = Array.isArray(wanted) ? Object.fromEntries(wanted.map((server) => [server, {}])) : wanted;
-    reach.assertContainer(given.containerId);
+    granted.assertContainer(given.containerId);
     mcpServersOf(mcpServers, config);
 
     const [sessionId, now] = [`sess_${randomUUID()}`, Date.now()];
     await store.addImage({
       record: { ...given, imageId, sessionId, name, mcpServers, createdAt: now, updatedAt: now },
     });
-    const { record } = await reach.image(imageId);
+    const { record } = await granted.image(imageId);
     return { record, __subscriptions: [record.sessionId] };
   },
 
-  async 'image.get'({ imageId }, { reach }) {
-    const [image] = await reach.images({ imageId });
+  async 'image.get'({ imageId }, { granted }) {
+    const [image] = await granted.images({ imageId });
     return image ? { record: image.record, __subscriptions: [image.record.sessionId] } : { record: null };
   },
 
-  async 'image.list'({ containerId }, { reach }) {
-    const records = (await reach.images({ containerId })).map(({ record }) => record);
+  async 'image.list'({ containerId }, { granted }) {
+    const records = (await granted.images({ containerId })).map(({ record }) => record);
     return { records, __subscriptions: records.map(({ sessionId }) => sessionId) };
   },
 
-  async 'image.update'({ imageId, updates }, { reach, store }) {
-    await reach.image(imageId);
+  async 'image.update'({ imageId, updates }, { granted, store }) {
+    await granted.image(imageId);
     const image = await store.updateImage(imageId, (old) => ({
       ...old,
       record: { ...old.record, ...updates, updatedAt: Date.now() },
@@ -54,8 +54,8 @@ export const imageMethods = {
   },
 
   async 'image.delete'({ imageId }, call) {
-    const { record } = await call.reach.image(imageId);
-    await retire(call, imageId, 'destroyed');
+    const { record } = await call.granted.image(imageId);
+    await stopAgent(call, imageId, 'destroyed');
     call.connection.unfollow(record.sessionId);
     await call.store.deleteImage(imageId);
     return { imageId };

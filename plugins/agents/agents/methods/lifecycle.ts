@@ -1,4 +1,4 @@
-import { agentsOf, idsOf } from '../reach.js';
+import { agentsOf, idsOf } from '../granted-store.js';
 import type { Call, Handlers } from './handlers.js';
 import { runImage } from './run-image.js';
 import { interrupt, liveTurns } from './turns.js';
@@ -7,35 +7,35 @@ export const lifecycleMethods = {
   'image.run': runImage,
 
   async 'image.stop'({ imageId }, call) {
-    await call.reach.image(imageId);
-    await retire(call, imageId, 'stopped');
+    await call.granted.image(imageId);
+    await stopAgent(call, imageId, 'stopped');
     return { imageId };
   },
 
-  async 'agent.get'({ agentId }, { reach }) {
-    const agent = await reach.findAgent(agentId);
+  async 'agent.get'({ agentId }, { granted }) {
+    const agent = await granted.findAgent(agentId);
     return { agent: agent ?? null, exists: agent !== undefined };
   },
 
-  'agent.list': async ({ containerId }, { reach }) => ({
-    agents: (await reach.images({ containerId })).flatMap(agentsOf),
+  'agent.list': async ({ containerId }, { granted }) => ({
+    agents: (await granted.images({ containerId })).flatMap(agentsOf),
   }),
 
   async 'agent.destroy'({ agentId }, call) {
-    await retire(call, (await call.reach.agent(agentId)).imageId, 'destroyed');
+    await stopAgent(call, (await call.granted.agent(agentId)).imageId, 'destroyed');
     return { agentId, success: true };
   },
 
   async 'agent.destroyAll'({ containerId }, call) {
-    call.reach.assertContainer(containerId);
-    const agents = (await call.reach.images({ containerId })).flatMap(agentsOf);
-    await Promise.all(agents.map(({ imageId }) => retire(call, imageId, 'destroyed')));
+    call.granted.assertContainer(containerId);
+    const agents = (await call.granted.images({ containerId })).flatMap(agentsOf);
+    await Promise.all(agents.map(({ imageId }) => stopAgent(call, imageId, 'destroyed')));
     return { containerId };
   },
 } satisfies Partial<Handlers>;
 
 /** Takes no more messages for the image's agent, interrupts its turns, and ends what its tools have started. */
-export async function retire(call: Call, imageId: string, lifecycle: 'stopped' | 'destroyed'): Promise<void> {
+export async function stopAgent(call: Call, imageId: string, lifecycle: 'stopped' | 'destroyed'): Promise<void> {
   let agentId = '';
   const image = await call.store.updateImage(imageId, ({ agent, ...rest }) => {
     agentId = agent?.agentId ?? '';
@@ -44,5 +44,5 @@ export async function retire(call: Call, imageId: string, lifecycle: 'stopped' |
   if (!image) return;
   const ids = { ...idsOf(image), agentId };
   await interrupt(call, ids, await liveTurns(call, ids.sessionId));
-  await call.residents.evict(ids.sessionId);
+  await call.cache.evict(ids.sessionId);
 }

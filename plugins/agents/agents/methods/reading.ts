@@ -1,18 +1,18 @@
 import { notFound } from '../../shared/errors.js';
 import type { Cursor } from '../../shared/events.js';
 import type { AgentMessage } from '../../shared/records.js';
-import type { Conversation, Said } from '../conversation.js';
+import { type Conversation, firstMessageOf, type MessageRecord } from '../conversation.js';
+import { idsOf } from '../granted-store.js';
 import { toMessage } from '../messages.js';
-import { idsOf } from '../reach.js';
 import type { Call, Handlers } from './handlers.js';
 
 const PAGE_CHARS = 4_000_000;
 
 export const readingMethods = {
   async 'image.messages'({ imageId, offset = 0 }, call) {
-    const { sessionId } = (await call.reach.image(imageId)).record;
+    const { sessionId } = (await call.granted.image(imageId)).record;
     const { conversation, leftBehind, waiting } = await view(call, sessionId);
-    const rest = [...conversation.said, ...leftBehind, ...waiting].slice(offset);
+    const rest = [...conversation.messages, ...leftBehind, ...waiting].slice(offset);
     const messages: AgentMessage[] = [];
     let chars = 0;
     for (const message of rest) {
@@ -23,9 +23,9 @@ export const readingMethods = {
     return { imageId, messages };
   },
 
-  async 'image.turns'({ imageId }, { reach, residents }) {
-    const { sessionId } = (await reach.image(imageId)).record;
-    const { ends } = await residents.read(sessionId);
+  async 'image.turns'({ imageId }, { granted, cache }) {
+    const { sessionId } = (await granted.image(imageId)).record;
+    const { ends } = await cache.read(sessionId);
     return {
       turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
     };
@@ -33,7 +33,7 @@ export const readingMethods = {
 
   async 'agent.snapshot'({ agentId }, call) {
     const { feed } = call.store;
-    const { sessionId } = await call.reach.agent(agentId);
+    const { sessionId } = await call.granted.agent(agentId);
     const { conversation, leftBehind, isBusy } = await view(call, sessionId);
     const count = conversation.count + leftBehind.length;
     const approvals = isBusy ? [...conversation.questions.values()] : [];
@@ -41,10 +41,10 @@ export const readingMethods = {
     return { count, isBusy, approvals, plan, feed: feed.id, ...(await feed.since(sessionId, count)) };
   },
 
-  async 'session.follow'({ cursors: wanted }, { reach, connection }) {
+  async 'session.follow'({ cursors: wanted }, { granted, connection }) {
     const cursors: Record<string, Cursor> = {};
     for (const [sessionId, after] of Object.entries(wanted)) {
-      const [image] = await reach.images({ sessionId });
+      const [image] = await granted.images({ sessionId });
       if (image) cursors[sessionId] = await connection.follow(idsOf(image), after);
     }
     return { cursors };
@@ -52,8 +52,8 @@ export const readingMethods = {
 
   ping: async () => ({}),
 
-  async subscribe({ topic }, { reach, connection }) {
-    const [image] = await reach.images({ sessionId: topic });
+  async subscribe({ topic }, { granted, connection }) {
+    const [image] = await granted.images({ sessionId: topic });
     if (!image) throw notFound('session', topic);
     return connection.follow(idsOf(image));
   },
@@ -67,20 +67,20 @@ export const readingMethods = {
 interface View {
   readonly conversation: Conversation;
   /** What the turns that a crash left behind will add, whether they are carried on or abandoned. */
-  readonly leftBehind: readonly Said[];
+  readonly leftBehind: readonly MessageRecord[];
   /** The messages whose turns are still to come. */
-  readonly waiting: readonly Said[];
+  readonly waiting: readonly MessageRecord[];
   readonly isBusy: boolean;
 }
 
-async function view({ kernel, residents }: Call, sessionId: string): Promise<View> {
-  const conversation = await residents.read(sessionId);
+async function view({ kernel, cache }: Call, sessionId: string): Promise<View> {
+  const conversation = await cache.read(sessionId);
   const turns = [...conversation.open.values()];
   const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
   const fork = conversation.fork();
   const leftBehind = turns
     .filter((turn) => turn.starts > 0 && !isLive(turn))
     .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
-  const waiting = turns.filter(({ starts }) => starts === 0).map((turn) => ({ ...turn, id: turn.turnId }));
+  const waiting = turns.filter(({ starts }) => starts === 0).map(firstMessageOf);
   return { conversation, leftBehind, waiting, isBusy: turns.some(isLive) };
 }

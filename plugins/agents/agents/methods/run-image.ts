@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { SDKError } from 'toolpack-runtime/plugin';
 import { notFound } from '../../shared/errors.js';
 import { agentEvent } from '../../shared/events.js';
-import { idsOf } from '../reach.js';
+import { idsOf } from '../granted-store.js';
 import type { Handlers } from './handlers.js';
 
 /** Gives the image a running agent, or finds the one that it has. */
-export const runImage: Handlers['image.run'] = async ({ imageId, agentId }, { reach, store }) => {
-  await reach.image(imageId);
-  const namesake = agentId === undefined ? undefined : await reach.findAgent(agentId);
+export const runImage: Handlers['image.run'] = async ({ imageId, agentId }, { granted, store }) => {
+  await granted.image(imageId);
+  const namesake = agentId === undefined ? undefined : await granted.findAgent(agentId);
   if (namesake && namesake.imageId !== imageId)
     throw new SDKError(`The agent id "${agentId}" belongs to another image.`, 'AGENT_CONFLICT', 409);
 

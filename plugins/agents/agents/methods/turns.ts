@@ -10,15 +10,15 @@ import { runImage } from './run-image.js';
 
 export const turnMethods = {
   async 'message.send'({ content, messageId: turnId = `msg_${randomUUID()}`, ...address }, call) {
-    const { kernel, residents, config, grant } = call;
+    const { kernel, cache, config, grant } = call;
     const entry = toUserEntry(content);
-    const { lifecycle, ...agent } = await addressee(address, call);
+    const { lifecycle, ...agent } = await recipientOf(address, call);
     const { agentId, sessionId } = agent;
     await call.connection.follow(agent);
 
-    return residents.use(sessionId, async (resident) => {
-      const { dispatched } = await resident.exclusively(async () => {
-        const { open, ends } = await resident.read();
+    return cache.use(sessionId, async (cached) => {
+      const { dispatched } = await cached.exclusively(async () => {
+        const { open, ends } = await cached.read();
         // A message that is known already was sent again after a lost connection.
         if (!open.has(turnId) && !ends.has(turnId)) {
           if (lifecycle !== 'running')
@@ -40,18 +40,18 @@ export const turnMethods = {
   },
 
   async 'agent.interrupt'({ agentId, turnId }, call) {
-    const { lifecycle, ...agent } = await call.reach.agent(agentId);
+    const { lifecycle, ...agent } = await call.granted.agent(agentId);
     const live = await liveTurns(call, agent.sessionId);
     await interrupt(call, agent, turnId === undefined ? live.slice(0, 1) : live.filter((id) => id === turnId));
     return { agentId };
   },
 
   async 'approval.answer'({ agentId, ...decision }, call) {
-    const { sessionId } = await call.reach.agent(agentId);
+    const { sessionId } = await call.granted.agent(agentId);
     const { approvalId } = decision;
-    await call.residents.use(sessionId, (resident) =>
-      resident.exclusively(async () => {
-        const { questions, open } = await resident.read();
+    await call.cache.use(sessionId, (cached) =>
+      cached.exclusively(async () => {
+        const { questions, open } = await cached.read();
         const [turnId] = liveAmong(open, sessionId, call);
         if (!turnId || !open.get(turnId)?.starts || !questions.has(approvalId))
           throw notFound('open question', approvalId);
@@ -62,8 +62,11 @@ export const turnMethods = {
   },
 } satisfies Partial<Handlers>;
 
-async function addressee({ agentId, imageId }: { agentId?: string; imageId?: string }, call: Call): Promise<AgentInfo> {
-  if (agentId !== undefined) return call.reach.agent(agentId);
+async function recipientOf(
+  { agentId, imageId }: { agentId?: string; imageId?: string },
+  call: Call,
+): Promise<AgentInfo> {
+  if (agentId !== undefined) return call.granted.agent(agentId);
   if (imageId === undefined) throw fault('PARAMS_INVALID', 'message.send: give an "agentId" or an "imageId".');
   const { reused, ...ids } = await runImage({ imageId }, call);
   return { ...ids, lifecycle: 'running' };
@@ -71,7 +74,7 @@ async function addressee({ agentId, imageId }: { agentId?: string; imageId?: str
 
 /** The ids of the turn that is running and of those that wait. */
 export async function liveTurns(call: Call, sessionId: string): Promise<string[]> {
-  return liveAmong((await call.residents.read(sessionId)).open, sessionId, call);
+  return liveAmong((await call.cache.read(sessionId)).open, sessionId, call);
 }
 
 function liveAmong(open: Conversation['open'], sessionId: string, { kernel }: Call): string[] {
@@ -90,7 +93,7 @@ export async function interrupt(call: Call, agent: AgentIds, turnIds: readonly s
 
 /** Resolves once the turn has ended and its events are out, to its error if it failed. */
 async function endOf(call: Call, sessionId: string, turnId: string): Promise<ErrorData | undefined> {
-  const { store, residents, connection, kernel } = call;
+  const { store, cache, connection, kernel } = call;
   let wake = (): void => {};
   const { stop } = await store.feed.follow(sessionId, undefined, {
     next: ({ type }) => type === 'turn_response' && wake(),
@@ -102,7 +105,7 @@ async function endOf(call: Call, sessionId: string, turnId: string): Promise<Err
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const end = (await residents.read(sessionId)).ends.get(turnId);
+      const end = (await cache.read(sessionId)).ends.get(turnId);
       if (end || (await store.images({ sessionId })).length === 0) {
         await store.feed.catchUp(sessionId);
         return end?.error;

@@ -32,7 +32,7 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
     );
   });
 
-  const things = thingsAmong(projects, declarations);
+  const things = renamablesAmong(projects, declarations);
   const [thing] = things;
   if (!thing || things.length > 1) return { candidates: inOrder(things.map(({ declaration }) => spotOf(declaration))) };
 
@@ -67,14 +67,14 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
   return { spots, rewrites };
 }
 
-interface Thing {
+interface Renamable {
   readonly declaration: Offset;
   readonly locations: readonly ts.RenameLocation[];
 }
 
 /** Declarations that are renamed together, such as overloads or a default export and its imports, are one thing. */
-function thingsAmong(projects: readonly Project[], declarations: readonly Offset[]): Thing[] {
-  const things = new Map<string, Thing>();
+function renamablesAmong(projects: readonly Project[], declarations: readonly Offset[]): Renamable[] {
+  const things = new Map<string, Renamable>();
   const seen = new Set<string>();
   for (const declaration of declarations) {
     if (seen.has(keyOf(declaration))) continue;

@@ -11,8 +11,8 @@ import {
 import type { StopReason } from '../shared/events.js';
 import type { EndRecord, EntryRecord, RecordBody } from '../shared/store.js';
 import type { OpenTurn } from './conversation.js';
+import type { LogWriter } from './log-writer.js';
 import { outlineOf } from './messages.js';
-import type { Scribe } from './scribe.js';
 
 const STOP_REASONS: Record<FinishReason, StopReason> = {
   stop: 'end_turn',
@@ -30,10 +30,10 @@ interface Draft {
 }
 
 /**
- * Tells the runs of one turn as records and agent events. The turn's own run speaks, and so do the steps of its plan,
- * whose calls the model must know of after a crash. A sub-agent does not: the call that it serves stands for it.
+ * Turns the runs of one turn into records and agent events: its own run, and the steps of its plan, whose calls the
+ * model must know of after a crash. A sub-agent is left out, since the call that it serves stands for it.
  */
-export class Narrator {
+export class TurnRecorder {
   #totals: Pick<EndRecord, 'usage' | 'limitReached'> = {};
   readonly #began = Date.now();
   readonly #steps = new Set<string>();
@@ -46,29 +46,29 @@ export class Narrator {
   #owesStop = false;
 
   constructor(
-    private readonly scribe: Scribe,
+    private readonly writer: LogWriter,
     private readonly turn: OpenTurn,
   ) {}
 
   begin(): void {
     const { turnId, starts } = this.turn;
     this.#record({ type: 'started' });
-    if (starts > 0) this.scribe.emit('resync', {});
+    if (starts > 0) this.writer.emit('resync', {});
     else {
-      this.scribe.emit('turn_request', { turnId });
-      this.scribe.emit('conversation_start', { messageId: turnId });
+      this.writer.emit('turn_request', { turnId });
+      this.writer.emit('conversation_start', { messageId: turnId });
     }
   }
 
-  hear(event: RunEvent): void {
+  onEvent(event: RunEvent): void {
     if (event.type === 'run_start') {
-      if (this.#speaks(event.parentId) && this.#callsRunning === 0) this.#steps.add(event.runId);
+      if (this.#isRecorded(event.parentId) && this.#callsRunning === 0) this.#steps.add(event.runId);
       this.#rootId ??= event.runId;
-    } else if (this.#speaks(event.runId)) this.#tell(event);
+    } else if (this.#isRecorded(event.runId)) this.#translate(event);
   }
 
   commit(entry: Entry, runId: string): void {
-    if (!this.#speaks(runId)) return;
+    if (!this.#isRecorded(runId)) return;
     if (entry.role === 'tool') this.#result(entry);
     else if (entry.role !== 'assistant') this.#record({ type: 'entry', id: newId(), entry });
     else if (runId !== this.#rootId) this.#reply(entry, true);
@@ -78,25 +78,25 @@ export class Narrator {
   }
 
   end(ending: Pick<EndRecord, 'status' | 'error'>): void {
-    const { scribe, turn } = this;
+    const { writer, turn } = this;
     const { status } = ending;
     const stopReason = ({ completed: 'end_turn', interrupted: 'other', failed: 'error' } as const)[status];
     // What a person has read stays in the conversation.
     if (this.#draft?.text) this.#record({ type: 'entry', id: this.#draft.id, entry: textEntry(this.#draft.text) });
-    if (this.#draft || this.#owesStop) scribe.emit('message_stop', { stopReason });
+    if (this.#draft || this.#owesStop) writer.emit('message_stop', { stopReason });
 
     this.#record({ type: 'ended', ...ending, ...this.#totals });
-    if (status === 'interrupted') scribe.emit('interrupted', { reason: turn.isInterrupted ? 'user' : 'crash' });
-    scribe.emit('conversation_end', { reason: status });
-    scribe.emit('turn_response', { turnId: turn.turnId, status, duration: Date.now() - this.#began, ...this.#totals });
+    if (status === 'interrupted') writer.emit('interrupted', { reason: turn.isInterrupted ? 'user' : 'crash' });
+    writer.emit('conversation_end', { reason: status });
+    writer.emit('turn_response', { turnId: turn.turnId, status, duration: Date.now() - this.#began, ...this.#totals });
   }
 
-  #speaks(runId: string | undefined): boolean {
+  #isRecorded(runId: string | undefined): boolean {
     return runId !== undefined && (runId === this.#rootId || this.#steps.has(runId));
   }
 
-  #tell(event: RunEvent): void {
-    const { scribe } = this;
+  #translate(event: RunEvent): void {
+    const { writer } = this;
     // While a step runs, the turn's own run only repeats it.
     const isEcho = event.runId === this.#rootId && this.#steps.size > 0;
     switch (event.type) {
@@ -106,21 +106,21 @@ export class Narrator {
       case 'text_delta':
         if (isEcho) break;
         this.#openDraft().text += event.text;
-        if (!this.#hasResponded) scribe.emit('conversation_responding', {});
+        if (!this.#hasResponded) writer.emit('conversation_responding', {});
         this.#hasResponded = true;
-        scribe.emit('text_delta', { text: event.text });
+        writer.emit('text_delta', { text: event.text });
         break;
       case 'reasoning_delta':
         if (isEcho) break;
         this.#openDraft();
-        scribe.emit('thinking_delta', { text: event.text });
+        writer.emit('thinking_delta', { text: event.text });
         break;
       case 'tool_call_start':
-        scribe.emit('tool_use_start', { toolCallId: event.id, toolName: event.name });
-        scribe.emit('tool_planned', { toolCallId: event.id, toolName: event.name });
+        writer.emit('tool_use_start', { toolCallId: event.id, toolName: event.name });
+        writer.emit('tool_planned', { toolCallId: event.id, toolName: event.name });
         break;
       case 'tool_call_delta':
-        scribe.emit('input_json_delta', { toolCallId: event.id, partialJson: event.json });
+        writer.emit('input_json_delta', { toolCallId: event.id, partialJson: event.json });
         break;
       case 'model_end':
         this.#openDraft().end = event;
@@ -128,7 +128,7 @@ export class Narrator {
       case 'tool_start': {
         const { id, name, arguments: input } = event.call;
         this.#callsRunning++;
-        scribe.emit('tool_executing', { toolCallId: id, toolName: name, input });
+        writer.emit('tool_executing', { toolCallId: id, toolName: name, input });
         break;
       }
       case 'tool_end': {
@@ -145,16 +145,16 @@ export class Narrator {
       default:
         if (!('plan' in event) || event.plan.steps.length === 0) break;
         this.#record({ type: 'plan', plan: outlineOf(event.plan) });
-        scribe.emit('plan_updated', { plan: outlineOf(event.plan) });
+        writer.emit('plan_updated', { plan: outlineOf(event.plan) });
     }
   }
 
   #openDraft(model = ''): Draft {
     if (this.#draft) return this.#draft;
-    if (this.#owesStop) this.scribe.emit('message_stop', { stopReason: 'other' });
+    if (this.#owesStop) this.writer.emit('message_stop', { stopReason: 'other' });
     this.#owesStop = false;
     this.#draft = { id: newId(), text: '' };
-    this.scribe.emit('message_start', { messageId: this.#draft.id, model });
+    this.writer.emit('message_start', { messageId: this.#draft.id, model });
     return this.#draft;
   }
 
@@ -164,33 +164,23 @@ export class Narrator {
     this.#draft = undefined;
     this.#hadSteps ||= isStep;
     for (const { id, name, arguments: input } of calls)
-      this.scribe.emit('tool_use_stop', { toolCallId: id, toolName: name, input });
-    if (end) this.scribe.emit('message_delta', { usage: end.usage });
+      this.writer.emit('tool_use_stop', { toolCallId: id, toolName: name, input });
+    if (end) this.writer.emit('message_delta', { usage: end.usage });
     this.#record({ type: 'entry', id, entry, usage: end?.usage, duration: end?.duration, ...(isStep && { isStep }) });
 
     const stopReason = calls.length > 0 ? 'tool_use' : STOP_REASONS[end?.finishReason ?? 'stop'];
     this.#owesStop = isStep && stopReason === 'end_turn';
-    if (!this.#owesStop) this.scribe.emit('message_stop', { stopReason });
+    if (!this.#owesStop) this.writer.emit('message_stop', { stopReason });
   }
 
   #result(entry: ToolEntry, duration?: EntryRecord['duration']): void {
-    if (!this.scribe.ahead.isAwaiting(entry.callId)) return;
-    this.#report(entry, this.scribe.ahead.count);
+    if (!this.writer.conversation.isAwaiting(entry.callId)) return;
+    this.writer.emitResult(entry);
     this.#record({ type: 'entry', id: newId(), entry, duration });
   }
 
-  #report({ callId, content, isError }: ToolEntry, position: number): void {
-    this.scribe.emit('tool_result', { toolCallId: callId, result: content, isError }, position);
-  }
-
   #record(body: RecordBody): void {
-    this.scribe.record(this.turn.turnId, body, (said, position) => {
-      if ('error' in said) {
-        const failure = { message: said.error.message, errorCode: said.error.code };
-        if (failure.errorCode === 'DRIVER_FAILED') this.scribe.emit('error_received', failure, position);
-        this.scribe.emit('error', failure, position);
-      } else if (said.entry.role === 'tool' && said.isMadeUp) this.#report(said.entry, position);
-    });
+    this.writer.record(this.turn.turnId, body);
   }
 }
 

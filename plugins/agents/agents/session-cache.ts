@@ -4,7 +4,7 @@ import type { SessionStore } from '../shared/store.js';
 import { Conversation } from './conversation.js';
 
 /** The part of a session that is in this process's memory. All of it can be made again from the store. */
-export class Resident {
+export class CachedSession {
   /** For work that reads the log and then adds to it. */
   readonly exclusively: LimitFunction = pLimit(1);
   /** Holds what the tools keep between turns. Opened by the first turn. */
@@ -33,47 +33,47 @@ export class Resident {
 }
 
 /** The sessions in memory. One that has not been used for `idleMs` leaves it. */
-export class Residents {
-  readonly #all = new Map<string, { resident: Resident; timer: NodeJS.Timeout }>();
+export class SessionCache {
+  readonly #all = new Map<string, { cached: CachedSession; timer: NodeJS.Timeout }>();
 
   constructor(
     private readonly store: SessionStore,
     private readonly idleMs: number,
   ) {}
 
-  async use<Value>(sessionId: string, work: (resident: Resident) => Promise<Value>): Promise<Value> {
-    const { resident, timer } = this.#all.get(sessionId) ?? this.#admit(sessionId);
-    resident.users++;
+  async use<Value>(sessionId: string, work: (cached: CachedSession) => Promise<Value>): Promise<Value> {
+    const { cached, timer } = this.#all.get(sessionId) ?? this.#add(sessionId);
+    cached.users++;
     try {
-      return await work(resident);
+      return await work(cached);
     } finally {
-      resident.users--;
-      if (this.#all.get(sessionId)?.resident === resident) timer.refresh();
+      cached.users--;
+      if (this.#all.get(sessionId)?.cached === cached) timer.refresh();
       // A turn that began just as it was evicted may have started more.
-      else if (resident.users === 0) await resident.session?.close();
+      else if (cached.users === 0) await cached.session?.close();
     }
   }
 
   read(sessionId: string): Promise<Conversation> {
-    return this.use(sessionId, (resident) => resident.read());
+    return this.use(sessionId, (cached) => cached.read());
   }
 
   /** Ends what the session's tools have started. */
   async evict(sessionId: string): Promise<void> {
-    const { resident, timer } = this.#all.get(sessionId) ?? {};
+    const { cached, timer } = this.#all.get(sessionId) ?? {};
     this.#all.delete(sessionId);
     clearTimeout(timer);
-    await resident?.session?.close();
+    await cached?.session?.close();
   }
 
   async evictAll(): Promise<void> {
     await Promise.all([...this.#all.keys()].map((sessionId) => this.evict(sessionId)));
   }
 
-  #admit(sessionId: string): { resident: Resident; timer: NodeJS.Timeout } {
-    const resident = new Resident(this.store, sessionId);
-    const timer = setTimeout(() => resident.users === 0 && this.evict(sessionId), this.idleMs).unref();
-    this.#all.set(sessionId, { resident, timer });
-    return { resident, timer };
+  #add(sessionId: string): { cached: CachedSession; timer: NodeJS.Timeout } {
+    const cached = new CachedSession(this.store, sessionId);
+    const timer = setTimeout(() => cached.users === 0 && this.evict(sessionId), this.idleMs).unref();
+    this.#all.set(sessionId, { cached, timer });
+    return { cached, timer };
   }
 }

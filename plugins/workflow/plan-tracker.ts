@@ -14,7 +14,7 @@ import type { DraftStep } from './plan-format.js';
 type WithoutPlan<Event> = Event extends { plan: Plan } ? Omit<Event, 'plan'> : never;
 
 /** A plan's state, and the events that tell of it. */
-export class Board {
+export class PlanTracker {
   readonly plan: Plan;
   retries = 0;
   readonly #started = performance.now();

@@ -5,7 +5,7 @@ import type { Operations } from './analysis.worker.js';
 type Result<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]>>;
 
 /** Puts questions to the parsers and compilers. One at a time, so that each finds the same warm thread. */
-export class Analyst {
+export class CodeAnalyzer {
   readonly #inTurn = pLimit(1);
 
   constructor(private readonly worker: WorkerModule) {}

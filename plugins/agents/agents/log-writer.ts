@@ -1,7 +1,8 @@
+import type { ToolEntry } from 'toolpack-runtime/plugin';
 import { type AgentEvent, type AgentEvents, agentEvent } from '../shared/events.js';
 import type { AgentIds } from '../shared/records.js';
 import type { RecordBody, SessionRecord, SessionStore } from '../shared/store.js';
-import type { Conversation, Said } from './conversation.js';
+import type { Conversation, MessageRecord } from './conversation.js';
 import { toMessage } from './messages.js';
 
 const MESSAGE_EVENTS = {
@@ -12,9 +13,9 @@ const MESSAGE_EVENTS = {
 } as const;
 
 /** Writes a turn's records and events in one order, so that no client hears of what is not stored. */
-export class Scribe {
+export class LogWriter {
   /** The conversation as it will be when all is written. */
-  readonly ahead: Conversation;
+  readonly conversation: Conversation;
   /** Aborts when a write fails. Nothing more is written then. */
   readonly signal: AbortSignal;
   readonly #failure = new AbortController();
@@ -23,33 +24,47 @@ export class Scribe {
 
   constructor(
     private readonly store: SessionStore,
-    private readonly agent: AgentIds,
-    private readonly writer: number,
+    readonly agent: AgentIds,
+    private readonly claim: number,
     conversation: Conversation,
   ) {
-    this.ahead = conversation.fork();
+    this.conversation = conversation.fork();
     this.signal = this.#failure.signal;
   }
 
-  emit<Type extends keyof AgentEvents>(type: Type, data: AgentEvents[Type], position: number = this.ahead.count): void {
+  emit<Type extends keyof AgentEvents>(
+    type: Type,
+    data: AgentEvents[Type],
+    position: number = this.conversation.count,
+  ): void {
     this.#openBatch().events.push(agentEvent(type, data, this.agent, position));
   }
 
   /** Also announces the messages that the record adds. */
-  record(turnId: string, body: RecordBody, announce?: (said: Said, position: number) => void): void {
+  record(turnId: string, body: RecordBody): void {
     const record = { ...body, turnId, at: Date.now() };
     this.#openBatch().records.push(record);
-    let position = this.ahead.count;
-    for (const said of this.ahead.add(record)) {
-      const message = toMessage(said);
-      announce?.(said, position);
-      this.emit(MESSAGE_EVENTS[message.role], message, position++);
-    }
+    let position = this.conversation.count;
+    for (const added of this.conversation.add(record)) this.#announce(added, position++);
+  }
+
+  emitResult({ callId, content, isError }: ToolEntry, position?: number): void {
+    this.emit('tool_result', { toolCallId: callId, result: content, isError }, position);
   }
 
   /** Resolves when all so far is stored. */
   flush(): Promise<void> {
     return this.#written;
+  }
+
+  #announce(record: MessageRecord, position: number): void {
+    if (record.type === 'ended') {
+      const failure = { message: record.error.message, errorCode: record.error.code };
+      if (failure.errorCode === 'DRIVER_FAILED') this.emit('error_received', failure, position);
+      this.emit('error', failure, position);
+    } else if (record.entry.role === 'tool' && record.isMadeUp) this.emitResult(record.entry, position);
+    const message = toMessage(record);
+    this.emit(MESSAGE_EVENTS[message.role], message, position);
   }
 
   /** All that comes while one write is under way goes into the next. */
@@ -59,7 +74,7 @@ export class Scribe {
     this.#batch = batch;
     this.#written = this.#written.then(() => {
       this.#batch = undefined;
-      return this.store.write(this.agent.sessionId, batch, this.writer);
+      return this.store.write(this.agent.sessionId, batch, this.claim);
     });
     this.#written.catch((error: unknown) => this.#failure.abort(error));
     return batch;

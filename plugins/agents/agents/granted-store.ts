@@ -4,18 +4,18 @@ import type { AgentIds, AgentInfo } from '../shared/records.js';
 import type { Grant } from '../shared/rpc.js';
 import type { ImageFilter, SessionStore, StoredImage } from '../shared/store.js';
 
-export const mayReach = ({ containers }: Grant, containerId: string): boolean =>
+export const isGranted = ({ containers }: Grant, containerId: string): boolean =>
   containers === '*' || containers.includes(containerId);
 
 /** The store as one client may see it. Methods find images only through this. */
-export class Reach {
+export class GrantedStore {
   constructor(
     private readonly store: SessionStore,
     private readonly grant: Grant,
   ) {}
 
   assertContainer(containerId: string): void {
-    if (!mayReach(this.grant, containerId))
+    if (!isGranted(this.grant, containerId))
       throw new SDKError(`The container "${containerId}" is not one of yours.`, 'FORBIDDEN', 403);
   }
 
@@ -51,7 +51,7 @@ export class Reach {
 
   #among(containerId?: string): readonly string[] | undefined {
     const { containers } = this.grant;
-    if (containerId !== undefined) return mayReach(this.grant, containerId) ? [containerId] : [];
+    if (containerId !== undefined) return isGranted(this.grant, containerId) ? [containerId] : [];
     return containers === '*' ? undefined : containers;
   }
 }

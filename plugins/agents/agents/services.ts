@@ -1,0 +1,13 @@
+import type { Kernel, Logger } from 'toolpack-runtime/plugin';
+import type { SessionStore } from '../shared/store.js';
+import type { SessionCache } from './session-cache.js';
+import type { Config } from './settings.js';
+
+/** What this plugin's methods and turns work with. */
+export interface AgentServices {
+  readonly kernel: Kernel;
+  readonly store: SessionStore;
+  readonly cache: SessionCache;
+  readonly config: Config;
+  readonly log: Logger;
+}
