@@ -1,11 +1,14 @@
-import { dirname, join, relative } from 'node:path';
-import type { Loader, PublicExplorer } from 'cosmiconfig';
+import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fault, messageOf } from '../kit/errors.js';
 import { isRecord } from '../kit/values.js';
 import { SDKError } from '../schemas/errors.js';
+import { withImports } from './config-imports.js';
 import { CODE_EXTENSIONS } from './loading/bundle.js';
 import { type HostedModules, LocalModule } from './loading/local-module.js';
 import { readText } from './read-text.js';
+
+const DATA_EXTENSIONS = ['.json', '.yaml', '.yml'] as const;
+const EXTENSIONS = [...DATA_EXTENSIONS, ...CODE_EXTENSIONS];
 
 export interface ConfigFile {
   readonly file: string;
@@ -32,9 +35,7 @@ export class ConfigReader {
 
   /** The first `NAME.config.*` in `dir`. */
   async search(dir: string): Promise<ConfigFile | undefined> {
-    const places = ['.json', '.yaml', '.yml', ...CODE_EXTENSIONS].map((extension) =>
-      join(dir, `${this.options.name}.config${extension}`),
-    );
+    const places = EXTENSIONS.map((extension) => join(dir, `${this.options.name}.config${extension}`));
     // Looking first spares a program without a config file the import of the parser.
     const texts = await Promise.all(places.map(readText));
     for (const [index, place] of places.entries()) this.files.set(place, texts[index]);
@@ -45,9 +46,8 @@ export class ConfigReader {
   async load(file: string): Promise<ConfigFile> {
     const inCwd = relative(this.options.cwd, file);
     const label = inCwd.startsWith('..') ? file : inCwd;
-    this.files.set(file, await readText(file));
     try {
-      const config: unknown = (await (await this.#explorer()).load(file))?.config ?? {};
+      const config = (await withImports(resolve(file), (each) => this.#parse(each))) ?? {};
       if (!isRecord(config)) throw new Error('It must hold an object, or export one as its default.');
       return { file, dir: dirname(file), label, config };
     } catch (error) {
@@ -56,28 +56,18 @@ export class ConfigReader {
     }
   }
 
-  async #explorer(): Promise<Pick<PublicExplorer, 'load'>> {
-    // `cosmiconfig()` would first run any .config/config.js of the process's folder, before anyone could refuse it.
-    const { Explorer } = (await import('cosmiconfig/dist/Explorer.js')) as unknown as {
-      Explorer: new (options: object) => Pick<PublicExplorer, 'load'>;
-    };
-    const { loadJson, loadYaml } = await import('cosmiconfig/dist/loaders.js');
-    const loaders = {
-      '.json': this.#dataLoader(loadJson),
-      '.yaml': this.#dataLoader(loadYaml),
-      '.yml': this.#dataLoader(loadYaml),
-      ...Object.fromEntries(CODE_EXTENSIONS.map((extension) => [extension, (file: string) => this.#evaluate(file)])),
-    };
-    return new Explorer({ loaders, searchPlaces: [], mergeImportArrays: true, transform: (result: unknown) => result });
-  }
-
-  #dataLoader(parse: Loader): Loader {
-    return (file, content) => {
-      const text = content.replace(/^\uFEFF/, '');
-      this.files.set(file, text);
-      if (content.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
-      return parse(file, text);
-    };
+  async #parse(file: string): Promise<unknown> {
+    const text = await readText(file);
+    this.files.set(file, text);
+    if (text === undefined) throw new Error(`There is no file ${file}.`);
+    if (text.trim() === '') return undefined;
+    if (CODE_EXTENSIONS.includes(extname(file))) return this.#evaluate(file);
+    const format = DATA_EXTENSIONS.find((extension) => extension === extname(file).toLowerCase());
+    if (!format) throw new Error(`The name of ${file} must end in one of ${EXTENSIONS.join(', ')}.`);
+    if (text.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
+    // Not `cosmiconfig()`, which runs any .config/config.js of the process's folder before anyone can refuse it.
+    const { defaultLoaders } = await import('cosmiconfig');
+    return defaultLoaders[format](file, text);
   }
 
   async #evaluate(file: string): Promise<unknown> {

@@ -4,6 +4,7 @@ import valid from 'semver/functions/valid.js';
 import validRange from 'semver/ranges/valid.js';
 
 export const isVersion = (version: string): boolean => valid(version) !== null;
-export const isRange = (range: string): boolean => validRange(range) !== null;
+// Nearly every range at start-up is "*", and semver's first parse compiles its patterns for several milliseconds.
+export const isRange = (range: string): boolean => range === '*' || validRange(range) !== null;
 export const satisfies = (version: string, range: string): boolean =>
-  inRange(version, range, { includePrerelease: true });
+  range === '*' || inRange(version, range, { includePrerelease: true });

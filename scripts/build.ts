@@ -11,7 +11,6 @@ import { CHUNKS } from './build/chunks.js';
 import { buildConsole } from './build/console.js';
 import { KIT, licencesOf, staysOut } from './build/packages.js';
 import { precompiledValidators } from './build/validators.js';
-import { hasSideEffects, leanVendorSdks } from './build/vendor-sdks.js';
 
 const entryPoints: Record<string, string> = {
   index: 'sdk/index.ts',
@@ -37,8 +36,7 @@ const { output } = await build({
   ...SOURCE,
   transform: { target: 'node20.19' },
   external: staysOut,
-  treeshake: { moduleSideEffects: hasSideEffects },
-  plugins: [precompiledValidators, leanVendorSdks, lazyBuiltIns],
+  plugins: [precompiledValidators, lazyBuiltIns],
   preserveEntrySignatures: 'strict',
   // One character past ASCII makes V8 hold the whole file in two bytes a character.
   output: { dir: 'dist', codeSplitting: { groups: CHUNKS }, comments: false, charset: 'ascii' },
@@ -48,6 +46,8 @@ await build({
   platform: 'browser',
   ...SOURCE,
   transform: { target: 'es2023' },
+  // The client uses a few of the kit's functions, and must not bring ajv along for the others.
+  treeshake: { moduleSideEffects: false },
   output: { dir: 'dist', comments: false },
 });
 // Temporal runs a workflow in a sandbox without Node's modules, so it shares no chunk with the rest.

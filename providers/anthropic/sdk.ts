@@ -1,2 +1,2 @@
 // A module of its own, so that the bundle holds this class and none of the SDK's endpoints.
-export { BaseAnthropic } from '@anthropic-ai/sdk/client';
+export { BaseAnthropic } from '@anthropic-ai/sdk';

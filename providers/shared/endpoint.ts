@@ -2,7 +2,7 @@ import { AuthenticationError, fault, type PluginContext } from 'toolpack-runtime
 import { Http } from './http.js';
 import type { ProviderSettings } from './settings.js';
 import { openTransport, proxyFor } from './transport.js';
-import { firstSet, keyVariablesOf, ollamaUrl, ownKeyVariable, VENDORS, type VendorName } from './vendors.js';
+import { firstSet, headersIn, keyVariablesOf, ollamaUrl, ownKeyVariable, VENDORS, type VendorName } from './vendors.js';
 
 /** Where one configured provider sends its requests, and with which key. */
 export interface Endpoint {
@@ -67,8 +67,4 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   };
   const isDirect = !settings.fetch && !settings.headers && !proxyFor(server, env);
   return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, assertUsable };
-}
-
-function headersIn(lines: string = ''): [string, string][] {
-  return [...lines.matchAll(/^(.+?):(.*)$/gm)].map(([, name = '', value = '']) => [name.trim(), value.trim()]);
 }

@@ -78,6 +78,11 @@ export function firstSet(env: Host['env'], variables: readonly string[]): string
   return variables.map((variable) => env[variable]?.trim()).find(Boolean);
 }
 
+/** The headers in the value of a `headersVariable`. */
+export function headersIn(lines: string = ''): [string, string][] {
+  return [...lines.matchAll(/([^:\n]*):([^\n]*)/g)].map(([, name = '', value = '']) => [name.trim(), value.trim()]);
+}
+
 /** Ollama's own tools take a bare host too, with or without a port. */
 export function ollamaUrl(host: string): string {
   if (host.includes('://')) return host;

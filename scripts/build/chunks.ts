@@ -15,7 +15,7 @@ export const CHUNKS: CodeSplittingGroup[] = [
       'sdk/index',
       'sdk/built-ins/provider-plugins',
       'kit/index',
-      'plugins/(core/[^/]+|workflow)/index',
+      'plugins/(core/.+|workflow)/index',
       'plugins/safety/(secrets|workspace|policy|network)/index',
       'plugins/context/(tool-search|compaction)/index',
     ),

@@ -1,4 +1,4 @@
-// The build trims the vendors' SDKs, so these hold the built package against the sources, which use them whole.
+// The build bundles the vendors' SDKs, so these hold the built package against the sources.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
@@ -25,7 +25,7 @@ async function askBuilt(provider, env) {
   return JSON.parse(stdout);
 }
 
-it.each(TARGETS)('%s sends the same request when built, without loading fetch or Web Streams', async (target) => {
+it.each(TARGETS)('%s sends the same request when built, and only an SDK loads fetch or Web Streams', async (target) => {
   const server = await mock(target, () => 'Hello');
   await (await start({ providers: { it: server.provider }, disableBaseContext: true })).generate('Hi');
   const fromSource = server.requests.at(-1);
@@ -35,7 +35,7 @@ it.each(TARGETS)('%s sends the same request when built, without loading fetch or
   expect(server.requests.at(-1)).not.toBe(fromSource);
   expect(server.requests.at(-1)).toEqual(fromSource);
   expect(internals).toContain('NativeModule http');
-  expect(internals.filter((name) => /undici|readablestream/.test(name))).toEqual([]);
+  expect(internals.some((name) => /undici|readablestream/.test(name))).toBe(/openai|anthropic/.test(target));
 });
 
 it.each(['openai (chat)', 'anthropic'])('%s sends no key when built, if it has none', async (target) => {
@@ -67,6 +67,22 @@ it.each([
   await askBuilt({ ...provider, headers: { 'x-team': 'blue' } }, { ...GATEWAYS, [variable]: baseUrl });
   const expected = { authorization: 'Bearer gateway-key', 'x-gateway': 'http://a:1', 'x-team': 'blue' };
   expect(server.requests[0].headers).toMatchObject(expected);
+});
+
+it('leaves the environment alone, and quotes no key from a faulty header variable', async () => {
+  const { provider } = await mock('openai (chat)', ['Hello']);
+  const cwd = await folder({
+    'main.mjs': `const { Toolpack } = await import(${JSON.stringify(join(ROOT, 'dist/index.js'))});
+      process.env = Object.freeze({ ...process.env });
+      const sdk = await Toolpack.init({ providers: { it: ${JSON.stringify(provider)} } });
+      console.log(await sdk.generate('Hi').then(({ content }) => content, ({ message }) => message));
+      await sdk.disconnect();`,
+  });
+  const ask = async (env) => (await (await launch(process.execPath, ['main.mjs'], { cwd, env })).done).stdout;
+  expect(await ask(GATEWAYS)).toBe('Hello\n');
+  const refusal = await ask({ OPENAI_CUSTOM_HEADERS: 'Bearer secret-key: x' });
+  expect(refusal).toContain('OPENAI_CUSTOM_HEADERS');
+  expect(refusal).not.toContain('secret-key');
 });
 
 function relay(socket, port) {

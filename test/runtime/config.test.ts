@@ -48,6 +48,37 @@ describe('a config file', () => {
     expect((await sdk.callTool('root')).content).toBe(join(cwd, 'work'));
   });
 
+  it('lies over the files that it imports, whose lists add up', async () => {
+    const cwd = await folder({
+      'toolpack.config.json': {
+        $import: ['./etc/a.yaml', './b.mjs'],
+        plugins: ['./echo.js'],
+        tools: { enabled: false },
+      },
+      'etc/a.yaml':
+        '\uFEFF$import: ./empty.json\r\nplugins: [logging]\r\ntools: { enabled: true, resultMaxChars: 300 }',
+      'etc/empty.json': '',
+      'b.mjs': "export default { plugins: ['plugin-tools'] }",
+      'echo.js': echo,
+    });
+    const sdk = await start({ cwd, customTools: [tool('room', (_, { maxChars }) => maxChars)] });
+    expect(names(sdk)).toEqual(expect.arrayContaining(['logging', 'plugin-tools', 'echo']));
+    expect(names(sdk)).not.toContain('fs-tools');
+    expect((await sdk.callTool('room')).content).toBe('300');
+  });
+
+  it.each([
+    ['./toolpack.config.json', /form a circle/],
+    ['./none.json', /There is no file .*none\.json/],
+    [7, /must be a path or a list of paths/],
+  ])('cannot import %s', async ($import, message) => {
+    const cwd = await folder({ 'toolpack.config.json': { $import } });
+    expect(await failureOf(start({ cwd }))).toMatchObject({
+      code: 'CONFIG_INVALID',
+      message: expect.stringMatching(message),
+    });
+  });
+
   it('does not run the config of cosmiconfig itself', async () => {
     const cwd = await folder({ 'toolpack.config.json': '{}', '.config/config.js': 'throw new Error("ran")' });
     expect(names(await start({ cwd }))).toContain('loop');

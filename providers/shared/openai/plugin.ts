@@ -6,7 +6,7 @@ import { type Endpoint, openEndpoint } from '../endpoint.js';
 import { toJson } from '../json.js';
 import { describeModel, factsOf, knownModels } from '../models.js';
 import { type Api, createProvider, manifestOf } from '../provider.js';
-import { type Send, throughSdk, withoutEnvHeaders } from '../sdk-client.js';
+import { type Send, throughSdk } from '../sdk-client.js';
 import { openAiSettings, providerSettings } from '../settings.js';
 import { readEvents } from '../streams.js';
 import { ChatDecoder } from './chat-reply.js';
@@ -38,19 +38,17 @@ export function openAiPlugin(vendor: keyof typeof DIALECTS): Plugin {
 
 function connect({ http, apiKey, baseUrl, vendor, isVendorHost }: Endpoint, env: Host['env']): Send {
   const account = vendor === 'openai' && isVendorHost ? env : {};
-  return throughSdk(http, async (sdkOptions) => {
+  return throughSdk(http, 'openai', { authorization: apiKey ? `Bearer ${apiKey}` : null }, async (sdkOptions) => {
     const { OpenAI } = await import('./sdk.js');
-    const clientOptions = {
+    return new OpenAI({
       ...sdkOptions,
       baseURL: baseUrl,
       // The SDK insists on a key, even for a server that takes none.
       apiKey: apiKey ?? 'none',
-      defaultHeaders: apiKey ? undefined : { authorization: null },
       adminAPIKey: null,
       organization: account.OPENAI_ORG_ID ?? null,
       project: account.OPENAI_PROJECT_ID ?? null,
-    };
-    return withoutEnvHeaders('openai', () => new OpenAI(clientOptions));
+    });
   });
 }
 

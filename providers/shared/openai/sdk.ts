@@ -1,2 +1,2 @@
-// A module of its own, so that the bundle holds this class and none of the SDK's endpoints.
+// A module of its own, so that the bundle holds the client and none of the SDK's helpers.
 export { OpenAI } from 'openai';
