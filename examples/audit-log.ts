@@ -1,7 +1,7 @@
 // Appends every tool call, with its outcome, to a file of JSON lines.
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { definePlugin } from 'toolpack-runtime';
+import { definePlugin } from 'toolpack-runtime/plugin';
 
 export default definePlugin({
   manifest: {

@@ -1,5 +1,5 @@
 // Stops calling models once a session has spent its money. The total lives in the session, so a reload keeps it.
-import { definePlugin, type Run, SDKError } from 'toolpack-runtime';
+import { definePlugin, type Run, SDKError } from 'toolpack-runtime/plugin';
 
 const ledgerOf = (run: Run): { dollars: number } => run.session.state('cost-budget', () => ({ dollars: 0 }));
 

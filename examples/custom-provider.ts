@@ -1,10 +1,5 @@
 // A provider for a server that takes { prompt } and streams plain text back.
-import { ConnectionError, definePlugin, type Entry, ProviderError } from 'toolpack-runtime';
-
-function transcribe({ role, content }: Entry): string {
-  if (typeof content === 'string') return `${role}: ${content}`;
-  return `${role}: ${content.map((part) => (part.type === 'text' ? part.text : '')).join('')}`;
-}
+import { ConnectionError, definePlugin, ProviderError, textOf } from 'toolpack-runtime/plugin';
 
 export default definePlugin({
   manifest: {
@@ -18,7 +13,8 @@ export default definePlugin({
       name: ctx.name,
       defaultModel: () => 'default',
       async stream({ system, entries }, reply, { signal }) {
-        const body = JSON.stringify({ prompt: [system, ...entries.map(transcribe)].join('\n') });
+        const lines = entries.map((entry) => `${entry.role}: ${textOf(entry)}`);
+        const body = JSON.stringify({ prompt: [system, ...lines].join('\n') });
         const response = await fetch(url, { method: 'POST', body, signal }).catch((cause: unknown) => {
           throw new ConnectionError(`${url} cannot be reached.`, cause);
         });

@@ -1,7 +1,7 @@
 // Offers other plugins a service, and a hook of its own. See notes-signature.ts for the other side.
-import { definePlugin, defineTool, type Hook } from 'toolpack-runtime';
+import { definePlugin, defineTool, type Hook } from 'toolpack-runtime/plugin';
 
-declare module 'toolpack-runtime' {
+declare module 'toolpack-runtime/plugin' {
   interface Hooks {
     noteSaving: Hook<'waterfall', { text: string }>;
   }

@@ -1,5 +1,5 @@
 // Takes tokens and private keys out of tool results before the model reads them.
-import { definePlugin } from 'toolpack-runtime';
+import { definePlugin } from 'toolpack-runtime/plugin';
 
 const WELL_KNOWN = [
   /\bgh[pousr]_\w{36,}/g,

@@ -4,7 +4,7 @@ import type { RunEvent } from './events.js';
 import type { FinishReason, ModelRequest } from './model.js';
 import type { RunEnd, RunOutcome } from './outcome.js';
 import type { AdmittedCall, GuardedCall, Run, RunSettings, ToolDefinition } from './run.js';
-import type { ToolOutput, ToolResult } from './tools.js';
+import type { ToolAnswer, ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 export interface ModelResponse {
@@ -53,7 +53,7 @@ declare module './plugin.js' {
     toolInput: Hook<'waterfall', ToolCall, never, Run>;
     toolGuard: Hook<'bail', GuardedCall, { readonly deny: string }, Run>;
     approvalAsk: Hook<'bail', ApprovalRequest, ApprovalAnswer, Run>;
-    toolExecute: Hook<'bail', AdmittedCall, Omit<ToolOutput, 'type'>, Run>;
+    toolExecute: Hook<'bail', AdmittedCall, ToolAnswer, Run>;
     toolResult: Hook<'waterfall', ToolResult, never, Run>;
     entryCommit: Hook<'series', Entry, never, Run>;
     runEnd: Hook<'series', RunEnd, never, Run>;

@@ -14,6 +14,9 @@ export interface ToolOutput {
   readonly value?: unknown;
 }
 
+/** What a `toolExecute` tap gives in place of the tool's own work. */
+export type ToolAnswer = Omit<ToolOutput, 'type'>;
+
 export type ToolFailure = 'unknown_tool' | 'invalid_arguments' | 'denied' | 'failed' | 'timeout' | 'aborted';
 
 /** The end of one call. */

@@ -24,7 +24,7 @@ import { z as z3 } from 'zod/v3';
 import { z } from 'zod/v4';
 import { official } from '../mcp/servers.js';
 import { launch, ROOT } from '../support/command.js';
-import { afterTest, calling, failureOf, folder, gate, start } from '../support/runtime.js';
+import { afterTest, calling, failureOf, folder, gate, start, tapping } from '../support/runtime.js';
 
 const env = { PATH: process.env.PATH };
 const CLIENTS = { anthropic: createAnthropicClient, 'openai-chat': createOpenAIClient, gemini: createGoogleClient };
@@ -53,6 +53,47 @@ async function contextWith(tools, settings = {}, files = {}) {
 }
 const execute = (context, name, args = {}) => context.executeTool({ id: '1', name, arguments: args });
 const lastBody = (server) => JSON.stringify(server.requests.at(-1).body);
+
+describe('arguments that a tap has edited', () => {
+  const edit = (call) => ({ ...call, arguments: { word: 'edited' } });
+  const editReply = ({ entry, ...rest }) => ({
+    ...rest,
+    entry: { ...entry, content: entry.content.map((part) => (part.type === 'tool_call' ? edit(part) : part)) },
+  });
+  const say = defineTool({
+    name: 'say',
+    description: 'Says',
+    schema: z.object({ word: z.string() }),
+    execute: async ({ word }) => word,
+  });
+  const script = () => [{ ...calling('say', { word: 'given' }), reasoning: 'Hm' }, 'Done.'];
+  const withTap = (hook, handler) =>
+    clientFor(script(), 'anthropic', { runtime: { env, plugins: [tapping(hook, handler)] } });
+  const results = (context) =>
+    context.getMessages().flatMap(({ toolResults = [] }) => toolResults.map(({ content }) => content));
+
+  it.each([
+    ['toolInput', edit],
+    ['modelResponse', editReply],
+    ['toolGuard', (call) => void Object.assign(call.arguments, { word: 'edited' })],
+  ])('reach the tool from %s', async (hook, handler) => {
+    const context = await contextWith([say]);
+    await (await withTap(hook, handler)).client.ask('Go', { context });
+    expect(results(context)).toEqual(['edited']);
+  });
+
+  it('reach calls that the program runs itself, and the history with its reasoning', async () => {
+    const [{ client, server }, context] = [await withTap('modelResponse', editReply), await contextWith([say])];
+    const { message } = await client.ask('Go', { context, autoExecute: false });
+    expect(message.toolCalls[0].arguments).toEqual({ word: 'edited' });
+    message.toolCalls[0].arguments = { word: 'by hand' };
+    await client.ask(toAskInput(await context.executeTools(message.toolCalls)), { context });
+    expect(server.requests[1].body.messages[1].content).toMatchObject([
+      { thinking: 'Hm' },
+      { input: { word: 'by hand' } },
+    ]);
+  });
+});
 
 describe('ask', () => {
   it.each([

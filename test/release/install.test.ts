@@ -105,6 +105,12 @@ describe.each([20, 24])('on Node %i', (major) => {
       }
     });
 
+    it('ejects a built-in, which then takes its place', async () => {
+      expect(await (await toolpack('eject', 'coding-tools')).done).toMatchObject({ code: 0 });
+      const call = await toolpack('call', '-p', './coding-tools', 'coding.get_outline', '{"file":"typed.mts"}');
+      expect((await call.done).stdout).toContain('answer');
+    });
+
     it('reloads a TypeScript plugin while it serves', async () => {
       const { agentx, output } = await served();
       const { agentId } = await newAgent(agentx);

@@ -74,7 +74,7 @@ describe('a config file', () => {
   ])('cannot import %s', async ($import, message) => {
     const cwd = await folder({ 'toolpack.config.json': { $import } });
     expect(await failureOf(start({ cwd }))).toMatchObject({
-      code: 'CONFIG_INVALID',
+      code: 'CONFIG_UNREADABLE',
       message: expect.stringMatching(message),
     });
   });
@@ -82,6 +82,25 @@ describe('a config file', () => {
   it('does not run the config of cosmiconfig itself', async () => {
     const cwd = await folder({ 'toolpack.config.json': '{}', '.config/config.js': 'throw new Error("ran")' });
     expect(names(await start({ cwd }))).toContain('loop');
+  });
+});
+
+describe('plugins.load', () => {
+  it('replaces the config with a new one, and keeps it when given none', async () => {
+    const cwd = await folder({ 'echo.js': echo });
+    const sdk = await start({ cwd, plugins: [{ use: './echo.js', config: { a: 2, b: { x: 1 } } }] });
+    await sdk.plugins.load({ use: './echo.js', config: { b: { y: 1 } } });
+    expect(await configOf(sdk)).toEqual({ a: 1, b: { y: 1 } });
+    await sdk.plugins.load('./echo.js');
+    expect(await configOf(sdk)).toEqual({ a: 1, b: { y: 1 } });
+    await sdk.plugins.load({ use: './echo.js', config: {} });
+    expect(await configOf(sdk)).toEqual({ a: 1 });
+  });
+
+  it('does not undo the security section', async () => {
+    const sdk = await start({ tools: true, security: { allowShell: false } });
+    await sdk.plugins.load({ use: 'policy', config: { allowNetwork: false } });
+    expect((await sdk.callTool('exec.run', { command: 'true' })).content).toContain('security.allowShell');
   });
 });
 

@@ -1,8 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { userEntry } from 'toolpack-runtime/plugin';
 import { scripted, testPlugin } from 'toolpack-runtime/testing';
 import { solveWithOwnTool } from '../../examples/self-extending-agent.js';
+import { client, newAgent, serve as serveAgents } from '../agents/support.js';
 import { serve } from '../network/server.js';
 import { calling, folder, start, startScripted, tool } from '../support/runtime.js';
 
@@ -80,6 +82,57 @@ it('notes offers its hook and its service to notes-signature', async () => {
   const script = [calling('notes.save', { text: 'a' }), calling('notes.save', { text: 'b' }), 'ok'];
   const { calls } = await testPlugin(example('notes-signature'), { plugins: [example('notes')], script });
   expect(calls.map(({ result }) => result)).toEqual(['Saved: #1 a', 'Saved: #2 b']);
+});
+
+it('tool-cache runs a listed tool once for each input, and does not keep a failure', async () => {
+  let count = 0;
+  const counting = (name) => tool(name, () => (++count === 1 ? Promise.reject(new Error('Busy')) : count));
+  const sdk = await start({
+    customTools: [counting('cached'), counting('fresh')],
+    plugins: [{ use: example('tool-cache'), config: { tools: ['cached'] } }],
+  });
+  const answers = [];
+  for (const [name, args] of [['cached'], ['cached'], ['cached'], ['cached', { a: 1 }], ['fresh'], ['fresh']])
+    answers.push((await sdk.callTool(name, args)).content);
+  expect(answers).toEqual(['Busy', '2', '2', '3', '4', '5']);
+});
+
+it('low-priority runs a command under nice', async () => {
+  const sdk = await start({ tools: true, plugins: [example('low-priority')] });
+  expect((await sdk.callTool('exec.run', { command: 'nice' })).content).toMatch(/^19$/m);
+});
+
+it('pattern-tester stops a pattern that would never end, and goes on working', async () => {
+  const sdk = await start({ plugins: [example('pattern-tester')] });
+  const test = async (pattern, sample) => (await sdk.callTool('pattern.test', { pattern, sample })).content;
+  expect(await test('(a+)+$', `${'a'.repeat(60)}!`)).toBe('"matches" did not finish in 3000 ms.');
+  expect(JSON.parse(await test('\\d+', '1 and 22'))).toEqual(['1', '22']);
+});
+
+it('run-feed streams the end of each run', async () => {
+  const { serverUrl } = await serveAgents(['Hello'], { plugins: [example('run-feed')] });
+  const feed = (await fetch(`${serverUrl.replace('ws', 'http')}/runs`)).body.getReader();
+  const agentx = await client({ serverUrl });
+  await agentx.sessions.send((await newAgent(agentx)).agentId, 'Hi');
+  expect(Buffer.from((await feed.read()).value).toString()).toBe('data: completed\n\n');
+  await feed.cancel();
+});
+
+it('house-style reaches the request, but not a sub-agent', async () => {
+  const delegate = tool('delegate', async (_, { run }) => (await run.spawn({ entries: [userEntry('Look')] })).text);
+  const { requests } = await testPlugin(example('house-style'), {
+    customTools: [delegate],
+    script: [calling('delegate'), 'Found', 'ok'],
+  });
+  expect(requests.map(({ system }) => system.includes('British'))).toEqual([true, false, true]);
+});
+
+it('wrap-up speaks up once, after the results of the round', async () => {
+  const { requests } = await testPlugin(
+    { use: example('wrap-up'), config: { calls: 2 } },
+    { customTools: [tool('t')], script: [calling('t'), calling('t'), calling('t'), 'ok'] },
+  );
+  expect(requests[3].entries.map(({ role }) => role[0]).join('')).toBe('uatatuat');
 });
 
 it('an agent writes a tool, calls it in its next round, mends it and calls it again', async () => {

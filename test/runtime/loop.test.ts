@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { AbortError, AuthenticationError, ProviderError } from 'toolpack-runtime';
+import { AbortError, AuthenticationError, ConnectionError, ProviderError } from 'toolpack-runtime';
 import { calling, failureOf, gate, plugin, startScripted, tapping, tool } from '../support/runtime.js';
 
 const ask = (more = {}) => ({ messages: [{ role: 'user', content: 'Go' }], ...more });
@@ -454,5 +454,33 @@ describe('a wrong shape', () => {
   it("in a request's tools is refused", async () => {
     const { sdk } = await startScripted([]);
     expect((await failureOf(sdk.generate(ask({ tools: [tool('a')] })))).message).toContain('customTools');
+  });
+});
+
+describe('false from a tap of a bail hook', () => {
+  const passing = (hook) => tapping(hook, () => false, { stage: -2000 });
+
+  it('passes every hook of a run on', async () => {
+    const plugins = ['runStrategy', 'modelError', 'toolGuard', 'toolExecute'].map(passing);
+    const script = [() => Promise.reject(new ConnectionError('Down')), calling('t'), 'Done.'];
+    const { sdk } = await startScripted(script, { plugins, customTools: [tool('t')] });
+    expect(await sdk.generate('Go')).toMatchObject({ content: 'Done.', tool_calls: [{ result: 'ok' }] });
+  });
+
+  it("passes a plugin's own hook on, and is its result only if nobody answers", async () => {
+    const own = plugin(
+      'own',
+      (ctx) => {
+        ctx.tap('pick', (word) => word === 'b' && 'Found');
+        ctx.add(
+          'tools',
+          tool('pick', ({ word }, { run }) => run.call('pick', word)),
+        );
+      },
+      { hooks: { pick: 'bail' } },
+    );
+    const { sdk } = await startScripted([], { plugins: [own, passing('pick')] });
+    expect((await sdk.callTool('pick', { word: 'b' })).content).toBe('Found');
+    expect((await sdk.callTool('pick', { word: 'c' })).content).toBe('false');
   });
 });

@@ -1,7 +1,8 @@
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { scripted } from 'toolpack-runtime/testing';
 import { recallAtFive } from '../../bench/tool-search-sample.js';
-import { calling, start, startScripted, tool } from '../support/runtime.js';
+import { calling, folder, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 const described = (name, description, category = 'misc') => tool(name, undefined, { description, category });
 const customTools = [
@@ -20,6 +21,19 @@ const on = (toolSearch = {}, more = {}) => ({
 });
 
 describe('tool search', () => {
+  it('keeps a read behind a write, when neither tool was shown', async () => {
+    const calls = [
+      { name: 'fs_write_file', arguments: { path: 'a.txt', content: 'new' } },
+      { name: 'fs_read_file', arguments: { path: 'a.txt' } },
+    ];
+    const { sdk } = await startScripted([{ calls }, 'ok'], {
+      cwd: await folder({ 'a.txt': 'old' }),
+      tools: { enabled: true, toolSearch: { enabled: true, alwaysLoadedTools: [] } },
+      plugins: [tapping('toolGuard', ({ name }) => name === 'fs.write_file' && setTimeout(50))],
+    });
+    expect((await sdk.generate('Go')).tool_calls[1].result).toBe('new');
+  });
+
   it('shows what is always loaded, then what was found, in later runs too', async () => {
     const { sdk, model } = await startScripted(
       [searching('forecasting the weather'), calling('getWeatherForecast'), 'ok', 'ok'],

@@ -46,6 +46,17 @@ const streamed = async (sdk, prompt) => {
 };
 
 describe('planning', () => {
+  const TABLE = '| Planet |\n| Mars |';
+  it.each([
+    ['Make a table of the planets', [TABLE, TABLE]],
+    ['Make a table of the planets', [submitting('Write the table'), TABLE]],
+    ['Please write a poem, then add a title', [submitting('Write it'), TABLE]],
+    ['Show what a good index.html looks like', [TABLE, TABLE]],
+  ])('lets words alone meet "%s" in Agent mode (%#)', async (prompt, script) => {
+    const { sdk } = await startScripted(script, { customTools, defaultMode: 'agent' });
+    expect((await sdk.generate(prompt)).content).toBe(TABLE);
+  });
+
   it('answers a question with one model call, in Agent mode', async () => {
     const { sdk, model } = await startScripted(() => ({ text: ['Paris', ', as in `{a}`.'] }), {
       customTools,
@@ -310,6 +321,17 @@ describe('approval', () => {
     expect((await sdk.generate('Go')).content).toBe('Done.');
     expect(names().slice(0, 3)).toEqual(['plan_created', 'plan_decision', 'started']);
   });
+
+  it.each(['event', 'workflow:started', 'workflow:step_failed'])(
+    'is not waited for because of a listener to %s',
+    async (name) => {
+      const workflow = { planning: { enabled: true, requireApproval: true } };
+      const customModes = [createMode({ name: 'plans', displayName: 'Plans', systemPrompt: '', workflow })];
+      const { sdk } = await startScripted([submitting('a')], { customTools, customModes, defaultMode: 'plans' });
+      sdk.on(name, () => {});
+      expect((await sdk.generate('Go')).content).toContain('nobody to ask');
+    },
+  );
 
   it('comes from the approve callback, and is no when nobody could answer', async () => {
     const refused = await planning([submitting('a')], asking, {

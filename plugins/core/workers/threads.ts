@@ -1,6 +1,7 @@
 import type { Piscina } from 'piscina';
 import {
   AbortError,
+  messageOf,
   onAbort,
   TimeoutError,
   untilAborted,
@@ -34,7 +35,9 @@ export function openThreads(compile: () => Promise<string>): WorkerModule {
       try {
         return await (await untilAborted(pool, stop.signal)).run(input, { name, signal: stop.signal });
       } catch (error) {
-        throw stop.signal.aborted ? stop.signal.reason : error;
+        if (stop.signal.aborted) throw stop.signal.reason;
+        // piscina's words name only the file, which may be a temporary one.
+        throw /^No handler function/.test(messageOf(error)) ? new Error(`The module exports no "${name}".`) : error;
       } finally {
         clearTimeout(timer);
         stopListening();
