@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   testEnvironment: 'node',
   roots: ['<rootDir>/test'],
@@ -26,6 +28,8 @@ export default {
     '^toolpack-runtime/([\\w/]+)$': '<rootDir>/sdk/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+  // Jest would leave one of two cores idle, and most tests wait for a process or a socket.
+  maxWorkers: Math.max(2, availableParallelism() - 1),
   // A limit on hangs, not on speed: real processes and servers start slowly on a busy machine.
   testTimeout: 60_000,
 };

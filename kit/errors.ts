@@ -3,7 +3,7 @@ import { SDKError } from '../schemas/errors.js';
 /**
  * An error with a code that programs can test. It passes through hooks and runs as it is.
  * @example
- * throw fault('QUOTA_SPENT', 'This team has no requests left today.');
+ * throw fault('BUDGET_EXCEEDED', 'This team has no requests left today.');
  */
 export function fault(code: string, message: string, cause?: unknown): SDKError {
   return new SDKError(message, code, undefined, cause);

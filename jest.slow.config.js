@@ -1,0 +1,15 @@
+import base from './jest.config.js';
+
+/** Suites that mostly wait for other processes: the command, servers, browsers and the compiler. */
+export const SLOW = [
+  'agents/(crash|reconnect|store)',
+  'cli/',
+  'cluster/',
+  'console/browser',
+  'docs',
+  'mcp/client',
+  'runtime/declarations',
+  'tools/(coding-typescript|db|web-screenshot)',
+].map((suite) => `/test/${suite}[^/]*\\.test\\.ts$`);
+
+export default { ...base, testMatch: undefined, testRegex: SLOW };
