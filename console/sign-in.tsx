@@ -17,18 +17,8 @@ export function SignIn({ title, problem, children, onSubmit }: Props): VNode {
     <form class="card form sign-in" onSubmit={submitting(() => onSubmit(token.trim()))}>
       <h1>{title}</h1>
       <p class="quiet">{children}</p>
-      <Field label="Token">
-        {(control) => (
-          <input
-            {...control}
-            ref={input}
-            type="password"
-            autocomplete="off"
-            required
-            value={token}
-            onInput={(event) => setToken(event.currentTarget.value)}
-          />
-        )}
+      <Field label="Token" value={token} onChange={setToken}>
+        {(control) => <input {...control} ref={input} type="password" autocomplete="off" required />}
       </Field>
       <Problem message={problem} />
       <button type="submit" class="primary">

@@ -2,22 +2,20 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentX } from '../../sdk/agents/portable.js';
 import { linkTo } from '../address.js';
-import { ContainerField, Field, submitting, useFocus } from '../shared/forms.js';
+import { ContainerField, Field, submitting, useContainer, useFocus } from '../shared/forms.js';
 import { Problem } from '../shared/notices.js';
-import { useAction, useLoaded } from '../shared/use-async.js';
+import { useAction } from '../shared/use-async.js';
 
 export function NewAgent({ agentx, onCreated }: { agentx: AgentX; onCreated(imageId: string): void }): VNode {
-  const known = useLoaded(() => agentx.containers.list(), [agentx]).value?.containerIds ?? [];
   const [name, setName] = useState('');
-  const [typed, setContainer] = useState<string>();
   const [systemPrompt, setSystemPrompt] = useState('');
-  const container = typed ?? known[0] ?? 'default';
+  const container = useContainer(agentx);
   const first = useFocus<HTMLInputElement>();
   const creating = useAction();
 
   async function create(): Promise<void> {
     const { record } = await agentx.images.create({
-      containerId: container.trim(),
+      containerId: container.value.trim(),
       name: name.trim() || undefined,
       systemPrompt: systemPrompt.trim() || undefined,
     });
@@ -28,28 +26,12 @@ export function NewAgent({ agentx, onCreated }: { agentx: AgentX; onCreated(imag
     <div class="scroll">
       <form class="column form" onSubmit={submitting(() => creating.run(create))}>
         <h1>New agent</h1>
-        <Field label="Name">
-          {(control) => (
-            <input
-              {...control}
-              ref={first}
-              type="text"
-              required
-              value={name}
-              onInput={(event) => setName(event.currentTarget.value)}
-            />
-          )}
+        <Field label="Name" value={name} onChange={setName}>
+          {(control) => <input {...control} ref={first} type="text" required />}
         </Field>
-        <ContainerField known={known} value={container} onChange={setContainer} />
-        <Field label="System prompt" aside="optional">
-          {(control) => (
-            <textarea
-              {...control}
-              class="tall"
-              value={systemPrompt}
-              onInput={(event) => setSystemPrompt(event.currentTarget.value)}
-            />
-          )}
+        <ContainerField {...container} />
+        <Field label="System prompt" aside="optional" value={systemPrompt} onChange={setSystemPrompt}>
+          {(control) => <textarea {...control} class="tall" />}
         </Field>
         <Problem message={creating.problem} />
         <footer>

@@ -1,27 +1,18 @@
 import type { VNode } from 'preact';
 import { asText } from '../shared/format.js';
-import { Field } from '../shared/forms.js';
+import { type Binding, Field } from '../shared/forms.js';
 import type { Parameter } from './parameters.js';
 
-export function ParameterField({
-  parameter,
-  value,
-  onChange,
-}: {
-  parameter: Parameter;
-  value: string;
-  onChange(value: string): void;
-}): VNode {
+export function ParameterField({ parameter, ...binding }: Binding & { parameter: Parameter }): VNode {
   const { name, kind, type, isRequired, description, choices, fallback, shape } = parameter;
   const aside = [type, kind === 'json' && 'as JSON', isRequired && 'required'].filter(Boolean).join(' · ');
-  const common = { value, onInput: (event: Event) => onChange((event.currentTarget as HTMLInputElement).value) };
 
-  function controlOf(labelling: object): VNode {
+  function controlOf(control: object): VNode {
     if (kind === 'number')
-      return <input {...labelling} {...common} type="number" step="any" required={isRequired} placeholder={fallback} />;
+      return <input {...control} type="number" step="any" required={isRequired} placeholder={fallback} />;
     if (kind === 'choice')
       return (
-        <select {...labelling} {...common} required={isRequired}>
+        <select {...control} required={isRequired}>
           <option value="">{fallback === undefined ? 'Not set' : `Default (${fallback})`}</option>
           {choices.map((choice) => (
             <option key={JSON.stringify(choice)} value={JSON.stringify(choice)}>
@@ -30,12 +21,12 @@ export function ParameterField({
           ))}
         </select>
       );
-    return <textarea {...labelling} {...common} class="name" rows={1} spellcheck={false} placeholder={fallback} />;
+    return <textarea {...control} class="name" rows={1} spellcheck={false} placeholder={fallback} />;
   }
 
   return (
     <div>
-      <Field label={name} aside={aside} hint={description}>
+      <Field label={name} aside={aside} hint={description} {...binding}>
         {controlOf}
       </Field>
       {shape && (

@@ -45,14 +45,8 @@ export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerI
     });
     callerId.current = agentId;
     try {
-      setResult(
-        await admin.request('admin.callTool', {
-          containerId,
-          agentId,
-          name: tool.name,
-          arguments: given as Record<string, unknown>,
-        }),
-      );
+      const params = { containerId, agentId, name: tool.name, arguments: given as Record<string, unknown> };
+      setResult(await admin.request('admin.callTool', params));
     } finally {
       callerId.current = '';
       stopListening();
@@ -87,16 +81,8 @@ export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerI
             />
           ))
         ) : (
-          <Field label="Arguments" aside="as JSON">
-            {(control) => (
-              <textarea
-                {...control}
-                class="name tall"
-                spellcheck={false}
-                value={json}
-                onInput={(event) => setJson(event.currentTarget.value)}
-              />
-            )}
+          <Field label="Arguments" aside="as JSON" value={json} onChange={setJson}>
+            {(control) => <textarea {...control} class="name tall" spellcheck={false} />}
           </Field>
         )}
         <Problem message={calling.problem} />

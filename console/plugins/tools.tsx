@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Admin, Server } from '../connection.js';
-import { ContainerField, Field } from '../shared/forms.js';
+import { ContainerField, Field, useContainer } from '../shared/forms.js';
 import { Empty, Pending } from '../shared/notices.js';
 import { useLoaded } from '../shared/use-async.js';
 import { ToolForm } from './tool-form.js';
@@ -10,14 +10,12 @@ import { ToolForm } from './tool-form.js';
 export function Tools({ server, admin, version }: { server: Server; admin: Admin; version: string }): VNode {
   const { agentx, isOnline } = server;
   const loaded = useLoaded(() => (isOnline ? admin.request('admin.tools', {}) : undefined), [admin, isOnline, version]);
-  const known = useLoaded(() => agentx.containers.list(), [agentx]).value?.containerIds ?? [];
+  const container = useContainer(agentx);
   const [name, choose] = useState('');
-  const [typed, setContainer] = useState<string>();
   if (!loaded.value) return <Pending of={loaded} />;
 
   const tools = loaded.value.tools.toSorted((a, b) => a.name.localeCompare(b.name));
   const tool = tools.find((each) => each.name === name);
-  const container = typed ?? known[0] ?? 'default';
   if (tools.length === 0)
     return (
       <Empty title="No tools are loaded">
@@ -29,9 +27,14 @@ export function Tools({ server, admin, version }: { server: Server; admin: Admin
   return (
     <div class="column">
       <div class="two">
-        <Field label="Tool" hint="A call meets the same mode and policy as a model's would.">
+        <Field
+          label="Tool"
+          hint="A call meets the same mode and policy as a model's would."
+          value={tool?.name ?? ''}
+          onChange={choose}
+        >
           {(control) => (
-            <select {...control} value={tool?.name ?? ''} onInput={(event) => choose(event.currentTarget.value)}>
+            <select {...control}>
               <option value="">Choose one of {tools.length}</option>
               {tools.map((each) => (
                 <option key={each.name} value={each.name}>
@@ -41,9 +44,9 @@ export function Tools({ server, admin, version }: { server: Server; admin: Admin
             </select>
           )}
         </Field>
-        <ContainerField known={known} value={container} onChange={setContainer} />
+        <ContainerField {...container} />
       </div>
-      {tool && <ToolForm key={name} server={server} admin={admin} tool={tool} containerId={container.trim()} />}
+      {tool && <ToolForm key={name} server={server} admin={admin} tool={tool} containerId={container.value.trim()} />}
     </div>
   );
 }

@@ -31,12 +31,7 @@ export const startOf = ({ end, duration = 0 }: Span): number => end - duration;
 
 /** Newest first. */
 export function turnsOf(messages: readonly AgentMessage[], ended: readonly TurnSummary[]): Turn[] {
-  const byTurn = new Map<string, AgentMessage[]>();
-  for (const message of messages) {
-    const earlier = byTurn.get(message.turnId);
-    if (earlier) earlier.push(message);
-    else byTurn.set(message.turnId, [message]);
-  }
+  const byTurn = Map.groupBy(messages, ({ turnId }) => turnId);
   const summaries = new Map(ended.map((summary) => [summary.turnId, summary]));
   return [...byTurn].map(([id, own]) => turnOf(id, own, summaries.get(id))).reverse();
 }
