@@ -94,13 +94,8 @@ export async function readLists(
 
 /** The files that the globs of the lists match now. */
 export async function matchGlobs(lists: PluginLists): Promise<string[]> {
-  const matches = await Promise.all(
-    lists
-      .flat()
-      .filter(({ use }) => isGlob(use))
-      .map(expand),
-  );
-  return matches.flat() as string[];
+  const globs = lists.flat().filter(({ use }) => isGlob(use));
+  return (await Promise.all(globs.map(expand))).flat() as string[];
 }
 
 /** Keeps a set of tools called "policy", say, from silently taking the place of the plugin of that name. */
@@ -140,23 +135,13 @@ async function mergeByUse(lists: PluginLists, report: Report): Promise<Slot[]> {
         // A glob may overlap an entry that configures or disables one of its files.
         if (!isGlob(entry.use) && entry.enabled !== undefined) {
           const first = seen.get(key);
-          if (first)
-            report(
-              fault(
-                'PLUGIN_DUPLICATE',
-                `${entry.origin} lists the same plugin as ${first}. Remove one, or give it a "name".`,
-              ),
-            );
+          const problem = `${entry.origin} lists the same plugin as ${first}. Remove one, or give it a "name".`;
+          if (first) report(fault('PLUGIN_DUPLICATE', problem));
           seen.set(key, entry.origin);
         }
         const earlier = slots.get(key);
-        const slot = {
-          ...entry,
-          use,
-          settings,
-          list,
-          ...(isGlob(entry.use) && seen.has(key) && { enabled: undefined }),
-        };
+        const isOverlap = isGlob(entry.use) && seen.has(key);
+        const slot = { ...entry, use, settings, list, enabled: isOverlap ? undefined : entry.enabled };
         slots.set(key, earlier ? overlay(earlier, slot) : slot);
       }
     }

@@ -60,11 +60,8 @@ export class PluginManager implements PluginControl {
   load(spec: PluginSpec): Promise<PluginInfo[]> {
     return this.#change(undefined, async (plugins) => {
       const entries = await placeEntries([spec], this.options.cwd, 'plugins.load', refuse);
-      for (const read of await readLists(
-        [entries.map((entry) => ({ ...entry, origin: 'plugins.load' }))],
-        this.#loader,
-        refuse,
-      )) {
+      const list = entries.map((entry) => ({ ...entry, origin: 'plugins.load' }));
+      for (const read of await readLists([list], this.#loader, refuse)) {
         const live = this.set.current.byName.get(read.name)?.candidate;
         if (live && !succeeds(read, live)) throw nameTaken(read, live);
         const given = read.listing.settings;

@@ -1,5 +1,5 @@
 // The browser build is the same container without the file loader, whose glob library takes 40 ms to import.
-import { type AwilixContainer, asFunction, asValue, createContainer } from 'awilix/browser';
+import { type AwilixContainer, asFunction, asValue, createContainer, type Resolver } from 'awilix/browser';
 import { fault } from '../kit/errors.js';
 import { didYouMean } from '../kit/suggest.js';
 import type { SDKError } from '../schemas/errors.js';
@@ -97,12 +97,11 @@ export class Snapshot {
       for (const [name, value] of Object.entries(this.host.services)) container.register(name, asValue(value));
       for (const [name, service] of this.instances.flatMap((instance) => [...instance.services])) {
         // Bound as values: a singleton would be built again for every snapshot.
-        if ('value' in service) container.register(name, asValue(service.value));
-        else
-          container.register(
-            name,
-            asFunction((cradle) => service.build(((key) => cradle[key]) as Scope['use'])).scoped(),
-          );
+        const resolver: Resolver<unknown> =
+          'value' in service
+            ? asValue(service.value)
+            : asFunction((cradle) => service.build(((key) => cradle[key]) as Scope['use'])).scoped();
+        container.register(name, resolver);
       }
       this.#container = container;
     }
@@ -156,10 +155,10 @@ export class Snapshot {
       return owner.candidate.fault('COLLECTION_UNKNOWN', problem, { about: collection });
     }
     if (!rival || replace) return undefined;
-    const clash = rival.owner === owner ? ' twice' : `, and so does "${rival.owner.name}"`;
     // The newcomer is the one to blame, wherever it stands in the list.
-    const blamed = owner.wasLive && !rival.owner.wasLive ? rival.owner : owner;
-    const problem = `adds "${item.name}" to ${collection}${blamed === owner ? clash : `, and so does "${owner.name}"`}. Rename one.`;
+    const [blamed, other] = owner.wasLive && !rival.owner.wasLive ? [rival.owner, owner] : [owner, rival.owner];
+    const clash = other === blamed ? ' twice' : `, and so does "${other.name}"`;
+    const problem = `adds "${item.name}" to ${collection}${clash}. Rename one.`;
     return blamed.candidate.fault('ITEM_DUPLICATE', problem, { about: item.name });
   }
 

@@ -1,5 +1,5 @@
 import Module from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -25,5 +25,3 @@ export function evaluate(code: string, filename: string, preloaded?: ReadonlyMap
 export function importFrom(dir: string, specifier: string): Promise<Exports> {
   return evaluate('module.exports = (specifier) => import(specifier);', join(dir, 'importer.cjs')).exports(specifier);
 }
-
-export const importBeside = (file: string, specifier: string): Promise<Exports> => importFrom(dirname(file), specifier);

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type Module from 'node:module';
+import { dirname } from 'node:path';
 import { messageOf } from '../../kit/errors.js';
 import { bundle } from './bundle.js';
-import { type Exports, evaluate, importBeside } from './evaluate.js';
+import { type Exports, evaluate, importFrom } from './evaluate.js';
 
 /** Modules that local files can import without installing them, by specifier. */
 export type HostedModules = Readonly<Record<string, () => Promise<object>>>;
@@ -26,7 +27,7 @@ export class LocalModule {
 
     const preloaded = new Map<string, unknown>();
     for (const { id, specifier, importer } of imports) {
-      const exports = await (hosted[specifier]?.() ?? importBeside(importer, specifier));
+      const exports = await (hosted[specifier]?.() ?? importFrom(dirname(importer), specifier));
       // Node cannot always see the names that a CommonJS package exports. They are on its default export.
       preloaded.set(id, { __esModule: true, ...Object((exports as Exports).default), ...exports });
     }
