@@ -2,8 +2,7 @@ import { SDKError } from 'toolpack-runtime/plugin';
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type { AgentMessage } from '../../plugins/agents/shared/records.js';
 import type { Snapshot } from '../../plugins/agents/shared/rpc.js';
-import type { Unsubscribe } from './bus.js';
-import { safely } from './bus.js';
+import { safely, type Unsubscribe } from './bus.js';
 import {
   addUserConversation,
   conversationsOf,

@@ -57,7 +57,7 @@ export async function startAgents(
   ].filter((entry) => typeof entry === 'object');
 
   const { cwd = process.cwd(), configPath } = options;
-  const engine = await Engine.start(
+  return Engine.start(
     { ...options, ...(!createDriver && account) },
     {
       label: 'the AgentX config',
@@ -66,18 +66,14 @@ export async function startAgents(
         const file = await readProjectFile(reader, cwd, configPath);
         return [{ label: 'default', dir: cwd, config: defaults }, ...(file ? [file] : [])];
       },
+      async finish(engine) {
+        const { kernel } = engine;
+        // A gateway of a cluster calls no model.
+        if (createDriver || kernel.use('dispatcher').work) return;
+        if (kernel.items('providers').size === 0)
+          await kernel.plugins.load({ use: 'anthropic', config: { apiKey, baseUrl } });
+        engine.assertUsable();
+      },
     },
   );
-  try {
-    const { kernel } = engine;
-    // A gateway of a cluster calls no model.
-    if (createDriver || kernel.use('dispatcher').work) return engine;
-    if (kernel.items('providers').size === 0)
-      await kernel.plugins.load({ use: 'anthropic', config: { apiKey, baseUrl } });
-    engine.assertUsable();
-    return engine;
-  } catch (error) {
-    await engine.close();
-    throw error;
-  }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type {
+  Awaitable,
   Host,
   Kernel,
   Run,
@@ -29,6 +30,8 @@ export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'o
   readonly plugins?: readonly object[];
   /** What errors call the init options. */
   readonly label?: string;
+  /** The last step of starting. If it fails, the engine is closed. */
+  readonly finish?: (engine: Engine) => Awaitable<void>;
 }
 
 /** The kernel with the agent plugins on it, and one session. Every front door drives one of these. */
@@ -66,10 +69,13 @@ export class Engine {
       beforeEvaluating: setup.beforeEvaluating,
       onProblem,
     });
+    let engine: Engine | undefined;
     try {
-      return new Engine(kernel);
+      engine = new Engine(kernel);
+      await setup.finish?.(engine);
+      return engine;
     } catch (error) {
-      await kernel.stop();
+      await (engine ? engine.close() : kernel.stop());
       throw error;
     }
   }

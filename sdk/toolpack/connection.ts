@@ -20,23 +20,17 @@ export class Connection {
   }
 
   open(): Promise<Engine> {
-    this.#starting ??= this.#start();
+    this.#starting ??= Engine.start(this.config, {
+      plugins: [this.registrations, ...this.plugins],
+      finish: (engine) => {
+        engine.assertUsable();
+        this.started = engine;
+      },
+    });
     return this.#starting;
   }
 
   async close(): Promise<void> {
     await (await this.#starting?.catch(() => undefined))?.close();
-  }
-
-  async #start(): Promise<Engine> {
-    const engine = await Engine.start(this.config, { plugins: [this.registrations, ...this.plugins] });
-    try {
-      engine.assertUsable();
-    } catch (error) {
-      await engine.close();
-      throw error;
-    }
-    this.started = engine;
-    return engine;
   }
 }

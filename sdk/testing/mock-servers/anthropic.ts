@@ -1,6 +1,7 @@
 import {
   demand,
   demandDistinct,
+  demandDistinctNames,
   demandObjectRoot,
   halves,
   namedFrame,
@@ -49,19 +50,19 @@ const errorBody = ({ status, message, code }: MockFailure): object => ({
   error: { type: code ?? ERROR_TYPES[status] ?? 'api_error', message },
 });
 
-export const anthropic: Protocol = {
+export const anthropic: Protocol<Body> = {
   basePath: '',
   generationPath: /^\/v1\/messages(\?.*)?$/,
   contentType: 'text/event-stream',
-  check({ body, headers }) {
+  check(body, { headers }) {
     demand(headers['anthropic-version'], 'The anthropic-version header is required.');
     const hasBeta = headers['anthropic-beta']?.includes('thinking-binding-controls');
-    demand(hasBeta || !(body as Body).thinking?.block_binding, 'thinking.block_binding needs its beta header.');
-    checkParameters(body as Body);
-    checkTools(body as Body);
-    checkMessages(body as Body);
+    demand(hasBeta || !body.thinking?.block_binding, 'thinking.block_binding needs its beta header.');
+    checkParameters(body);
+    checkTools(body);
+    checkMessages(body);
   },
-  stream: (turn, { body }) => stream(turn, body as Body),
+  stream,
   errorBody,
   errorFrame: (failure) => namedFrame('error', errorBody(failure)),
 };
@@ -94,10 +95,7 @@ function checkParameters(body: Body): void {
 
 function checkTools({ tools = [], tool_choice }: Body): void {
   demand(tools.length > 0 || !tool_choice, 'tool_choice needs tools.');
-  demandDistinct(
-    tools.map(({ name }) => name),
-    'Tool names',
-  );
+  demandDistinctNames(tools, 'Tool');
   for (const { name, input_schema } of tools) {
     demand(/^[\w-]{1,128}$/.test(name), `The tool name "${name}" is not valid.`);
     demandObjectRoot(input_schema);

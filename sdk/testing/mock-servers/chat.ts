@@ -22,16 +22,16 @@ type Body = {
 };
 
 /** Chat Completions, with the rules that this vendor adds. */
-export function chat(vendor: ChatVendor): Protocol {
+export function chat(vendor: ChatVendor): Protocol<Body> {
   return {
     basePath: '/v1',
     generationPath: /^\/v1\/chat\/completions$/,
     contentType: 'text/event-stream',
-    check({ body }) {
-      checkParameters(body as Body, vendor);
-      checkMessages(body as Body, vendor);
+    check(body) {
+      checkParameters(body, vendor);
+      checkMessages(body, vendor);
     },
-    stream: (turn, { body }) => stream(turn, body as Body, vendor),
+    stream: (turn, body) => stream(turn, body, vendor),
     errorBody,
     errorFrame: (failure) => dataFrame(errorBody(failure)),
     answer,

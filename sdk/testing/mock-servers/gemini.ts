@@ -1,7 +1,7 @@
 import {
   dataFrame,
   demand,
-  demandDistinct,
+  demandDistinctNames,
   halves,
   nodesOf,
   type Protocol,
@@ -45,15 +45,15 @@ function errorBody({ status, message, code, headers }: MockFailure): object {
   return { error: { code: status, message, status: code ?? STATUS_NAMES[status] ?? 'UNKNOWN', details } };
 }
 
-export const gemini: Protocol = {
+export const gemini: Protocol<Body> = {
   basePath: '',
   generationPath: /^\/v1beta\/models\/[^/]+:streamGenerateContent\?alt=sse$/,
   contentType: 'text/event-stream',
-  check({ body, path }) {
-    checkParameters(body as Body, modelOf(path));
-    checkContents(body as Body, modelOf(path));
+  check(body, { path }) {
+    checkParameters(body, modelOf(path));
+    checkContents(body, modelOf(path));
   },
-  stream: (turn, { body, path }) => stream(turn, body as Body, modelOf(path)),
+  stream: (turn, body, { path }) => stream(turn, body, modelOf(path)),
   errorBody,
   // Gemini writes an error into its stream as bare JSON.
   errorFrame: (failure) => JSON.stringify(errorBody(failure), null, 2),
@@ -72,10 +72,7 @@ export const gemini: Protocol = {
 function checkParameters({ tools = [], generationConfig = {} }: Body, model: string): void {
   const declarations = tools.flatMap((tool) => tool.functionDeclarations);
   demand(declarations.length <= 512, 'At most 512 function declarations are allowed.');
-  demandDistinct(
-    declarations.map(({ name }) => name),
-    'Function names',
-  );
+  demandDistinctNames(declarations, 'Function');
   for (const { name, parameters, parametersJsonSchema } of declarations) {
     demand(/^[A-Za-z_][\w.:-]{0,127}$/.test(name), `The function name "${name}" is not valid.`);
     demand(!(parameters && parametersJsonSchema), 'parameters and parametersJsonSchema exclude each other.');

@@ -10,7 +10,7 @@ type Body = {
 const line = (event: object): string => `${JSON.stringify(event)}\n`;
 
 /** Ollama's own API, serving these models with these capabilities. */
-export function ollama(models: Readonly<Record<string, readonly string[]>>): Protocol {
+export function ollama(models: Readonly<Record<string, readonly string[]>>): Protocol<Body> {
   const capabilitiesOf = (model: unknown): readonly string[] => {
     const capabilities = models[String(model).replace(/:latest$/, '')];
     if (!capabilities) throw new Refusal(`model '${model}' not found`, 404);
@@ -20,8 +20,8 @@ export function ollama(models: Readonly<Record<string, readonly string[]>>): Pro
     basePath: '',
     generationPath: /^\/api\/chat$/,
     contentType: 'application/x-ndjson',
-    check: ({ body }) => check(body as Body, capabilitiesOf(body.model)),
-    stream: (turn, { body }) => stream(turn, body as Body),
+    check: (body) => check(body, capabilitiesOf(body.model)),
+    stream,
     errorBody: ({ message }) => ({ error: message }),
     errorFrame: ({ message }) => line({ error: message }),
     answer({ path, body }) {

@@ -1,5 +1,5 @@
 // What OpenAI's two protocols share.
-import { demand, demandDistinct, demandObjectRoot, nodesOf, type Schema, vectorOf } from './protocol.js';
+import { demand, demandDistinctNames, demandObjectRoot, nodesOf, type Schema, vectorOf } from './protocol.js';
 import type { MockFailure, MockRequest } from './types.js';
 
 export interface FunctionTool {
@@ -11,10 +11,7 @@ export const REASONING_MODEL = /^(o\d|gpt-[5-9])/;
 
 export function checkTools(tools: readonly FunctionTool[], most: number): void {
   demand(tools.length <= most, `There are ${tools.length} tools, and at most ${most} are allowed.`);
-  demandDistinct(
-    tools.map(({ name }) => name),
-    'Tool names',
-  );
+  demandDistinctNames(tools, 'Tool');
   for (const { name, parameters } of tools) {
     checkName(name);
     demandObjectRoot(parameters);

@@ -11,16 +11,16 @@ export interface Turn extends Pick<MockReply, 'finishReason'> {
   readonly usage: Required<Omit<TokenUsage, 'cost'>>;
 }
 
-/** One API: what its servers refuse, and how they answer. */
-export interface Protocol {
+/** One API: what its servers refuse, and how they answer. `Body` is that of a generation request. */
+export interface Protocol<Body = MockRequest['body']> {
   /** What follows the origin in `baseUrl`. */
   readonly basePath: string;
   readonly generationPath: RegExp;
   readonly contentType: string;
   /** Refuses a generation request that a real server would refuse. */
-  check(request: MockRequest): void;
+  check(body: Body, request: MockRequest): void;
   /** The frames of a reply: its content, and those that mark its end. */
-  stream(turn: Turn, request: MockRequest): { content: string[]; ending: string[] };
+  stream(turn: Turn, body: Body, request: MockRequest): { content: string[]; ending: string[] };
   errorBody(failure: MockFailure): object;
   errorFrame(failure: MockFailure): string;
   /** The answer to any other path, such as that of embeddings. */
@@ -42,6 +42,11 @@ export function demand(condition: unknown, message: string): asserts condition {
 
 export function demandDistinct(values: readonly unknown[], what: string): void {
   demand(new Set(values).size === values.length, `${what} must be unique.`);
+}
+
+export function demandDistinctNames(named: readonly { readonly name: string }[], kind: string): void {
+  const names = named.map(({ name }) => name);
+  demandDistinct(names, `${kind} names`);
 }
 
 export interface Schema {

@@ -25,15 +25,15 @@ type Body = {
 /** Ends the id of an item that directly follows a reasoning item. */
 const AFTER_REASONING = '_r';
 
-export const responses: Protocol = {
+export const responses: Protocol<Body> = {
   basePath: '/v1',
   generationPath: /^\/v1\/responses$/,
   contentType: 'text/event-stream',
-  check({ body }) {
-    checkParameters(body as Body);
-    checkInput(body as Body);
+  check(body) {
+    checkParameters(body);
+    checkInput(body);
   },
-  stream: (turn, { body }) => stream(turn, body as Body),
+  stream,
   errorBody,
   errorFrame: (failure) => namedFrame('response.failed', { response: { status: 'failed', ...errorBody(failure) } }),
   answer,

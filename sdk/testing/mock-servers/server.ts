@@ -47,7 +47,7 @@ export async function mockServer(
   options: MockServerOptions = {},
 ): Promise<MockServer> {
   const { apiKey, vendor = 'openai', models = DEFAULT_MODELS } = options;
-  const protocol = {
+  const protocol: Protocol = {
     'openai-chat': chat(vendor),
     'openai-responses': responses,
     anthropic,
@@ -70,7 +70,7 @@ export async function mockServer(
       if (!answer) throw new Refusal(`There is nothing at ${request.path}.`, 404);
       return sendJson(response, answer);
     }
-    protocol.check(request);
+    protocol.check(request.body, request);
     const number = ++played;
     const step = typeof script === 'function' ? script : script[number - 1];
     demand(step !== undefined, `The script has no reply for request ${number}.`);
@@ -119,7 +119,7 @@ async function readRequest(incoming: IncomingMessage): Promise<MockRequest> {
 
 function play(protocol: Protocol, reply: MockReply, request: MockRequest, response: ServerResponse): void {
   const { interruption } = reply;
-  const { content, ending } = protocol.stream(toTurn(reply), request);
+  const { content, ending } = protocol.stream(toTurn(reply), request.body, request);
   response.writeHead(200, { 'content-type': protocol.contentType }).flushHeaders();
   for (const frame of content) response.write(frame);
   if (interruption === 'reset') response.socket?.destroySoon();
