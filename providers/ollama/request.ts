@@ -89,6 +89,7 @@ export function chatBody(
   const { toolCalling, reasoning } = info.capabilities;
   const tools = toolCalling && request.toolChoice !== 'none' ? encoded.tools : undefined;
   const effort = settings.reasoningEffort;
+  const shape = format?.type === 'json_schema' ? format.schema : format?.type === 'json_object' ? 'json' : undefined;
   const fields = {
     model,
     stream: true,
@@ -97,13 +98,7 @@ export function chatBody(
     shift: false,
     think: effort && reasoning ? effort !== 'none' && effort : undefined,
     // An enforced format leaves the model no way to call a tool.
-    format: tools
-      ? undefined
-      : format?.type === 'json_schema'
-        ? format.schema
-        : format?.type === 'json_object'
-          ? 'json'
-          : undefined,
+    format: tools ? undefined : shape,
     options: { num_ctx: info.contextWindow, temperature, top_p: topP, num_predict: maxTokens },
   };
   const system = paragraphs(

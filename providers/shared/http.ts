@@ -26,7 +26,7 @@ export class Http {
     readonly provider: string,
     private readonly open: () => Promise<Transport>,
     readonly redact: (text: string) => string,
-    private readonly headers: Readonly<Record<string, string>> = {},
+    private readonly headers: Readonly<Record<string, string>>,
     readonly idleTimeoutMs: number = 300_000,
   ) {}
 
@@ -102,10 +102,6 @@ export class Http {
 
   malformed(what: string): SDKError {
     return new ProviderError(`"${this.provider}" sent ${what}`, undefined, 502);
-  }
-
-  cutShort(): SDKError {
-    return new ConnectionError(`"${this.provider}" ended its stream before the reply was complete.`);
   }
 
   silence(): SDKError {

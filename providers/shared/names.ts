@@ -46,6 +46,6 @@ export function syntheticId(vendor: string): string {
   return `${vendor}_${Date.now()}_${randomBytes(5).toString('hex')}`;
 }
 
-export function digest(text: string, length: number): string {
+function digest(text: string, length: number): string {
   return createHash('sha256').update(text).digest('base64').replace(/\W/g, '').slice(0, length);
 }

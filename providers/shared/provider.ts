@@ -1,22 +1,42 @@
-import type { Manifest, Provider } from 'toolpack-runtime/plugin';
-import type { Endpoint } from './endpoint.js';
+import { definePlugin, options, type Plugin, type PluginContext, type Provider } from 'toolpack-runtime/plugin';
+import { type Endpoint, openEndpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
 import { factsOf, knownModels, priced } from './models.js';
-import { checkTools, type ToolLimits } from './tool-check.js';
+import { providerSettings } from './settings.js';
+import { checkTools } from './tool-check.js';
 import { VENDORS, type VendorName } from './vendors.js';
 
 /** The part of a provider that is particular to its API. */
-export type Api = Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow'> &
-  Pick<ToolLimits, 'parameterName'>;
+export interface Api extends Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow'> {
+  readonly parameterName?: RegExp;
+}
 
-export function manifestOf(vendor: VendorName): Omit<Manifest, 'configSchema'> {
-  const description = `Models of ${VENDORS[vendor].displayName}`;
-  return { name: vendor, version: '1.0.0', apiVersion: 1, kind: 'provider', description, requires: { secrets: '*' } };
+/** The plugin that offers a vendor's API as a provider. */
+export function providerPlugin(
+  vendor: VendorName,
+  apiOf: (endpoint: Endpoint, ctx: PluginContext) => Api,
+  fields: typeof providerSettings = providerSettings,
+): Plugin {
+  return definePlugin({
+    manifest: {
+      name: vendor,
+      version: '1.0.0',
+      apiVersion: 1,
+      kind: 'provider',
+      description: `Models of ${VENDORS[vendor].displayName}`,
+      requires: { secrets: '*' },
+      configSchema: options(fields),
+    },
+    setup(ctx, settings) {
+      const endpoint = openEndpoint(ctx, vendor, settings);
+      ctx.add('providers', createProvider(endpoint, apiOf(endpoint, ctx)));
+    },
+  });
 }
 
 /** Completes an API with what all vendors share: defaults, model facts, prices and the check for a key. */
-export function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api: Api): Provider {
-  const { embed, parameterName } = api;
+function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api: Api): Provider {
+  const { embed } = api;
   return {
     name,
     displayName: name === vendor ? VENDORS[vendor].displayName : name,
@@ -38,6 +58,6 @@ export function createProvider({ name, vendor, settings, assertUsable }: Endpoin
     contextWindow: (model, signal) =>
       settings.contextWindow ?? api.contextWindow?.(model, signal) ?? factsOf(vendor, model).context,
     listModels: api.listModels ?? (async () => knownModels(vendor)),
-    checkTools: (tools) => checkTools(name, tools, { parameterName }),
+    checkTools: (tools) => checkTools(name, tools, api.parameterName),
   };
 }

@@ -1,4 +1,4 @@
-import { choice, type Infer, integer, MAX_TIMER_MS, type options, record, text, typed } from 'toolpack-runtime/plugin';
+import { choice, type Infer, integer, MAX_TIMER_MS, record, text, typed } from 'toolpack-runtime/plugin';
 
 /** What every provider plugin accepts. */
 export const providerSettings = {
@@ -19,8 +19,8 @@ export const providerSettings = {
   fetch: typed<(url: string, init: RequestInit) => Promise<Response>>('Sends the requests, in place of node:http'),
 };
 
-export type ProviderSettings = Infer<ReturnType<typeof options<typeof providerSettings>>>;
-
 export const openAiSettings = {
   api: choice('The default is "responses" on OpenAI\'s own host, and "chat" on any other', ['responses', 'chat']),
 };
+
+export type ProviderSettings = Infer<{ properties: typeof providerSettings & typeof openAiSettings }>;

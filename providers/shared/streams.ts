@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import type { ReplyEnd } from 'toolpack-runtime/plugin';
+import { ConnectionError, type ReplyEnd } from 'toolpack-runtime/plugin';
 import type { Http } from './http.js';
 import type { HttpResponse } from './transport.js';
 
@@ -62,6 +62,6 @@ export async function readLines<Event>(http: Http, response: HttpResponse, decod
 }
 
 function ended(http: Http, end: ReplyEnd | undefined): ReplyEnd {
-  if (!end) throw http.cutShort();
+  if (!end) throw new ConnectionError(`"${http.provider}" ended its stream before the reply was complete.`);
   return end;
 }

@@ -1,18 +1,14 @@
 import type { ToolSpec } from 'toolpack-runtime/plugin';
 import { lookUp, portableSchema, rewrite } from './tool-schema.js';
 
-export interface ToolLimits {
-  readonly parameterName?: RegExp;
-}
-
 /** What no rewriting of names or schemas can make fit, a sentence for each problem. */
-export function checkTools(provider: string, tools: readonly ToolSpec[], limits: ToolLimits): string[] {
+export function checkTools(provider: string, tools: readonly ToolSpec[], parameterName?: RegExp): string[] {
   return tools.flatMap((tool) =>
-    problemsOf(tool, limits).map((problem) => `"${provider}" cannot be given ${tool.name}: ${problem}.`),
+    problemsOf(tool, parameterName).map((problem) => `"${provider}" cannot be given ${tool.name}: ${problem}.`),
   );
 }
 
-function problemsOf({ parameters }: ToolSpec, { parameterName }: ToolLimits): string[] {
+function problemsOf({ parameters }: ToolSpec, parameterName?: RegExp): string[] {
   const problems: string[] = [];
   if (![parameters.type ?? 'object'].flat().includes('object')) problems.push('its parameters must be an object');
   const schema = portableSchema(parameters);

@@ -71,10 +71,8 @@ function overAgent(request: typeof httpRequest, agent: Agent): Transport {
         );
         if (!body) return void outgoing.end();
         const { parts, release } = joiner.join(body);
-        outgoing.setHeader(
-          'content-length',
-          parts.reduce((sum, part) => sum + part.length, 0),
-        );
+        const length = parts.reduce((sum, part) => sum + part.length, 0);
+        outgoing.setHeader('content-length', length);
         for (const part of parts) outgoing.write(part);
         outgoing.end(release);
       });

@@ -1,11 +1,11 @@
 import type { CreateEmbeddingResponse } from 'openai/resources/embeddings';
-import { definePlugin, type Host, options, type Plugin, type ProviderModelInfo } from 'toolpack-runtime/plugin';
+import type { Host, Plugin, ProviderModelInfo } from 'toolpack-runtime/plugin';
 import { embedder } from '../embeddings.js';
 import { Encoder } from '../encoder.js';
-import { type Endpoint, openEndpoint } from '../endpoint.js';
+import type { Endpoint } from '../endpoint.js';
 import { toJson } from '../json.js';
 import { describeModel, factsOf, knownModels } from '../models.js';
-import { type Api, createProvider, manifestOf } from '../provider.js';
+import { type Api, providerPlugin } from '../provider.js';
 import { type Send, throughSdk } from '../sdk-client.js';
 import { openAiSettings, providerSettings } from '../settings.js';
 import { readEvents } from '../streams.js';
@@ -20,20 +20,18 @@ const LISTING_MS = 10_000;
 /** The plugin for OpenAI, or for a vendor that speaks its protocol. */
 export function openAiPlugin(vendor: keyof typeof DIALECTS): Plugin {
   const dialect: Dialect = DIALECTS[vendor];
-  return definePlugin({
-    manifest: { ...manifestOf(vendor), configSchema: options({ ...providerSettings, ...openAiSettings }) },
-    setup(ctx, settings) {
-      const endpoint = openEndpoint(ctx, vendor, settings);
+  return providerPlugin(
+    vendor,
+    (endpoint, ctx) => {
       const send = connect(endpoint, ctx.use('host').env);
-      const { api = vendor === 'openai' && endpoint.isVendorHost ? 'responses' : 'chat' } = settings;
-      const provider = createProvider(endpoint, {
-        stream: api === 'responses' ? responses(endpoint, send) : chat(endpoint, send, dialect),
+      return {
+        stream: streaming(endpoint, send, dialect),
         embed: embeddings(endpoint, send, dialect),
         listModels: () => listModels(endpoint, send),
-      });
-      ctx.add('providers', provider);
+      };
     },
-  });
+    { ...providerSettings, ...openAiSettings },
+  );
 }
 
 function connect({ http, apiKey, baseUrl, vendor, isVendorHost }: Endpoint, env: Host['env']): Send {
@@ -52,21 +50,17 @@ function connect({ http, apiKey, baseUrl, vendor, isVendorHost }: Endpoint, env:
   });
 }
 
-function chat(endpoint: Endpoint, send: Send, dialect: Dialect): Api['stream'] {
-  const encoder = new Encoder(chatFormat(dialect));
+function streaming(endpoint: Endpoint, send: Send, dialect: Dialect): Api['stream'] {
+  const { api = endpoint.vendor === 'openai' && endpoint.isVendorHost ? 'responses' : 'chat' } = endpoint.settings;
+  const { path, format, bodyOf, Decoder } =
+    api === 'responses'
+      ? { path: '/responses', format: responsesFormat, bodyOf: responsesBody, Decoder: ResponsesDecoder }
+      : { path: '/chat/completions', format: chatFormat(dialect), bodyOf: chatBody, Decoder: ChatDecoder };
+  const encoder = new Encoder(format);
   return async (request, reply, call) => {
     const encoded = await encoder.encode(request, call, factsOf(endpoint.vendor, request.model).blind);
-    const response = await send('/chat/completions', call.signal, chatBody(request, encoded, endpoint, dialect));
-    return readEvents(endpoint.http, response, new ChatDecoder(endpoint.name, reply, encoded.names));
-  };
-}
-
-function responses(endpoint: Endpoint, send: Send): Api['stream'] {
-  const encoder = new Encoder(responsesFormat);
-  return async (request, reply, call) => {
-    const encoded = await encoder.encode(request, call, factsOf(endpoint.vendor, request.model).blind);
-    const response = await send('/responses', call.signal, responsesBody(request, encoded, endpoint));
-    return readEvents(endpoint.http, response, new ResponsesDecoder(endpoint.name, reply, encoded.names));
+    const response = await send(path, call.signal, bodyOf(request, encoded, endpoint, dialect));
+    return readEvents<object>(endpoint.http, response, new Decoder(endpoint.name, reply, encoded.names));
   };
 }
 
