@@ -8,8 +8,8 @@ import { isGranted } from './granted-store.js';
 
 /** Each request finds its method anew, so a connection outlasts a reload. */
 export class Connection implements AgentConnection {
-  readonly signal: AbortSignal;
   readonly #lifetime = new AbortController();
+  readonly signal: AbortSignal = this.#lifetime.signal;
   readonly #followed = new Map<string, { agent: AgentIds; cursor: Cursor; stop(): void }>();
   #feed?: Feed;
   #lastBegun: Promise<void> = Promise.resolve();
@@ -19,7 +19,6 @@ export class Connection implements AgentConnection {
     public grant: Grant,
     readonly notify: AgentConnection['notify'],
   ) {
-    this.signal = this.#lifetime.signal;
     setMaxListeners(0, this.signal);
   }
 

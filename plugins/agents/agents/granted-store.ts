@@ -4,6 +4,8 @@ import type { AgentIds, AgentInfo } from '../shared/records.js';
 import type { Grant } from '../shared/rpc.js';
 import type { ImageFilter, SessionStore, StoredImage } from '../shared/store.js';
 
+type Filter = Omit<ImageFilter, 'containerIds'> & { containerId?: string };
+
 export const isGranted = ({ containers }: Grant, containerId: string): boolean =>
   containers === '*' || containers.includes(containerId);
 
@@ -23,11 +25,13 @@ export class GrantedStore {
     return this.store.containers(this.#among(containerId));
   }
 
-  images({
-    containerId,
-    ...filter
-  }: Omit<ImageFilter, 'containerIds'> & { containerId?: string }): Promise<StoredImage[]> {
+  images({ containerId, ...filter }: Filter): Promise<StoredImage[]> {
     return this.store.images({ ...filter, containerIds: this.#among(containerId) });
+  }
+
+  async agents(filter: Filter): Promise<AgentInfo[]> {
+    const images = await this.images(filter);
+    return images.flatMap((image) => (image.agent ? { ...idsOf(image), lifecycle: image.agent.lifecycle } : []));
   }
 
   async image(imageId: string): Promise<StoredImage> {
@@ -38,7 +42,7 @@ export class GrantedStore {
 
   /** Tenants choose ids without knowing each other's, so an id is unique only among the containers of its maker. */
   async findAgent(agentId: string): Promise<AgentInfo | undefined> {
-    const [agent, ...others] = (await this.images({ agentId })).flatMap(agentsOf);
+    const [agent, ...others] = await this.agents({ agentId });
     if (others.length === 0) return agent;
     throw new SDKError(`Several of your containers have an agent "${agentId}".`, 'AGENT_CONFLICT', 409);
   }
@@ -58,9 +62,4 @@ export class GrantedStore {
 
 export function idsOf({ record: { imageId, containerId, sessionId }, agent }: StoredImage): AgentIds {
   return { agentId: agent?.agentId ?? '', imageId, containerId, sessionId };
-}
-
-/** The image's agent, or none. */
-export function agentsOf(image: StoredImage): AgentInfo[] {
-  return image.agent ? [{ ...idsOf(image), lifecycle: image.agent.lifecycle }] : [];
 }

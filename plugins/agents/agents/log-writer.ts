@@ -16,9 +16,9 @@ const MESSAGE_EVENTS = {
 export class LogWriter {
   /** The conversation as it will be when all is written. */
   readonly conversation: Conversation;
-  /** Aborts when a write fails. Nothing more is written then. */
-  readonly signal: AbortSignal;
   readonly #failure = new AbortController();
+  /** Aborts when a write fails. Nothing more is written then. */
+  readonly signal: AbortSignal = this.#failure.signal;
   #batch?: { records: SessionRecord[]; events: AgentEvent[] };
   #written: Promise<void> = Promise.resolve();
 
@@ -29,7 +29,6 @@ export class LogWriter {
     conversation: Conversation,
   ) {
     this.conversation = conversation.fork();
-    this.signal = this.#failure.signal;
   }
 
   emit<Type extends keyof AgentEvents>(

@@ -47,7 +47,7 @@ export default definePlugin({
       idle: async () => {},
       async work(stop, onReady) {
         const { work } = await import('./worker.js').catch(explainMissing);
-        await work({ kernel: ctx.use('kernel'), config, address, log: ctx.log, stop, onReady });
+        await work(ctx, config, address, stop, onReady);
       },
     });
   },

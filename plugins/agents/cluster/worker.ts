@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { fault, type Kernel, type Logger, messageOf, onAbort, SDKError } from 'toolpack-runtime/plugin';
+import { fault, type Kernel, messageOf, onAbort, type PluginContext, SDKError } from 'toolpack-runtime/plugin';
 import type { Address } from './address.js';
 import type { Activities } from './protocol.js';
 import type { Config } from './settings.js';
@@ -11,19 +11,16 @@ const HEARTBEATS_PER_TIMEOUT = 5;
 /** A frozen worker takes one task for each open poll, and each then has to time out. */
 const POLLS = { type: 'simple-maximum', maximum: 1 } as const;
 
-export interface Work {
-  readonly kernel: Kernel;
-  readonly config: Config;
-  readonly address: Address;
-  readonly log: Logger;
-  readonly stop: AbortSignal;
-  onReady(): void;
-}
-
 /** Runs turns until `stop`. Those that outlast `drainMs` after that are left for another worker to carry on. */
-export async function work({ kernel, config, address, log, stop, onReady }: Work): Promise<void> {
+export async function work(
+  ctx: PluginContext,
+  config: Config,
+  address: Address,
+  stop: AbortSignal,
+  onReady: () => void,
+): Promise<void> {
   const logger = new DefaultLogger('WARN', ({ message, meta }) =>
-    log.warn(meta?.error ? `${message}: ${messageOf(meta.error)}` : message),
+    ctx.log.warn(meta?.error ? `${message}: ${messageOf(meta.error)}` : message),
   );
   Runtime.install({ logger, shutdownSignals: [] });
   const connection = await NativeConnection.connect(address);
@@ -34,7 +31,7 @@ export async function work({ kernel, config, address, log, stop, onReady }: Work
       taskQueue: config.taskQueue,
       // Temporal compiles TypeScript itself, as an ejected copy needs.
       workflowsPath: fileURLToPath(new URL(`./session.workflow${extname(import.meta.url)}`, import.meta.url)),
-      activities: activitiesOf(kernel),
+      activities: activitiesOf(ctx.use('kernel')),
       maxConcurrentActivityTaskExecutions: config.maxConcurrentTurns,
       activityTaskPollerBehavior: POLLS,
       maxHeartbeatThrottleInterval: config.heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT,

@@ -56,9 +56,11 @@ export async function respond(
 
 async function send(
   response: ServerResponse,
-  { status = 200, headers, body = '' }: HttpAnswer,
+  { status = 200, headers, body: given }: HttpAnswer,
   log: Logger,
 ): Promise<void> {
+  // The body of a fetched response is null when it has none.
+  const body = given ?? '';
   if (typeof body === 'string' || !(Symbol.asyncIterator in body)) {
     // First, so that a body of the wrong type fails while the status can still change.
     const bytes = Buffer.from(body);

@@ -58,8 +58,7 @@ export function assistantContentOf(entry: AssistantEntry): string | AssistantPar
 }
 
 /** The way back, without what only a provider understands. */
-export function toEntry(message: Exclude<AgentMessage, { role: 'error' }>): Entry {
-  if (message.role === 'user') return toUserEntry(message.content);
+export function toEntry(message: Exclude<AgentMessage, { role: 'user' | 'error' }>): Entry {
   if (message.role === 'tool') {
     const { name, output } = message.toolResult;
     const content = typeof output.value === 'string' ? output.value : JSON.stringify(output.value);

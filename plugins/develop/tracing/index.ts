@@ -38,13 +38,7 @@ export default definePlugin({
     /** A run's open spans: `run`, `model`, and one for each call by its id. */
     const spansOf = oncePer((_run: Run) => new Map<string, Span>());
 
-    function start(
-      run: Run,
-      key: string,
-      operation: string,
-      subject: string | undefined,
-      attributes: Attributes,
-    ): void {
+    function start(run: Run, key: string, operation: string, subject: string, attributes: Attributes): void {
       const owner = key === 'run' ? run.parent : run;
       const parent = owner && spansOf(owner).get('run');
       const span = tracer.startSpan(
@@ -68,7 +62,7 @@ export default definePlugin({
     ctx.tap('event', (event: RunEvent, run) => {
       switch (event.type) {
         case 'run_start':
-          return start(run, 'run', 'invoke_agent', undefined, { 'gen_ai.conversation.id': run.session.id });
+          return start(run, 'run', 'invoke_agent', '', { 'gen_ai.conversation.id': run.session.id });
         case 'model_start':
           return start(run, 'model', 'chat', event.model, requestAttributes(run, event));
         case 'model_end':
@@ -86,13 +80,10 @@ export default definePlugin({
             'gen_ai.tool.type': 'function',
           });
         }
-        case 'tool_end':
-          return end(
-            run,
-            `call ${event.result.id}`,
-            {},
-            event.result.isError ? (event.result.failure ?? 'failed') : undefined,
-          );
+        case 'tool_end': {
+          const { id, isError, failure } = event.result;
+          return end(run, `call ${id}`, {}, isError ? (failure ?? 'failed') : undefined);
+        }
         case 'run_end': {
           for (const key of [...spansOf(run).keys()].filter((open) => open !== 'run'))
             end(run, key, {}, event.error?.code);

@@ -9,8 +9,6 @@ import {
 import { type ConnectionOptions, McpConnection } from './connection.js';
 import { toolsOf } from './tools.js';
 
-export type BridgeOptions = Omit<ConnectionOptions, 'onChange'>;
-
 /** Several MCP servers as one live list of tools. */
 export class McpBridge {
   readonly connections: readonly McpConnection[];
@@ -18,7 +16,7 @@ export class McpBridge {
   readonly #report: (message: string) => void;
   #tools?: ToolDefinition[];
 
-  constructor(servers: readonly McpServerConfig[], options: BridgeOptions) {
+  constructor(servers: readonly McpServerConfig[], options: ConnectionOptions) {
     const wanted = servers.filter(({ disabled }) => !disabled);
     const twice = wanted.find(({ name }, index) => wanted.findIndex((other) => other.name === name) < index);
     if (twice) throw fault('CONFIG_INVALID', `Two MCP servers are named "${twice.name}". Rename one.`);
@@ -29,7 +27,7 @@ export class McpBridge {
       for (const update of this.#runtimes) update();
     };
     this.connections = wanted.map(
-      (server) => new McpConnection(server, { ...options, onProblem: this.#report, onChange }),
+      (server) => new McpConnection(server, { ...options, onProblem: this.#report }, onChange),
     );
   }
 

@@ -17,8 +17,6 @@ import type { Link } from './link.js';
 export interface ConnectionOptions extends LaunchContext {
   readonly defaultTimeoutMs?: number;
   readonly autoReconnect?: boolean;
-  /** `offer` has changed. */
-  readonly onChange?: () => void;
   /** Something failed that no caller is waiting for. */
   readonly onProblem?: (message: string) => void;
 }
@@ -47,6 +45,7 @@ export class McpConnection {
   constructor(
     readonly config: McpServerConfig,
     private readonly options: ConnectionOptions,
+    private readonly onOfferChanged: () => void,
   ) {
     const { name, requestTimeoutMs, timeout } = config;
     const pasted = timeout && (timeout < 1000 ? timeout * 1000 : timeout);
@@ -149,7 +148,7 @@ export class McpConnection {
       await link?.close();
       if (this.#isClosed) throw fault('MCP_DISCONNECTED', `${this.#title} was disconnected.`);
       const reason = `${this.#title} did not start. ${link?.explain(error) ?? messageOf(error)}`;
-      this.#failure = this.secrets.reduce((text, secret) => redacted(text, secret), reason);
+      this.#failure = this.secrets.reduce(redacted, reason);
       throw fault('MCP_START_FAILED', this.#failure, error);
     }
   }
@@ -160,7 +159,7 @@ export class McpConnection {
       this.#isListQueued = false;
       const tools = await link.listTools({ timeout: Math.max(this.#timeoutMs, SHORTEST_START_MS) });
       this.offer = { tools, capabilities: link.client.getServerCapabilities() ?? {} };
-      this.options.onChange?.();
+      this.onOfferChanged();
     });
     this.#isListQueued = true;
     this.#listing = listed.catch(() => {});

@@ -36,8 +36,7 @@ export function addressPolicy(allowedHosts: readonly string[]): AddressPolicy {
   const routable = once(() => within(['0.0.0.0/0', '2000::/3', `${NAT64}/96`]));
   const special = once(() => within([...SPECIAL_V4, ...SPECIAL_V4.map(behindNat64), ...SPECIAL_V6]));
   return (destination) =>
-    (routable()(destination.address) && !special()(destination.address)) ||
-    exceptions.some((covers) => covers(destination));
+    (routable()(destination) && !special()(destination)) || exceptions.some((covers) => covers(destination));
 }
 
 /** A host as names are compared and looked up: in lower case, without an IPv6 address's brackets or a final dot. */
@@ -49,10 +48,7 @@ function exceptionFor(written: string): AddressPolicy {
   const entry = written.trim();
   if (entry === '*') return () => true;
   try {
-    if (isIP(entry.replace(/\/\d+$/, ''))) {
-      const covers = within([entry]);
-      return ({ address }) => covers(address);
-    }
+    if (isIP(entry.replace(/\/\d+$/, ''))) return within([entry]);
     // Under a scheme of its own a URL keeps port 80, and under http its host is normalised.
     const authority = entry.replace(/^[a-z][\w+.-]*:\/\//i, '');
     const { port } = new URL(`any://${authority}`);
@@ -66,20 +62,18 @@ function exceptionFor(written: string): AddressPolicy {
 
 function named(name: string): AddressPolicy {
   if (name.startsWith('*.')) return ({ host }) => bareHost(host).endsWith(name.slice(1));
-  if (!isIP(name)) return ({ host }) => bareHost(host) === name;
-  const covers = within([name]);
-  return ({ address }) => covers(address);
+  return isIP(name) ? within([name]) : ({ host }) => bareHost(host) === name;
 }
 
 /** An IPv4 range also covers its addresses in their IPv6 form, such as ::ffff:127.0.0.1. */
-function within(ranges: readonly string[]): (address: string) => boolean {
+function within(ranges: readonly string[]): AddressPolicy {
   const list = new BlockList();
   for (const range of ranges) {
     const [first = '', prefix] = range.split('/');
     if (prefix === undefined) list.addAddress(first, familyOf(first));
     else list.addSubnet(first, Number(prefix), familyOf(first));
   }
-  return (address) => list.check(address, familyOf(address));
+  return ({ address }) => list.check(address, familyOf(address));
 }
 
 function behindNat64(range: string): string {

@@ -34,7 +34,7 @@ export function nextHop(hop: Hop, status: number, location: string | null): Hop 
 }
 
 function webUrl(written: string, base?: URL): URL {
-  const url = URL.canParse(written, base?.href) ? new URL(written, base) : undefined;
+  const url = URL.parse(written, base?.href);
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   const subject = base ? `${base.host} redirects to "${written}", which` : `"${written}"`;
   throw fault('URL_INVALID', `${subject} is not a URL that begins with http:// or https://.`);

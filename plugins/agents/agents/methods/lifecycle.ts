@@ -1,4 +1,4 @@
-import { agentsOf, idsOf } from '../granted-store.js';
+import { idsOf } from '../granted-store.js';
 import type { Call, Handlers } from './handlers.js';
 import { runImage } from './run-image.js';
 import { interrupt, liveTurns } from './turns.js';
@@ -17,9 +17,7 @@ export const lifecycleMethods = {
     return { agent: agent ?? null, exists: agent !== undefined };
   },
 
-  'agent.list': async ({ containerId }, { granted }) => ({
-    agents: (await granted.images({ containerId })).flatMap(agentsOf),
-  }),
+  'agent.list': async ({ containerId }, { granted }) => ({ agents: await granted.agents({ containerId }) }),
 
   async 'agent.destroy'({ agentId }, call) {
     await stopAgent(call, (await call.granted.agent(agentId)).imageId, 'destroyed');
@@ -28,7 +26,7 @@ export const lifecycleMethods = {
 
   async 'agent.destroyAll'({ containerId }, call) {
     call.granted.assertContainer(containerId);
-    const agents = (await call.granted.images({ containerId })).flatMap(agentsOf);
+    const agents = await call.granted.agents({ containerId });
     await Promise.all(agents.map(({ imageId }) => stopAgent(call, imageId, 'destroyed')));
     return { containerId };
   },

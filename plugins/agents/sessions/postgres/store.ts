@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from 'toolpack-runtime/plugin';
+import { fault, messageOf } from 'toolpack-runtime/plugin';
 import { notFound, superseded } from '../../shared/errors.js';
 import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../../shared/store.js';
 import { Topics } from '../../shared/topics.js';
-import type { Database, Query } from './database.js';
+import { Database, type Query } from './database.js';
 import { PostgresFeed } from './feed.js';
+import { migrate } from './migrations.js';
 
 const CHANNEL = 'toolpack';
 const PAGE = 200;
@@ -46,7 +47,21 @@ export class PostgresStore implements SessionStore {
     this.feed = new PostgresFeed(feedId, database.query);
   }
 
-  async start(): Promise<void> {
+  static async open(url: string, warn: (message: string) => void): Promise<PostgresStore> {
+    const database = new Database(url);
+    try {
+      const store = new PostgresStore(database, await database.transaction(migrate), warn);
+      await store.#start();
+      return store;
+    } catch (error) {
+      await database.close();
+      const { host = '', pathname = '' } = URL.parse(url) ?? {};
+      const problem = `The PostgreSQL database ${host}${pathname} cannot be used: ${messageOf(error)}`;
+      throw fault('STORE_UNUSABLE', problem, error);
+    }
+  }
+
+  async #start(): Promise<void> {
     const onResume = (): void => {
       for (const sessionId of new Set([...this.feed.followed, ...this.#watchers.keys()]))
         this.#hear(COMMANDS + sessionId);

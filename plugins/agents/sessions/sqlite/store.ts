@@ -1,8 +1,9 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { notFound, superseded } from '../../shared/errors.js';
-import type { MemoryFeed } from '../../shared/memory-feed.js';
+import { MemoryFeed } from '../../shared/memory-feed.js';
 import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../../shared/store.js';
 import { Topics } from '../../shared/topics.js';
+import { openDatabase } from './file.js';
 
 const PAGE_CHARS = 4_000_000;
 const AMONG = 'IN (SELECT value FROM json_each(?))';
@@ -17,6 +18,10 @@ export class SqliteStore implements SessionStore {
     readonly feed: MemoryFeed,
   ) {
     this.#atomically = database.transaction((work: () => unknown) => work()).immediate as never;
+  }
+
+  static async open(dataPath: string, cwd: string, replayBytes: number): Promise<SqliteStore> {
+    return new SqliteStore(await openDatabase(dataPath, cwd), new MemoryFeed(replayBytes));
   }
 
   async close(): Promise<void> {
@@ -35,13 +40,8 @@ export class SqliteStore implements SessionStore {
   async addImage(image: StoredImage): Promise<void> {
     const { imageId, containerId, sessionId } = image.record;
     await this.addContainer(containerId);
-    this.#sql('INSERT OR IGNORE INTO images (id, container_id, session_id, agent_id, body) VALUES (?, ?, ?, ?, ?)').run(
-      imageId,
-      containerId,
-      sessionId,
-      image.agent?.agentId,
-      JSON.stringify(image),
-    );
+    const insert = 'INSERT OR IGNORE INTO images (id, container_id, session_id, agent_id, body) VALUES (?, ?, ?, ?, ?)';
+    this.#sql(insert).run(imageId, containerId, sessionId, image.agent?.agentId, JSON.stringify(image));
   }
 
   async images(filter: ImageFilter): Promise<StoredImage[]> {
