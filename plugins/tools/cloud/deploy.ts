@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
+import type { ToolContext } from 'toolpack-runtime/plugin';
 import { type Deploy, type Site, summary } from './site.js';
 import { type SiteFile, siteFiles } from './site-files.js';
 
@@ -35,16 +35,13 @@ export async function deploy(
 
 /** The first failure stops the others. */
 async function uploadAll(files: readonly SiteFile[], site: Site, id: string, signal: AbortSignal): Promise<void> {
-  const stop = new AbortController();
-  const stopListening = onAbort(signal, () => stop.abort(signal.reason));
+  const done = new AbortController();
+  const stop = AbortSignal.any([signal, done.signal]);
   const upload = async ({ path, real }: SiteFile): Promise<void> =>
-    site.upload(id, path, await readFile(real, { signal: stop.signal }), stop.signal);
-  try {
-    await pLimit(UPLOADS_AT_ONCE).map(files, upload);
-  } finally {
-    stopListening();
-    stop.abort();
-  }
+    site.upload(id, path, await readFile(real, { signal: stop }), stop);
+  await pLimit(UPLOADS_AT_ONCE)
+    .map(files, upload)
+    .finally(() => done.abort());
 }
 
 async function reaching(states: readonly string[], known: Deploy, site: Site, signal: AbortSignal): Promise<Deploy> {

@@ -1,6 +1,6 @@
 import type { Plugin } from 'toolpack-runtime/plugin';
 import { inCategory } from '../shared/pack.js';
-import { CodeAnalyzer } from './analyzer.js';
+import { analyzerOn } from './analyzer.js';
 import { navigationTools } from './navigation.js';
 import { multiFileEdit, refactoringTools } from './refactoring.js';
 import { structureTools } from './structure.js';
@@ -17,13 +17,8 @@ const plugin: Plugin = {
   setup(ctx) {
     const worker = ctx.use('workers').open(new URL('./analysis.worker.js', import.meta.url));
     ctx.defer(() => worker.close());
-    const analyzer = new CodeAnalyzer(worker);
-    const tools = [
-      ...structureTools(analyzer),
-      ...navigationTools(analyzer),
-      ...refactoringTools(analyzer),
-      multiFileEdit,
-    ];
+    const ask = analyzerOn(worker);
+    const tools = [...structureTools(ask), ...navigationTools(ask), ...refactoringTools(ask), multiFileEdit];
     for (const definition of inCategory('coding', tools)) ctx.add('tools', definition);
   },
 };

@@ -1,9 +1,9 @@
-import { flag, integer, number, object, type ToolContext, type ToolDefinition, text } from 'toolpack-runtime/plugin';
+import { flag, integer, number, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { contains } from '../shared/places.js';
 import { counted, listing } from '../shared/results.js';
-import type { CodeAnalyzer } from './analyzer.js';
-import type { Position, Spot } from './facts.js';
+import type { Ask } from './analyzer.js';
+import type { Spot } from './facts.js';
 import { isTyped, languageOf } from './languages.js';
 import { filesMentioning, sourceFile, typedFile } from './source-files.js';
 import { mentionsOf, spotLines, spotOf } from './spots.js';
@@ -11,14 +11,7 @@ import { mentionsOf, spotLines, spotOf } from './spots.js';
 const file = text('The source file');
 const BY_NAME = '[Matched by name only, without a compiler: these may be different things of that name.]';
 
-export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
-  const nameAt = async ({ signal }: ToolContext, at: Position): Promise<string> => {
-    const name = await analyzer.ask(signal, 'nameAt', at);
-    if (!name)
-      throw new Error(`There is no name at line ${at.line}, column ${at.column}. Lines count from 1, columns from 0.`);
-    return name;
-  };
-
+export function navigationTools(ask: Ask): ToolDefinition[] {
   return [
     tool({
       name: 'coding.find_references',
@@ -35,7 +28,7 @@ export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
         const sections: string[][] = [];
         const typed = files.some(isTyped) && (await mentionsOf(context, symbol, files));
         for (const { declaration, references } of typed
-          ? await analyzer.ask(context.signal, 'references', typed, includeDeclaration)
+          ? await ask(context, 'references', typed, includeDeclaration)
           : []) {
           const here = references.filter((spot) => contains(within, spot.file));
           const [declared, ...lines] = await spotLines(context, [{ ...declaration, text: '' }, ...here]);
@@ -47,7 +40,7 @@ export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
           );
         }
         const others = files.filter((each) => !isTyped(each));
-        const spelt = await analyzer.ask(context.signal, 'occurrences', others, symbol, includeDeclaration);
+        const spelt = await ask(context, 'occurrences', others, symbol, includeDeclaration);
         if (spelt.length > 0) sections.push([BY_NAME], await spotLines(context, spelt));
         return listing(context, sections.flat(), 'Narrow the path.') || `No references to "${symbol}" in ${path}.`;
       },
@@ -64,17 +57,17 @@ export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       ),
       async execute({ file, line, column, searchPath = '.' }, context) {
         const at = { file: await sourceFile(context, file), line, column };
-        const exact = isTyped(at.file) ? await analyzer.ask(context.signal, 'definitions', at) : [];
+        const exact = isTyped(at.file) ? await ask(context, 'definitions', at) : [];
         if (exact.length > 0) return listing(context, await spotLines(context, exact), '');
-        const name = await nameAt(context, at);
+        const name = await ask(context, 'nameAt', at);
+        if (!name)
+          throw new Error(`There is no name at line ${line}, column ${column}. Lines count from 1, columns from 0.`);
         if (isTyped(at.file)) return `The compiler knows no definition of "${name}".`;
 
         const family = (path: string): string | undefined => languageOf(path)?.replace('cpp', 'c');
         const files = new Set([at.file, ...(await filesMentioning(context, name, searchPath))]);
         const alike = [...files].filter((each) => family(each) === family(at.file));
-        const found = (await analyzer.ask(context.signal, 'symbols', alike, name)).filter(
-          ({ kind }) => kind !== 'impl',
-        );
+        const found = (await ask(context, 'symbols', alike, name)).filter(({ kind }) => kind !== 'impl');
         if (found.length === 0)
           return `No declaration of "${name}" in ${searchPath}. Local variables are not searched.`;
         return listing(context, [BY_NAME, ...(await spotLines(context, found.map(spotOf)))], 'Narrow searchPath.');
@@ -93,12 +86,11 @@ export function navigationTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       }),
       async execute({ file, line, column }, context) {
         const at = { file: await typedFile(context, file), line, column };
-        const { subject } = await analyzer.ask(context.signal, 'calls', at, []);
+        const { subject } = await ask(context, 'calls', at, []);
         // Only now is the function's own name known, and with it the other projects that may call it.
-        const name =
-          (await analyzer.ask(context.signal, 'nameAt', subject)) ?? (await analyzer.ask(context.signal, 'nameAt', at));
+        const name = (await ask(context, 'nameAt', subject)) ?? (await ask(context, 'nameAt', at));
         const files = name ? (await mentionsOf(context, name, [])).files : [];
-        const { incoming, outgoing } = await analyzer.ask(context.signal, 'calls', at, files);
+        const { incoming, outgoing } = await ask(context, 'calls', at, files);
         const section = async (title: string, spots: readonly Spot[]): Promise<string[]> => [
           `${title}:${spots.length === 0 ? ' none' : ''}`,
           ...(await spotLines(context, spots)).map((each) => `  ${each}`),

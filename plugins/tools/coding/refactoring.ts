@@ -13,7 +13,7 @@ import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';
 import { locate, shownFrom } from '../shared/places.js';
 import { counted, listing, output } from '../shared/results.js';
-import type { CodeAnalyzer } from './analyzer.js';
+import type { Ask } from './analyzer.js';
 import type { Rewrite } from './facts.js';
 import { isTyped } from './languages.js';
 import { filesMentioning, typedFile } from './source-files.js';
@@ -51,7 +51,7 @@ async function leftAlone(
     : [];
 }
 
-export function refactoringTools(analyzer: CodeAnalyzer): ToolDefinition[] {
+export function refactoringTools(ask: Ask): ToolDefinition[] {
   return [
     tool({
       name: 'coding.refactor_rename',
@@ -76,7 +76,7 @@ export function refactoringTools(analyzer: CodeAnalyzer): ToolDefinition[] {
         const files = await filesMentioning(context, symbol, path);
         if (files[0] && !files.some(isTyped)) await typedFile(context, files[0]);
         const mentions = await mentionsOf(context, symbol, files);
-        const result = await analyzer.ask(context.signal, 'rename', { ...mentions, newName, line, column });
+        const result = await ask(context, 'rename', { ...mentions, newName, line, column });
         if ('candidates' in result) {
           if (result.candidates.length === 0)
             throw new Error(`There is no symbol "${symbol}" in ${path}${line ? ` at line ${line}` : ''}.`);
@@ -113,7 +113,7 @@ export function refactoringTools(analyzer: CodeAnalyzer): ToolDefinition[] {
         newFunctionName: text('A name that the file does not use yet', { minLength: 1 }),
       }),
       async execute({ file, startLine, startColumn, endLine, endColumn, newFunctionName: name }, context) {
-        const rewrite = await analyzer.ask(context.signal, 'extract', {
+        const rewrite = await ask(context, 'extract', {
           file: await typedFile(context, file),
           start: { line: startLine, column: startColumn },
           end: { line: endLine, column: endColumn },

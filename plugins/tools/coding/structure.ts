@@ -1,7 +1,7 @@
 import { didYouMean, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { listing } from '../shared/results.js';
-import type { CodeAnalyzer } from './analyzer.js';
+import type { Ask } from './analyzer.js';
 import { type Declared, SYMBOL_KINDS } from './facts.js';
 import { isTyped, languageOf } from './languages.js';
 import { filesMentioning, sourceFile } from './source-files.js';
@@ -21,7 +21,7 @@ function ofKind(given: string | undefined): (symbol: Declared) => boolean {
 }
 
 /** The tools that read declarations from syntax alone, and the one that checks a file. */
-export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
+export function structureTools(ask: Ask): ToolDefinition[] {
   const statements = (what: 'imports' | 'exports', description: string): ToolDefinition =>
     tool({
       name: `coding.get_${what}`,
@@ -29,14 +29,9 @@ export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       effects: ['read'],
       parameters: object({ file }),
       async execute({ file }, context) {
-        const found = await analyzer.ask(context.signal, what, await sourceFile(context, file));
-        return (
-          listing(
-            context,
-            found.map(({ line, text }) => `${line}: ${text}`),
-            'Read the file for the rest.',
-          ) || `No ${what}.`
-        );
+        const found = await ask(context, what, await sourceFile(context, file));
+        const lines = found.map(({ line, text }) => `${line}: ${text}`);
+        return listing(context, lines, 'Read the file for the rest.') || `No ${what}.`;
       },
     });
 
@@ -51,12 +46,7 @@ export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       ),
       async execute({ symbol, path, kind }, context) {
         const isWanted = ofKind(kind);
-        const found = await analyzer.ask(
-          context.signal,
-          'symbols',
-          await filesMentioning(context, symbol, path),
-          symbol,
-        );
+        const found = await ask(context, 'symbols', await filesMentioning(context, symbol, path), symbol);
         const lines = await spotLines(context, found.filter(isWanted).map(spotOf));
         return (
           listing(context, lines, 'Narrow the path.') ||
@@ -72,7 +62,7 @@ export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       parameters: object({ file }, { kind }),
       async execute({ file, kind }, context) {
         const isWanted = ofKind(kind);
-        const symbols = await analyzer.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
+        const symbols = await ask(context, 'symbols', [await sourceFile(context, file)]);
         const lines = symbols
           .filter(isWanted)
           .map((symbol) => `${symbol.line}:${symbol.column} ${spotOf(symbol).text}`);
@@ -86,7 +76,7 @@ export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       effects: ['read'],
       parameters: object({ file }),
       async execute({ file }, context) {
-        const symbols = await analyzer.ask(context.signal, 'symbols', [await sourceFile(context, file)]);
+        const symbols = await ask(context, 'symbols', [await sourceFile(context, file)]);
         // A method that is declared apart from its type, as in Go, is not indented but named in full.
         const open: Declared[] = [];
         const lines = symbols.map((symbol) => {
@@ -110,7 +100,7 @@ export function structureTools(analyzer: CodeAnalyzer): ToolDefinition[] {
       parameters: object({ file }),
       async execute({ file }, context) {
         const real = await sourceFile(context, file);
-        const lines = await spotLines(context, await analyzer.ask(context.signal, 'problems', real));
+        const lines = await spotLines(context, await ask(context, 'problems', real));
         const found = listing(context, lines, 'Fix these first.') || 'No errors.';
         const macros =
           lines.length > 0 && /^(c|cpp)$/.test(languageOf(real) ?? '') ? ' Valid macros can show as errors.' : '';

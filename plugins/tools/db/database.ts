@@ -118,10 +118,8 @@ export class Database {
 
 /** On lines of its own, so that it may end in a comment. */
 function condition(where: string): string {
-  return `WHERE (\n${where
-    .replace(/^\s*where\b/i, '')
-    .trimEnd()
-    .replace(/;$/, '')}\n)`;
+  const bare = where.replace(/^\s*where\b/i, '').trimEnd();
+  return `WHERE (\n${bare.replace(/;$/, '')}\n)`;
 }
 
 /** Engines without a boolean type give 0 and 1, and fields that say nothing are left out. */

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { didYouMean, expandVariables, type Services, type ToolContext } from 'toolpack-runtime/plugin';
+import { didYouMean, expandVariables, type PluginContext, type ToolContext } from 'toolpack-runtime/plugin';
 import { roomIn } from '../shared/web-results.js';
 import { Database } from './database.js';
 import { Pool } from './pool.js';
@@ -27,14 +27,14 @@ export class Databases {
 
   constructor(
     private readonly settings: Settings,
-    private readonly services: Pick<Services, 'host' | 'network' | 'secrets' | 'processes' | 'workers'>,
+    private readonly ctx: PluginContext,
   ) {}
 
   async open(db: string, context: ToolContext): Promise<Database> {
     const { connections = {}, readOnly, allowFileWrite } = this.settings;
     const entry = Object.hasOwn(connections, db) ? connections[db] : undefined;
     const named = typeof entry === 'string' ? { url: entry } : entry;
-    const location = (named ? expandVariables(named.url, this.services.host.env) : db).trim();
+    const location = (named ? expandVariables(named.url, this.ctx.use('host').env) : db).trim();
     const engine = engineOf(location);
     let file: string | undefined;
     if (engine === 'sqlite') {
@@ -74,7 +74,7 @@ export class Databases {
     for (const [name, entry] of Object.entries(this.settings.connections ?? {})) {
       if (typeof entry === 'string' || !entry.readOnly) continue;
       try {
-        const path = resolve(workspaceRoot, pathOf(expandVariables(entry.url, this.services.host.env).trim()));
+        const path = resolve(workspaceRoot, pathOf(expandVariables(entry.url, this.ctx.use('host').env).trim()));
         if (path === file || (await identityOf(path)) === (await identityOf(file))) return name;
       } catch {
         // A server, a missing file or a variable that is not set: none is this file.
@@ -84,10 +84,11 @@ export class Databases {
   }
 
   #sqlite(): Pool {
-    const { host, secrets, processes, workers } = this.services;
+    const { ctx } = this;
+    const [host, processes] = [ctx.use('host'), ctx.use('processes')];
     return this.#pool('sqlite', async () => {
-      this.#sqliteProgram ??= workers.compile(new URL('./sqlite.worker.js', import.meta.url));
-      const env = secrets.scrub({ ...host.env, NODE_OPTIONS: undefined });
+      this.#sqliteProgram ??= ctx.use('workers').compile(new URL('./sqlite.worker.js', import.meta.url));
+      const env = ctx.use('secrets').scrub({ ...host.env, NODE_OPTIONS: undefined });
       const args = [await this.#sqliteProgram];
       const launch = { command: process.execPath, args, cwd: host.cwd, env, purpose: 'database' };
       return new SqliteConnection(await processes.spawn(launch, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] }));
@@ -101,7 +102,7 @@ export class Databases {
     const given = isNamed ? undefined : readServerUrl(url, PORTS[engine]);
     return this.#pool(`${isNamed} ${url}`, async () => {
       const server: Server = given
-        ? { ...given, lookup: await this.services.network.admit(given.host, given.port) }
+        ? { ...given, lookup: await this.ctx.use('network').admit(given.host, given.port) }
         : { url };
       const Driver =
         engine === 'postgres'

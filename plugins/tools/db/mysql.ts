@@ -103,14 +103,7 @@ export class MysqlConnection implements Connection {
       this.#onBreak = reject;
       command.on('error', reject);
       command.on('fields', (fields?: mysql.FieldPacket[]) => {
-        if (fields)
-          sets.push({
-            fields,
-            collector: new RowCollector(
-              fields.map(({ name }) => name),
-              statement,
-            ),
-          });
+        if (fields) sets.push({ fields, collector: new RowCollector(fields, statement) });
       });
       command.on('result', (row) => {
         const set = sets.at(-1);

@@ -47,10 +47,7 @@ export class LimitedQuery implements Submittable {
   }
 
   handleRowDescription({ fields }: { fields: FieldDef[] }): void {
-    this.#collector = new RowCollector(
-      fields.map(({ name }) => name),
-      this.limits,
-    );
+    this.#collector = new RowCollector(fields, this.limits);
     this.#decoders = fields.map(({ dataTypeID }) => DECODERS[dataTypeID] ?? String);
   }
 
@@ -59,7 +56,7 @@ export class LimitedQuery implements Submittable {
   }
 
   handleCopyData({ chunk }: { chunk: Buffer }): void {
-    this.#collector ??= new RowCollector(['line'], this.limits);
+    this.#collector ??= new RowCollector([{ name: 'line' }], this.limits);
     this.#collector.add([chunk.toString()]);
   }
 

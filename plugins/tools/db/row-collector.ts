@@ -10,10 +10,10 @@ export class RowCollector {
   #cut: Rows['cut'];
 
   constructor(
-    columns: readonly string[],
+    columns: readonly { name: string }[],
     private readonly limits: Pick<Statement, 'maxRows' | 'maxChars'>,
   ) {
-    this.#columns = distinct(columns);
+    this.#columns = distinct(columns.map(({ name }) => name));
     this.#room = limits.maxChars;
   }
 

@@ -19,7 +19,7 @@ export const CONNECT_TIMEOUT_MS = 10_000;
 
 /** Drivers read more from a URL's query, such as another host, a local socket or files to send. None of it is taken. */
 export function readServerUrl(written: string, defaultPort: number): Omit<CheckedServer, 'lookup'> {
-  const url = URL.canParse(written) ? new URL(written) : undefined;
+  const url = URL.parse(written);
   if (!url?.hostname) throw new Error('Write the URL as scheme://user:password@host:port/database, percent-encoded.');
   const other = [...url.searchParams.keys()].find((name) => !/^ssl(-?mode)?$/i.test(name));
   if (other) throw new Error(`The URL option "${other}" works only for a connection named in database.connections.`);

@@ -9,13 +9,11 @@ import type { Connection, Outcome, Statement } from './statement.js';
  */
 export class SqliteConnection implements Connection {
   isUsable = true;
-  readonly #child: ChildProcess;
   readonly #ended: Promise<void>;
   #settle?: (reply: SqliteReply) => void;
-  readonly #kill = (): void => void this.#child.kill('SIGKILL');
+  readonly #kill = (): void => void this.child.kill('SIGKILL');
 
-  constructor(child: ChildProcess) {
-    this.#child = child;
+  constructor(private readonly child: ChildProcess) {
     child.on('message', (reply: SqliteReply) => this.#settle?.(reply));
     this.#ended = once(child, 'exit')
       .catch((error: Error) => [error.message])
@@ -31,7 +29,7 @@ export class SqliteConnection implements Connection {
   async run(statement: Statement): Promise<Outcome> {
     const reply = await new Promise<SqliteReply>((resolve) => {
       this.#settle = resolve;
-      this.#child.send(statement);
+      this.child.send(statement);
     });
     if ('error' in reply) throw new Error(reply.error);
     return reply;
@@ -43,7 +41,7 @@ export class SqliteConnection implements Connection {
 
   close(): Promise<void> {
     this.isUsable = false;
-    this.#child.ref();
+    this.child.ref();
     this.#kill();
     return this.#ended;
   }

@@ -24,17 +24,16 @@ process.on('message', (request: SqliteRequest) => {
 /** A mistyped path must not leave an empty database behind, so a statement is first tried on one in memory. */
 function runOnMissing(request: SqliteRequest): Outcome {
   const missing = `There is no database file at ${request.file}. CREATE TABLE through db.query makes one.`;
-  let isChange: boolean;
   let outcome: Outcome;
   try {
     outcome = runOn(':memory:', { ...request, readOnly: false });
-    isChange = !('rows' in outcome);
   } catch (error) {
     throw new Error(`${messageOf(error)}. ${missing}`);
   }
   if (request.readOnly) throw new Error(missing);
-  if (isChange && request.file === ':memory:') throw new Error('":memory:" is lost after each call. Use a file.');
-  return isChange ? runOn(request.file, request) : outcome;
+  if ('rows' in outcome) return outcome;
+  if (request.file === ':memory:') throw new Error('":memory:" is lost after each call. Use a file.');
+  return runOn(request.file, request);
 }
 
 /** Opening takes microseconds, and a file that stays closed between calls can be moved, replaced or deleted. */
@@ -48,10 +47,7 @@ function runOn(path: string, request: Statement): Outcome {
       const { changes, lastInsertRowid } = statement.run(params);
       return { changes, ...(lastInsertRowid && { lastInsertId: toJson(lastInsertRowid) as number | string }) };
     }
-    const collector = new RowCollector(
-      statement.columns().map(({ name }) => name),
-      request,
-    );
+    const collector = new RowCollector(statement.columns(), request);
     // A change with RETURNING commits, or fails to, only after its last row.
     for (const row of statement.raw().iterate(params)) if (!collector.add(row) && statement.readonly) break;
     return collector.result;

@@ -46,16 +46,13 @@ export async function download(
   if (existing && !existing.isFile()) throw new Error(`${path} is not a file. Give the path of the file to write.`);
 
   const stop = new AbortController();
-  const stopListening = onAbort(signal, () => stop.abort(signal.reason));
+  const options = { headers, maxBytes, timeoutMs: DOWNLOAD_MS, signal: AbortSignal.any([signal, stop.signal]) };
   try {
-    const response = await run
-      .use('network')
-      .fetch(url, { headers, maxBytes, timeoutMs: DOWNLOAD_MS, signal: stop.signal });
+    const response = await run.use('network').fetch(url, options);
     if (response.status >= 300) throw new Error(`${statusLine(response)} from ${response.url}. Nothing was saved.`);
     await withFoldersFor([target], () => saveWhole(target, response.body, existing?.mode, signal));
     return `Saved ${(await stat(target)).size} bytes to ${path}`;
   } finally {
-    stopListening();
     // Hangs up on a body that was not read.
     stop.abort();
   }

@@ -10,13 +10,12 @@ const WINDOWS_PROGRAMS = ['Google/Chrome/Application/chrome.exe', 'Microsoft/Edg
 export async function findChromium(configured: string | undefined, { cwd, env }: Host): Promise<string> {
   const chosen = configured ?? env.CHROME_PATH;
   for (const path of chosen ? [resolve(cwd, chosen)] : usualPlaces(env)) {
-    if (
-      await access(path, constants.X_OK).then(
-        () => true,
-        () => false,
-      )
-    )
+    try {
+      await access(path, constants.X_OK);
       return path;
+    } catch {
+      // Not there, so the next place gets its turn.
+    }
   }
   throw new Error(
     `web.screenshot needs Chromium, Chrome or Edge, and found none${chosen ? ` at ${chosen}` : ''}. Install one, for example ` +

@@ -29,5 +29,5 @@ export function plainText(html: string = ''): string {
 
 /** `reference` as a browser would resolve it, or nothing if it is no URL. */
 export function absolute(reference: string | undefined, base: string): string | undefined {
-  return reference !== undefined && URL.canParse(reference, base) ? new URL(reference, base).href : undefined;
+  return reference === undefined ? undefined : URL.parse(reference, base)?.href;
 }

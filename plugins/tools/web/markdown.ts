@@ -1,6 +1,5 @@
 import { absolute, oneLine } from './html.js';
-import type { Element, Node } from './nodes.js';
-import { isElement, textOf } from './nodes.js';
+import { type Element, isElement, type Node, textOf } from './nodes.js';
 import { gridOf } from './tables.js';
 
 const UNSEEN = /^(head|script|style|noscript|template|svg|canvas|iframe|select)$/;

@@ -101,12 +101,8 @@ function sectionOf(page: Page, within: Element[], name: string): Node[] {
     headings.find(({ text, id }) => text.toLowerCase() === wanted || id?.toLowerCase() === wanted) ??
     headings.find(({ text }) => text.toLowerCase().includes(wanted));
   if (!start) {
-    throw new Error(
-      `No heading contains "${name}". The page has: ${headings
-        .slice(0, 40)
-        .map(({ text }) => `"${text}"`)
-        .join(', ')}`,
-    );
+    const known = headings.slice(0, 40).map(({ text }) => `"${text}"`);
+    throw new Error(`No heading contains "${name}". The page has: ${known.join(', ')}`);
   }
   const end = headings.slice(headings.indexOf(start) + 1).find(({ level }) => level <= start.level)?.element;
   const aroundEnd = new Set<Node>(end ? page.$(end).parents() : []);

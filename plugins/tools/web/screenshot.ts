@@ -1,21 +1,11 @@
 import { type Browser, chromium } from 'playwright-core';
-import {
-  cutText,
-  type Infer,
-  messageOf,
-  type ToolContext,
-  type ToolOutput,
-  untilAborted,
-  within,
-} from 'toolpack-runtime/plugin';
+import { cutText, messageOf, type ToolContext, type ToolOutput, untilAborted, within } from 'toolpack-runtime/plugin';
 import { statusLine } from '../shared/http-body.js';
 import { output } from '../shared/results.js';
 import { excerpt, roomIn } from '../shared/web-results.js';
 import { BrowserProxy } from './browser-proxy.js';
 import { findChromium } from './find-chromium.js';
-import type { webSettings } from './settings.js';
-
-type Settings = Infer<{ properties: typeof webSettings }>;
+import type { Settings } from './settings.js';
 
 interface ScreenshotRequest {
   readonly url: string;

@@ -1,9 +1,7 @@
-import { cutText, type FetchOptions, type Infer, messageOf, type ToolContext } from 'toolpack-runtime/plugin';
+import { cutText, type FetchOptions, messageOf, type ToolContext } from 'toolpack-runtime/plugin';
 import { statusLine } from '../shared/http-body.js';
 import { absolute, oneLine, parseHtml, plainText } from './html.js';
-import type { searchSettings } from './settings.js';
-
-type Settings = Infer<{ properties: typeof searchSettings }>;
+import type { Settings } from './settings.js';
 
 interface Query {
   readonly query: string;
@@ -19,13 +17,10 @@ interface Hit {
   readonly snippet: string;
 }
 
-interface Found {
-  readonly answer?: string;
-  readonly results: readonly Hit[];
-}
-
 /** Resolves to the body of a 200 response. */
 type Ask = (baseUrl: string, path: string, options: FetchOptions) => Promise<string>;
+
+type Backend = (query: Query, settings: Settings, ask: Ask) => Promise<{ answer?: string; results: readonly Hit[] }>;
 
 const SNIPPET_CHARS = 500;
 
@@ -71,11 +66,7 @@ export async function search(query: Query, settings: Settings, { run, signal }: 
   throw new Error(['The search failed.', ...failures, ...advice].join('\n'));
 }
 
-async function tavily(
-  { query, max_results, include_answer, freshness }: Query,
-  settings: Settings,
-  ask: Ask,
-): Promise<Found> {
+const tavily: Backend = async ({ query, max_results, include_answer, freshness }, settings, ask) => {
   const reply: { answer?: string | null; results: { title: string; url: string; content?: string }[] } = JSON.parse(
     await ask(settings.tavilyBaseUrl, '/search', {
       method: 'POST',
@@ -85,9 +76,9 @@ async function tavily(
   );
   const results = reply.results.map(({ title, url, content }) => ({ title, url, snippet: oneLine(content) }));
   return { answer: reply.answer ?? undefined, results };
-}
+};
 
-async function brave({ query, max_results, freshness }: Query, settings: Settings, ask: Ask): Promise<Found> {
+const brave: Backend = async ({ query, max_results, freshness }, settings, ask) => {
   const fields = new URLSearchParams({
     q: query,
     count: String(max_results),
@@ -106,13 +97,9 @@ async function brave({ query, max_results, freshness }: Query, settings: Setting
       snippet: plainText(description),
     })),
   };
-}
+};
 
-async function duckDuckGo(
-  { query, freshness }: Query,
-  { duckDuckGoBaseUrl: base }: Settings,
-  ask: Ask,
-): Promise<Found> {
+const duckDuckGo: Backend = async ({ query, freshness }, { duckDuckGoBaseUrl: base }, ask) => {
   const fields = new URLSearchParams({ q: query, ...(freshness && { df: freshness.charAt(0) }) });
   const $ = parseHtml(await ask(base, `/lite/?${fields}`, {}));
   const links = $('a.result-link').toArray();
@@ -129,4 +116,4 @@ async function duckDuckGo(
     return NOT_A_RESULT.test(url) ? [] : [{ title: oneLine($(link).text()), url, snippet: oneLine(snippet) }];
   });
   return { results };
-}
+};

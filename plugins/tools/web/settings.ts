@@ -1,4 +1,4 @@
-import { flag, text } from 'toolpack-runtime/plugin';
+import { flag, type Infer, text } from 'toolpack-runtime/plugin';
 
 export const searchSettings = {
   tavilyApiKey: text('The default is TOOLPACK_TAVILY_API_KEY, then TAVILY_API_KEY'),
@@ -13,3 +13,5 @@ export const webSettings = {
   chromiumPath: text('The browser for web.screenshot. The default is CHROME_PATH, then an installed one'),
   chromiumSandbox: flag('false runs the browser without its sandbox. The default is true, except for root'),
 };
+
+export type Settings = Infer<{ properties: typeof webSettings }>;

@@ -81,14 +81,7 @@ async function download(address: Address, context: ToolContext): Promise<{ url: 
 
 function parseSitemap({ url, text }: { url: string; text: string }): Sitemap {
   const found: Sitemap = { pages: [], sitemaps: [] };
-  if (/^\s*https?:/.test(text))
-    return {
-      ...found,
-      pages: text
-        .trim()
-        .split(/\s+/)
-        .map((loc) => ({ loc })),
-    };
+  if (/^\s*https?:/.test(text)) return { ...found, pages: Array.from(text.matchAll(/\S+/g), ([loc]) => ({ loc })) };
 
   const notSitemap = new Error(`${url} is not a sitemap. Give a sitemap's URL, or the root of the site.`);
   if (!/<(\w+:)?(urlset|sitemapindex)\b/.test(text)) throw notSitemap;

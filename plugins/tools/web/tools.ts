@@ -1,8 +1,8 @@
-import { choice, flag, type Infer, integer, object, options, type ToolDefinition, text } from 'toolpack-runtime/plugin';
+import { choice, flag, integer, object, options, type ToolDefinition, text } from 'toolpack-runtime/plugin';
 import { headers, timeout, url } from '../shared/http-parameters.js';
 import { tool } from '../shared/pack.js';
 import { offset } from '../shared/web-results.js';
-import type { webSettings } from './settings.js';
+import type { Settings } from './settings.js';
 
 const reading = (): Promise<typeof import('./reading.js')> => import('./reading.js');
 
@@ -96,7 +96,7 @@ const pageTools = [
 
 const pixels = { minimum: 1, maximum: 4096 } as const;
 
-export function webTools(settings: Infer<{ properties: typeof webSettings }>): ToolDefinition[] {
+export function webTools(settings: Settings): ToolDefinition[] {
   const search = tool({
     ...online,
     name: 'web.search',

@@ -133,10 +133,7 @@ function namesOf(node: SgNode): { name: SgNode; owners: string[] }[] {
     .filter((each) => each.isNamed())
     .map((each) => {
       const owners = receiver ? [receiver.text()] : [];
-      let name =
-        field(each, 'name') && each.kind() === 'variable_declarator'
-          ? (field(each, 'name') as SgNode)
-          : (declarators(each).at(-1) as SgNode);
+      let name = ((each.kind() === 'variable_declarator' && field(each, 'name')) || declarators(each).at(-1)) as SgNode;
       for (; name.kind() === 'qualified_identifier'; name = field(name, 'name') as SgNode)
         owners.push(field(name, 'scope')?.text() ?? '');
       return { name: name.kind() === 'generic_type' ? (field(name, 'type') ?? name) : name, owners };
