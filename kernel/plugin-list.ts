@@ -89,7 +89,13 @@ export async function readLists(
     const hint = !(await loader.knows(use, dir)) && didYouMean(use, byName.keys());
     if (hint) report(fault('PLUGIN_NOT_FOUND', `${origin} disables "${use}", but there is no such plugin.${hint}`));
   }
-  return [...byName.values()].filter(({ slot }) => slot.enabled).map(({ slot, module }) => new Candidate(slot, module));
+  const enabled = [...byName.values()].filter(({ slot }) => slot.enabled);
+  return enabled.map(({ slot, module }) => {
+    // What has replaced a built-in also stands in where that is loaded under another name.
+    const replacement = module.source === 'built-in' && slot.name ? byName.get(String(slot.use)) : undefined;
+    if (!replacement?.slot.enabled || replacement.slot.name) return new Candidate(slot, module);
+    return new Candidate({ ...slot, use: replacement.slot.use, dir: replacement.slot.dir }, replacement.module);
+  });
 }
 
 /** The files that the globs of the lists match now. */

@@ -5,7 +5,7 @@ import type { GenerationOptions, ToolChoice, ToolSpec } from './model.js';
 import type { ModeConfig } from './modes.js';
 import type { RunOutcome, RunResult } from './outcome.js';
 import type { Awaitable, Scope } from './plugin.js';
-import type { Effect } from './tools.js';
+import type { Effect, ToolAnswer } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
@@ -107,6 +107,8 @@ export interface Run extends Scope {
   spend(usage: TokenUsage): void;
   /** Queues something that the user says for the next round. If the model has just answered, the run goes on. */
   steer(entry: UserEntry): void;
+  /** Whether such an entry waits. A strategy that ends meanwhile is started again for it. */
+  readonly isSteered: boolean;
   /** Changes settings for the rest of the run. A new `mode` applies from the next round on. */
   configure(settings: RunSettings): void;
   /** Adds what `steer` has queued, picks up changed tools and asks `toolsPermit` again. Strategies call it between rounds. */
@@ -156,4 +158,6 @@ export interface GuardedCall extends ToolCall {
 /** A call that has passed every guard, with what its tool would be given. */
 export interface AdmittedCall extends GuardedCall {
   readonly context: ToolContext;
+  /** Runs the tool itself, for a tap that wraps it. A failure is an answer. */
+  execute(): Promise<ToolAnswer>;
 }

@@ -33,7 +33,7 @@ export async function eject(name: string): Promise<number> {
     [
       `Wrote ${Object.keys(files).length} files into ./${name}. Start with ${name}/index.ts.`,
       `  npm packages:  ${packages.map(([used, range]) => `${used}@${range}`).join(', ') || 'none'}`,
-      `  Try it:        toolpack run --watch --plugin ./${name} "a task"`,
+      `  Try it:        toolpack run --plugin ./${name} "a task"`,
       `  Keep it:       add "./${name}" to "plugins" in toolpack.config.json\n`,
     ].join('\n'),
   );

@@ -30,8 +30,9 @@ export const STANDARD_HOOKS = {
 
 /** Passing over a misshapen answer would run the very tool that the tap stands in for. */
 function isToolAnswer(result: unknown): boolean {
-  if (!result || (isRecord(result) && 'content' in result)) return Boolean(result);
-  throw new Error('Return { content }, or nothing to let the tool run.');
+  if (!result || (isRecord(result) && 'content' in result && Array.isArray(result.images ?? [])))
+    return Boolean(result);
+  throw new Error('Return { content } with any images as a list, or nothing to let the tool run.');
 }
 
 type Check = (item: unknown) => string | undefined;

@@ -120,6 +120,13 @@ it('reloads a copy when one of its shared files is saved', async () => {
   await eventually(async () => expect(await readMissing()).toContain('is nowhere'));
 });
 
+it('uses an ejected provider for every provider of its type', async () => {
+  const { provider } = await mock('openai (chat)', ['Hello']);
+  const sdk = await start({ providers: { local: provider }, plugins: [join(ejected, 'openai')] });
+  expect((await sdk.generate('Hi')).content).toBe('Hello');
+  expect(sdk.plugins.list().find(({ name }) => name === 'local').source).toBe(join(ejected, 'openai/index.ts'));
+});
+
 it('gives a copy the settings of its section, although the built-in is not loaded', async () => {
   const cwd = await folder({ 'a.db': '' });
   const sdk = await start({ cwd, security: { allowFileWrite: false }, plugins: [join(ejected, 'db-tools')] });

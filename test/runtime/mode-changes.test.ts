@@ -23,8 +23,8 @@ it('changes the prompt and the tools together when a run is given another mode',
   expect(tool_calls[1].result).toContain('not permitted in mode "edit"');
 });
 
-it('applies a mode that is set just before the first round', async () => {
-  const plugins = [tapping('runStrategy', (_settings, run) => run.configure({ mode: 'edit' }))];
+it.each(['runPrepare', 'runStrategy'])('applies a mode that a tap of %s sets', async (hook) => {
+  const plugins = [tapping(hook, (_settings, run) => run.configure({ mode: 'edit' }))];
   const { sdk, model } = await startScripted(['ok'], { ...options, plugins });
   await sdk.generate('Go');
   expect(model.requests.map(shown)).toEqual(['edit,switch,write']);

@@ -51,6 +51,8 @@ describe('planning', () => {
     ['Make a table of the planets', [TABLE, TABLE]],
     ['Make a table of the planets', [submitting('Write the table'), TABLE]],
     ['Please write a poem, then add a title', [submitting('Write it'), TABLE]],
+    ['Make a table comparing react.js and vue.js', [submitting('Compare'), TABLE]],
+    ['Write a note to the support team of amazon.com', [submitting('Write'), TABLE]],
     ['Show what a good index.html looks like', [TABLE, TABLE]],
   ])('lets words alone meet "%s" in Agent mode (%#)', async (prompt, script) => {
     const { sdk } = await startScripted(script, { customTools, defaultMode: 'agent' });

@@ -30,12 +30,21 @@ describe('run.steer', () => {
     expect([content, messages.map(({ role }) => role)]).toEqual(['Tabs.', ['assistant', 'user', 'assistant']]);
   });
 
-  it('reaches the next step of a plan', async () => {
+  it('reaches the running step of a plan, and those after it', async () => {
     const steerPlan = tool('steer', (_, { run }) => run.parent.steer(userEntry('Use tabs')));
     const script = [planOf('One', 'Two'), calling('steer'), 'First.', 'Second.'];
     const { sdk, model } = await startScripted(script, { ...PLANS, customTools: [steerPlan] });
     expect((await sdk.generate('Go')).content).toBe('Second.');
-    expect(said(model.requests[3]).slice(-3, -1)).toEqual(['assistant: First.', 'user: Use tabs']);
+    expect(said(model.requests[2]).at(-1)).toBe('user: Use tabs');
+    expect(said(model.requests[3]).slice(-3, -1)).toEqual(['user: Use tabs', 'assistant: First.']);
+  });
+
+  it('counts towards the round limit, and forces no further call', async () => {
+    const plugins = [tapping('modelResponse', (_response, run) => run.steer(userEntry('More')))];
+    const { sdk, model } = await startScripted([calling('t'), 'a', 'b', 'c'], { plugins, customTools: [tool('t')] });
+    const messages = [{ role: 'user', content: 'Go' }];
+    expect((await sdk.generate({ messages, maxToolRounds: 3, tool_choice: 'required' })).content).toBe('c');
+    expect(model.requests.map(({ toolChoice }) => toolChoice)).toEqual(['required', 'auto', 'auto', 'none']);
   });
 
   it('refuses what is not a user entry, and a run that has ended', async () => {

@@ -36,8 +36,12 @@ it('comes after the checks and guards, and before toolResult', async () => {
 });
 
 it('lets a tap wrap the tool', async () => {
-  const wrap = async (call) => ({ content: `<${await call.tool.execute(call.arguments, call.context)}>` });
-  const sdk = await start({ customTools: [tool('t')], plugins: [tapping('toolExecute', wrap)] });
+  const wrap = async (call) => ({ content: `<${(await call.execute()).content}>` });
+  const sdk = await start({
+    customTools: [tool('t'), tool('broken', () => Promise.reject(new Error('No')))],
+    plugins: [tapping('toolExecute', wrap)],
+  });
+  expect((await sdk.callTool('broken')).content).toBe('<No>');
   expect((await sdk.callTool('t')).content).toBe('<ok>');
 });
 
@@ -55,6 +59,7 @@ it('holds a tap to the time limit of the tool, which then never starts', async (
 
 it.each([
   ['throws', () => Promise.reject(new Error('No route')), /on-toolExecute.*No route/s],
+  ['gives images that are no list', () => ({ content: '', images: 'no' }), /images/],
   ['gives no content', () => ({ text: 'Hello' }), /content/],
 ])('fails only the call when a tap %s', async (_how, handler, message) => {
   const plugins = [tapping('toolExecute', handler)];

@@ -13,6 +13,10 @@ const FILES = {
     export function quit() { process.exit(3); }`,
   'twice.ts': 'export const twice = (n: number): number => n * 2;',
   'plain.mjs': 'export const double = (n) => n * 2;',
+  'throws.ts': 'throw new Error("No config");',
+  'lacks.mjs': "import 'not-installed';",
+  'mixed.ts': "export { base } from './old.cjs';",
+  'old.cjs': "exports.base = (path) => require('node:path').basename(path);",
   'faulty.ts': 'export const = 1;',
 };
 
@@ -29,6 +33,7 @@ async function open(file) {
 it('runs TypeScript with its imports, and JavaScript, off the main thread', async () => {
   expect(await (await open('work.ts')).run('double', 2)).toEqual({ n: 4, isMainThread: false, kit: 'function' });
   expect(await (await open('plain.mjs')).run('double', 2)).toBe(4);
+  expect(await (await open('mixed.ts')).run('base', '/a/b')).toBe('b');
 });
 
 it('really stops an endless loop at an abort, and then works again', async () => {
@@ -70,4 +75,16 @@ it('reports a module that does not compile, and one that was closed', async () =
   const module = await open('plain.mjs');
   await module.close();
   expect((await failureOf(module.run('double', 1))).message).toContain('closed');
+});
+
+it.each([
+  ['throws.ts', 'No config'],
+  ['lacks.mjs', 'not-installed'],
+])('gives every call the error of a module that fails as it loads (%s)', async (file, message) => {
+  const module = await open(file);
+  const failures = [
+    ...(await Promise.all([1, 2, 3].map(() => failureOf(module.run('any'))))),
+    await failureOf(module.run('any')),
+  ];
+  expect(failures.map((failure) => failure.message)).toEqual(Array(4).fill(expect.stringContaining(message)));
 });

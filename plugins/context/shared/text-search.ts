@@ -1,3 +1,5 @@
+import type {} from 'toolpack-runtime/plugin';
+
 export interface SearchDocument {
   readonly name: string;
   readonly description: string;

@@ -1,5 +1,4 @@
 import {
-  type AdmittedCall,
   didYouMean,
   type Executor,
   type GuardedCall,
@@ -113,9 +112,10 @@ export class ToolExecutor implements Executor {
       },
     };
     try {
-      // There is always an answer, since `runTool` is the last tap.
+      const execute = (): Promise<Answer> => runTool(call, context);
+      // There is always an answer, since the last tap calls `execute`.
       return (await run.track(() =>
-        untilAborted(run.call('toolExecute', { ...call, context }), stop.signal),
+        untilAborted(run.call('toolExecute', { ...call, context, execute }), stop.signal),
       )) as Answer;
     } catch (error) {
       throw stop.signal.aborted ? stop.signal.reason : error;
@@ -127,7 +127,7 @@ export class ToolExecutor implements Executor {
 }
 
 /** The tool's own work. What it throws is its answer, and no failure of a tap. */
-export async function runTool({ tool, arguments: args, context }: AdmittedCall): Promise<Answer> {
+async function runTool({ tool, arguments: args }: GuardedCall, context: ToolContext): Promise<Answer> {
   try {
     // An earlier tap may have outlasted the time limit.
     context.signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import { definePlugin, options } from 'toolpack-runtime/plugin';
-import { runTool, ToolExecutor } from './executor.js';
+import { ToolExecutor } from './executor.js';
 import { executorSettings } from './settings.js';
 
 export default definePlugin({
@@ -13,7 +13,7 @@ export default definePlugin({
   setup(ctx, config) {
     const executor = new ToolExecutor(config, ctx.log);
     ctx.provide('executor', executor);
-    ctx.tap('toolExecute', runTool, { stage: Number.MAX_SAFE_INTEGER });
+    ctx.tap('toolExecute', (call) => call.execute(), { stage: Number.MAX_SAFE_INTEGER });
     if (config.enabledTools || config.enabledToolCategories) {
       ctx.tap('toolsPermit', (tools) => tools.filter((tool) => executor.isEnabled(tool)));
     }

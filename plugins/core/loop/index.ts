@@ -45,8 +45,8 @@ async function loop(run: Run, config: Config): Promise<RunOutcome> {
     await run.commit(entry);
 
     const calls = callsOf(entry);
-    if (calls.length === 0) return { text: textOf(entry), finishReason };
-    if (toolChoice === 'none')
+    if (calls.length === 0 && !(run.isSteered && finishReason === 'stop')) return { text: textOf(entry), finishReason };
+    if (toolChoice === 'none' && calls.length > 0)
       return refuse(run, calls, 'Tools are off for this request.', { text: textOf(entry), finishReason: 'stop' });
 
     // A malformed call is never handed on: its empty arguments would pass for real ones.
@@ -54,7 +54,7 @@ async function loop(run: Run, config: Config): Promise<RunOutcome> {
     await answerCalls(run, ours, config.maxConcurrentCalls);
     if (ours.length < calls.length) return { text: textOf(entry), finishReason: 'tool_calls' };
 
-    toolChoice = 'auto';
+    if (toolChoice !== 'none') toolChoice = 'auto';
     await run.nextRound();
   }
   return lastWord(run);

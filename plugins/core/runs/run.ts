@@ -7,6 +7,7 @@ import {
   type EventBody,
   fault,
   InvalidRequestError,
+  isRecord,
   type Lease,
   type Logger,
   lineageOf,
@@ -53,7 +54,7 @@ export class ActiveRun implements Run {
   usage: TokenUsage = sumUsage([]);
   readonly #lease: Lease;
   readonly #transcript: Transcript;
-  readonly #children = new Set<Promise<unknown>>();
+  readonly #children = new Map<ActiveRun, Promise<unknown>>();
   readonly #steering: UserEntry[] = [];
   #permitted: readonly ToolDefinition[] = [];
   readonly #abort = new AbortController();
@@ -97,9 +98,16 @@ export class ActiveRun implements Run {
 
   steer(entry: UserEntry): void {
     this.#assertRunning();
-    if (entry?.role !== 'user' || !Array.isArray(entry.content))
+    if (entry?.role !== 'user' || !Array.isArray(entry.content) || !entry.content.every(isRecord))
       throw new InvalidRequestError('run.steer takes a user entry, such as userEntry("Use tabs").');
-    this.#steering.push(entry);
+    // While a step of a plan runs, it is the step that talks with the model.
+    const step = [...this.#children.keys()].find((child) => child.purpose === 'step' && !child.#ended);
+    if (step) step.steer(entry);
+    else this.#steering.push(entry);
+  }
+
+  get isSteered(): boolean {
+    return this.#steering.length > 0;
   }
 
   spend(usage: TokenUsage): void {
@@ -131,13 +139,16 @@ export class ActiveRun implements Run {
     // The parent's model may not exist at another provider.
     const sameProvider = (options.settings?.provider ?? provider) === provider;
     const inherited = { mode, incremental, maxToolRounds, ...(sameProvider && { provider, model }) };
-    const child = this.track(() => {
+    return this.track(() => {
       const setup = { ...this.setup, lease: this.#lease.fork(), outerSignal: this.signal, parent: this };
-      return new ActiveRun(setup, { ...options, settings: { ...inherited, ...options.settings } }).toEnd();
+      const child = new ActiveRun(setup, { ...options, settings: { ...inherited, ...options.settings } });
+      const result = child.toEnd();
+      this.#children.set(
+        child,
+        result.catch(() => undefined).then(() => this.#children.delete(child)),
+      );
+      return result;
     });
-    const ended: Promise<unknown> = child.catch(() => undefined).then(() => this.#children.delete(ended));
-    this.#children.add(ended);
-    return child;
   }
 
   async toEnd(): Promise<RunResult> {
@@ -152,7 +163,7 @@ export class ActiveRun implements Run {
     );
     const end = await this.#close(ending);
     // A child that nobody awaited outlives this run, and must still hear an abort.
-    void Promise.all(this.#children).then(() => {
+    void Promise.all(this.#children.values()).then(() => {
       for (const stopListening of unlink) stopListening();
     });
     this.#lease.release();
@@ -162,14 +173,19 @@ export class ActiveRun implements Run {
 
   async #perform(): Promise<RunOutcome> {
     this.signal.throwIfAborted();
-    this.settings = await this.call('runPrepare', this.settings);
+    const given = this.settings;
+    const prepared = await this.call('runPrepare', given);
+    // A tap may have called `configure` instead of returning settings.
+    const configured = Object.entries(this.settings).filter(([key, value]) => value !== Reflect.get(given, key));
+    this.settings = { ...prepared, ...Object.fromEntries(configured) };
     for (;;) {
       await this.nextRound();
       const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
       if (!outcome)
         throw fault('RUN_UNCLAIMED', 'No plugin claimed the run. Enable the "loop" plugin, or tap runStrategy.');
       const canGoOn = outcome.finishReason === 'stop' && !outcome.limitReached && !this.options.perform;
-      if (!canGoOn || this.#steering.length === 0) return outcome;
+      if (!canGoOn || !this.isSteered) return outcome;
+      if (this.settings.toolChoice === 'required') this.configure({ toolChoice: 'auto' });
     }
   }
 
@@ -181,7 +197,7 @@ export class ActiveRun implements Run {
     const aborted = this.signal.aborted;
     const error: SDKError = aborted ? this.signal.reason : coded(thrown);
     this.#abort.abort(new AbortError(error));
-    await Promise.all(this.#children);
+    await Promise.all(this.#children.values());
     // One turn of the event loop lets calls and strategies that heed the signal report their own end.
     await setImmediate();
     return { status: aborted ? 'aborted' : 'failed', error };

@@ -29,6 +29,8 @@ export async function compile(module: URL): Promise<Compiled> {
     platform: 'node',
     // As Node resolves packages, which is not how bundlers do.
     conditions: [],
+    // For local CommonJS files, whose `require` an ES module lacks.
+    banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${JSON.stringify(named)});` },
     logLevel: 'silent',
     plugins: [packagesInPlace],
   }).catch(async (error: unknown) => {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Piscina } from 'piscina';
 import {
   AbortError,
@@ -12,16 +13,37 @@ import {
 /** A warm thread can hold hundreds of megabytes, so it does not stay for ever. */
 const IDLE_MS = 600_000;
 
+interface Pool {
+  readonly threads: Piscina;
+  /** Aborts when a thread fails outside a call, as when the module cannot load. Waiting calls would otherwise hang. */
+  readonly broken: AbortSignal;
+}
+
+async function createPool(compile: () => Promise<string>): Promise<Pool> {
+  const [filename, { Piscina }] = await Promise.all([compile(), import('piscina')]);
+  // The host's own flags, such as a loader or --input-type, are not meant for these threads.
+  const threads = new Piscina({ filename, minThreads: 0, idleTimeout: IDLE_MS, execArgv: [], atomics: 'disabled' });
+  const broken = new AbortController();
+  setMaxListeners(0, broken.signal);
+  threads.on('error', (error) => broken.abort(error));
+  return { threads, broken: broken.signal };
+}
+
 export function openThreads(compile: () => Promise<string>): WorkerModule {
-  let pool: Promise<Piscina> | undefined;
+  let pool: Promise<Pool> | undefined;
   let isClosed = false;
 
-  async function createPool(): Promise<Piscina> {
-    const [filename, { Piscina }] = await Promise.all([compile(), import('piscina')]);
-    // The host's own flags, such as a loader or --input-type, are not meant for these threads.
-    const created = new Piscina({ filename, minThreads: 0, idleTimeout: IDLE_MS, execArgv: [], atomics: 'disabled' });
-    // A thread that fails while it is idle is replaced by the next call.
-    return created.on('error', () => {});
+  /** One that fails is forgotten, so that the next call tries the module as it is then. */
+  async function open(): Promise<Pool> {
+    const opened = await createPool(compile).catch((error: unknown) => {
+      pool = undefined;
+      throw error;
+    });
+    onAbort(opened.broken, () => {
+      pool = undefined;
+      setImmediate(() => opened.threads.destroy());
+    });
+    return opened;
   }
 
   return {
@@ -31,9 +53,11 @@ export function openThreads(compile: () => Promise<string>): WorkerModule {
       const stopListening = onAbort(signal, () => stop.abort(new AbortError(signal?.reason)));
       const timeOut = (): void => stop.abort(new TimeoutError(`"${name}" did not finish in ${timeoutMs} ms.`));
       const timer = timeoutMs ? setTimeout(timeOut, timeoutMs) : undefined;
-      pool ??= createPool();
+      pool ??= open();
       try {
-        return await (await untilAborted(pool, stop.signal)).run(input, { name, signal: stop.signal });
+        const { threads, broken } = await untilAborted(pool, stop.signal);
+        const running = threads.run(input, { name, signal: stop.signal });
+        return await untilAborted(running, broken).catch((error: unknown) => Promise.reject(broken.reason ?? error));
       } catch (error) {
         if (stop.signal.aborted) throw stop.signal.reason;
         // piscina's words name only the file, which may be a temporary one.
@@ -45,7 +69,7 @@ export function openThreads(compile: () => Promise<string>): WorkerModule {
     },
     async close() {
       isClosed = true;
-      await (await pool?.catch(() => undefined))?.destroy();
+      await (await pool?.catch(() => undefined))?.threads.destroy();
     },
   };
 }
