@@ -1,13 +1,6 @@
 import { stat } from 'node:fs/promises';
-import {
-  didYouMean,
-  fault,
-  type Kernel,
-  messageOf,
-  type Run,
-  type RunOutcome,
-  userEntry,
-} from 'toolpack-runtime/plugin';
+import type { Kernel, Run, RunOutcome } from 'toolpack-runtime/plugin';
+import { didYouMean, fault, messageOf, userEntry } from 'toolpack-runtime/plugin';
 import { compileSchema } from '../kit/validation.js';
 import type { Engine } from '../sdk/engine/engine.js';
 

@@ -8,16 +8,8 @@ import { Candidate, configOf } from './candidate.js';
 import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
 import type { Instance } from './instance.js';
 import { type LoaderOptions, PluginLoader } from './loading/plugin-loader.js';
-import {
-  canReplace,
-  matchGlobs,
-  nameTaken,
-  type PluginLists,
-  placeEntries,
-  type Report,
-  readLists,
-  refuse,
-} from './plugin-list.js';
+import type { PluginLists, Report } from './plugin-list.js';
+import { canReplace, matchGlobs, nameTaken, placeEntries, readLists, refuse } from './plugin-list.js';
 import type { Change, PluginSet } from './plugin-set.js';
 import { readText } from './read-text.js';
 

@@ -1,13 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute, relative, sep } from 'node:path';
-import {
-  didYouMean,
-  fault,
-  messageOf,
-  type RunOutcome,
-  type ToolDefinition,
-  untilAborted,
-} from 'toolpack-runtime/plugin';
+import type { RunOutcome, ToolDefinition } from 'toolpack-runtime/plugin';
+import { didYouMean, fault, messageOf, untilAborted } from 'toolpack-runtime/plugin';
 import type { Engine } from '../../sdk/engine/engine.js';
 import type { Layout } from './layout.js';
 import type { Choices, Sources } from './plugin.js';

@@ -1,13 +1,5 @@
-import {
-  type Entry,
-  type Plan,
-  type PlanStep,
-  type Run,
-  type RunResult,
-  type RunSettings,
-  type ToolResult,
-  userEntry,
-} from 'toolpack-runtime/plugin';
+import type { Entry, Plan, PlanStep, Run, RunResult, RunSettings, ToolResult } from 'toolpack-runtime/plugin';
+import { userEntry } from 'toolpack-runtime/plugin';
 
 export interface Attempt {
   readonly result: RunResult;

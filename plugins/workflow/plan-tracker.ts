@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import {
-  copy,
-  type EventBody,
-  type Plan,
-  type PlanStep,
-  type Run,
-  type WorkflowConfig,
-  type WorkflowMetrics,
-  type WorkflowProgress,
+import type {
+  EventBody,
+  Plan,
+  PlanStep,
+  Run,
+  WorkflowConfig,
+  WorkflowMetrics,
+  WorkflowProgress,
 } from 'toolpack-runtime/plugin';
+import { copy } from 'toolpack-runtime/plugin';
 import type { DraftStep } from './plan-format.js';
 
 type WithoutPlan<Event> = Event extends { plan: Plan } ? Omit<Event, 'plan'> : never;

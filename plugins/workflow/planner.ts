@@ -1,11 +1,5 @@
-import {
-  type AssistantEntry,
-  callsOf,
-  type Entry,
-  type Run,
-  type RunResult,
-  type WorkflowConfig,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, Run, RunResult, WorkflowConfig } from 'toolpack-runtime/plugin';
+import { callsOf } from 'toolpack-runtime/plugin';
 import { type Draft, findDraft, readDraft, SUBMIT_PLAN } from './plan-format.js';
 
 export interface Planning {

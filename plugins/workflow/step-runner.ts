@@ -1,16 +1,5 @@
-import {
-  defineTool,
-  type Entry,
-  list,
-  object,
-  type PlanStep,
-  type Run,
-  sumUsage,
-  type ToolDefinition,
-  text,
-  toUsage,
-  type WorkflowConfig,
-} from 'toolpack-runtime/plugin';
+import type { Entry, PlanStep, Run, ToolDefinition, WorkflowConfig } from 'toolpack-runtime/plugin';
+import { defineTool, list, object, sumUsage, text, toUsage } from 'toolpack-runtime/plugin';
 import { type Assignment, attempt, retryPrompt, stepPrompt, wholePlanPrompt } from './attempt.js';
 import { ordersFileWork } from './intent.js';
 import { type DraftStep, stepFields } from './plan-format.js';

@@ -1,19 +1,14 @@
+import type { ApprovalRequest, PlanStep, Run, RunOutcome, TokenUsage, WorkflowConfig } from 'toolpack-runtime/plugin';
 import {
-  type ApprovalRequest,
   copy,
   cutText,
   messageOf,
-  type PlanStep,
-  type Run,
-  type RunOutcome,
   refusalIn,
   sumUsage,
-  type TokenUsage,
   textOf,
   toUsage,
   untilAborted,
   userEntry,
-  type WorkflowConfig,
 } from 'toolpack-runtime/plugin';
 import { isJustTalk } from './intent.js';
 import type { Draft, DraftStep } from './plan-format.js';

@@ -1,10 +1,5 @@
-import {
-  type FinishReason,
-  ProviderError,
-  type ReplyEnd,
-  type ReplyWriter,
-  type TokenUsage,
-} from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, TokenUsage } from 'toolpack-runtime/plugin';
+import { ProviderError } from 'toolpack-runtime/plugin';
 import { syntheticId, type ToolNames } from '../shared/names.js';
 import type { Decoder } from '../shared/streams.js';
 

@@ -1,11 +1,5 @@
-import {
-  type Awaitable,
-  type FinishReason,
-  type ModelRequest,
-  type Provider,
-  ProviderError,
-  type TokenUsage,
-} from 'toolpack-runtime/plugin';
+import type { Awaitable, FinishReason, ModelRequest, Provider, TokenUsage } from 'toolpack-runtime/plugin';
+import { ProviderError } from 'toolpack-runtime/plugin';
 
 export interface ScriptedCall {
   readonly name: string;

@@ -1,16 +1,14 @@
-import {
-  type AssistantEntry,
-  callsOf,
-  type Entry,
-  type ImagePart,
-  type ModelRequest,
-  messageOf,
-  oncePer,
-  type ProviderCall,
-  type TextPart,
-  type ToolEntry,
-  type ToolSpec,
+import type {
+  AssistantEntry,
+  Entry,
+  ImagePart,
+  ModelRequest,
+  ProviderCall,
+  TextPart,
+  ToolEntry,
+  ToolSpec,
 } from 'toolpack-runtime/plugin';
+import { callsOf, messageOf, oncePer } from 'toolpack-runtime/plugin';
 import { type Image, loadImage } from './images.js';
 import { separated, toJson } from './json.js';
 import { ToolNames } from './names.js';

@@ -1,3 +1,4 @@
+import type { RetryAdvice, SDKError } from 'toolpack-runtime/plugin';
 import {
   AuthenticationError,
   ContextOverflowError,
@@ -6,8 +7,6 @@ import {
   isRecord,
   ProviderError,
   RateLimitError,
-  type RetryAdvice,
-  type SDKError,
   TimeoutError,
 } from 'toolpack-runtime/plugin';
 import type { HttpResponse } from './transport.js';

@@ -1,13 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import {
-  type ImagePart,
-  type ImageSource,
-  InvalidRequestError,
-  messageOf,
-  type ProviderCall,
-} from 'toolpack-runtime/plugin';
+import type { ImagePart, ImageSource, ProviderCall } from 'toolpack-runtime/plugin';
+import { InvalidRequestError, messageOf } from 'toolpack-runtime/plugin';
 
 /** An image that is ready to send. `url` is a data URL, unless the server is to download it. */
 export interface Image {

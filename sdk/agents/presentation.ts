@@ -3,11 +3,11 @@ import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type { AgentMessage } from '../../plugins/agents/shared/records.js';
 import type { Snapshot } from '../../plugins/agents/shared/rpc.js';
 import { safely, type Unsubscribe } from './bus.js';
+import type { PresentationState } from './reducer.js';
 import {
   addUserConversation,
   conversationsOf,
   createInitialState,
-  type PresentationState,
   presentationReducer,
   withApprovals,
 } from './reducer.js';

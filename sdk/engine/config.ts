@@ -1,14 +1,12 @@
+import type { InferInput, ModeConfig, ToolDefinition } from 'toolpack-runtime/plugin';
 import {
   either,
   flag,
-  type InferInput,
   list,
-  type ModeConfig,
   mcpServersSchema,
   modeSchema,
   options,
   record,
-  type ToolDefinition,
   text,
   typed,
 } from 'toolpack-runtime/plugin';

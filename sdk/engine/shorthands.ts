@@ -1,16 +1,13 @@
-import {
-  type Awaitable,
-  fault,
-  isRecord,
-  type Manifest,
-  type ModeConfig,
-  type Plugin,
-  type PluginContext,
-  type Provider,
-  portableName,
-  problemsWith,
-  type ToolDefinition,
+import type {
+  Awaitable,
+  Manifest,
+  ModeConfig,
+  Plugin,
+  PluginContext,
+  Provider,
+  ToolDefinition,
 } from 'toolpack-runtime/plugin';
+import { fault, isRecord, portableName, problemsWith } from 'toolpack-runtime/plugin';
 import { type ToolProject, toolProjectManifestSchema } from '../../schemas/tool-project.js';
 import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
 import { fromLemmyTool, isLemmyTool, type LemmyTool } from './zod-tool.js';

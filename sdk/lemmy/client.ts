@@ -1,15 +1,5 @@
-import {
-  AbortError,
-  type Entry,
-  type FinishReason,
-  InvalidRequestError,
-  once,
-  RateLimitError,
-  type RunEvent,
-  type RunResult,
-  SDKError,
-  type TokenUsage,
-} from 'toolpack-runtime/plugin';
+import type { Entry, FinishReason, RunEvent, RunResult, TokenUsage } from 'toolpack-runtime/plugin';
+import { AbortError, InvalidRequestError, once, RateLimitError, SDKError } from 'toolpack-runtime/plugin';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import { Engine } from '../engine/engine.js';
 import { Context } from './context.js';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import type { InferInput } from 'toolpack-runtime/plugin';
 import {
   didYouMean,
   either,
   fault,
-  type InferInput,
   messageOf,
   object,
   once,

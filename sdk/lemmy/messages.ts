@@ -1,11 +1,5 @@
-import {
-  type AssistantEntry,
-  callsOf,
-  type Entry,
-  type ImagePart,
-  type ToolEntry,
-  textOf,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, ImagePart, ToolEntry } from 'toolpack-runtime/plugin';
+import { callsOf, textOf } from 'toolpack-runtime/plugin';
 import type { AskInput, AssistantMessage, Attachment, ExecuteToolResult, Message, ToolResult } from './types.js';
 
 export const base64Of = ({ data }: Attachment): string =>

@@ -1,19 +1,6 @@
 import { resolve } from 'node:path';
-import {
-  fault,
-  flag,
-  type Host,
-  integer,
-  MAX_TIMER_MS,
-  once,
-  oncePer,
-  options,
-  type RunSettings,
-  type Session,
-  type ToolDefinition,
-  text,
-  typed,
-} from 'toolpack-runtime/plugin';
+import type { Host, RunSettings, Session, ToolDefinition } from 'toolpack-runtime/plugin';
+import { fault, flag, integer, MAX_TIMER_MS, once, oncePer, options, text, typed } from 'toolpack-runtime/plugin';
 import { compileSchema, describeProblems } from '../../kit/validation.js';
 import { Engine } from '../engine/engine.js';
 import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';

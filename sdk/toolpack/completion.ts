@@ -1,12 +1,5 @@
-import {
-  type CompletionResponse,
-  callsOf,
-  type Entry,
-  type Plan,
-  type RunEvent,
-  type RunResult,
-  toUsage,
-} from 'toolpack-runtime/plugin';
+import type { CompletionResponse, Entry, Plan, RunEvent, RunResult } from 'toolpack-runtime/plugin';
+import { callsOf, toUsage } from 'toolpack-runtime/plugin';
 import type { CompletionChunk, ToolCallResult } from '../../schemas/completion.js';
 import { toMessage } from './messages.js';
 

@@ -1,14 +1,5 @@
-import {
-  fault,
-  type InferInput,
-  type Manifest,
-  type McpServerStatus,
-  object,
-  type PluginContext,
-  problemsWith,
-  text,
-  typed,
-} from 'toolpack-runtime/plugin';
+import type { InferInput, Manifest, McpServerStatus, PluginContext } from 'toolpack-runtime/plugin';
+import { fault, object, problemsWith, text, typed } from 'toolpack-runtime/plugin';
 import { mcpProjectSettings } from '../../plugins/mcp/mcp/settings.js';
 import type { McpBridge } from '../../plugins/mcp/shared/bridge.js';
 import type { ToolProject, ToolProjectManifest } from '../../schemas/tool-project.js';

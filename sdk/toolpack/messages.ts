@@ -1,14 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  type AssistantEntry,
-  callsOf,
-  type Entry,
-  type ImagePart,
-  InvalidRequestError,
-  parseArguments,
-  type TextPart,
-  textOf,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, ImagePart, TextPart } from 'toolpack-runtime/plugin';
+import { callsOf, InvalidRequestError, parseArguments, textOf } from 'toolpack-runtime/plugin';
 import type { ContentPart, Message } from '../../schemas/completion.js';
 
 export function toEntries(messages: readonly Message[]): Entry[] {

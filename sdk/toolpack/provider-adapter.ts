@@ -1,12 +1,5 @@
-import {
-  type CompletionResponse,
-  InvalidRequestError,
-  isRecord,
-  type ModelRequest,
-  type Provider,
-  type ProviderModelInfo,
-  type ReplyEnd,
-} from 'toolpack-runtime/plugin';
+import type { CompletionResponse, ModelRequest, Provider, ProviderModelInfo, ReplyEnd } from 'toolpack-runtime/plugin';
+import { InvalidRequestError, isRecord } from 'toolpack-runtime/plugin';
 import { fromUsage } from '../../kit/usage.js';
 import type {
   CompletionChunk,

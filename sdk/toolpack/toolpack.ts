@@ -1,16 +1,15 @@
 import { EventEmitter } from 'node:events';
-import {
-  type CompletionResponse,
-  fault,
-  type Kernel,
-  type ModeConfig,
-  messageOf,
-  type PluginControl,
-  type Provider,
-  type ProviderModelInfo,
-  type RunEvent,
-  type ToolResult,
+import type {
+  CompletionResponse,
+  Kernel,
+  ModeConfig,
+  PluginControl,
+  Provider,
+  ProviderModelInfo,
+  RunEvent,
+  ToolResult,
 } from 'toolpack-runtime/plugin';
+import { fault, messageOf } from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
   CompletionRequest,

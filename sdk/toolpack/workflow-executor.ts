@@ -1,12 +1,6 @@
 import { EventEmitter } from 'node:events';
-import {
-  InvalidRequestError,
-  type Plan,
-  type PlanStep,
-  type RunEvent,
-  type WorkflowProgress,
-  type WorkflowResult,
-} from 'toolpack-runtime/plugin';
+import type { Plan, PlanStep, RunEvent, WorkflowProgress, WorkflowResult } from 'toolpack-runtime/plugin';
+import { InvalidRequestError } from 'toolpack-runtime/plugin';
 import type { CompletionRequest } from '../../schemas/completion.js';
 import type { Connection } from './connection.js';
 import type { PlanDecisions } from './plan-decisions.js';

@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type AssistantEntry,
-  callsOf,
-  type Entry,
-  type FinishReason,
-  type RunEvent,
-  type RunEvents,
-  type ToolEntry,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, FinishReason, RunEvent, RunEvents, ToolEntry } from 'toolpack-runtime/plugin';
+import { callsOf } from 'toolpack-runtime/plugin';
 import type { StopReason } from '../shared/events.js';
 import type { EndRecord, EntryRecord, RecordBody } from '../shared/store.js';
 import type { OpenTurn } from './conversation.js';

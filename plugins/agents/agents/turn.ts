@@ -1,14 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type ApprovalRequest,
-  type Entry,
-  fault,
-  messageOf,
-  onAbort,
-  type Run,
-  type Session,
-  userEntry,
-} from 'toolpack-runtime/plugin';
+import type { ApprovalRequest, Entry, Run, Session } from 'toolpack-runtime/plugin';
+import { fault, messageOf, onAbort, userEntry } from 'toolpack-runtime/plugin';
 import { notFound, toErrorData } from '../shared/errors.js';
 import type { AgentIds, Decision } from '../shared/records.js';
 import type { Attempt } from '../shared/rpc.js';

@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  AbortError,
-  fault,
-  type PluginContext,
-  SDKError,
-  STAGE,
-  type ToolCall,
-  untilAborted,
-} from 'toolpack-runtime/plugin';
+import type { PluginContext, ToolCall } from 'toolpack-runtime/plugin';
+import { AbortError, fault, SDKError, STAGE, untilAborted } from 'toolpack-runtime/plugin';
 import { type AdminParams, CALLER_PREFIX, type CallResult } from '../shared/admin.js';
 import type { RpcCall, RpcResults, StreamEvent } from '../shared/rpc.js';
 

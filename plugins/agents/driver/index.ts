@@ -1,18 +1,5 @@
-import {
-  definePlugin,
-  fault,
-  type Logger,
-  messageOf,
-  object,
-  onAbort,
-  type Run,
-  type RunOutcome,
-  SDKError,
-  STAGE,
-  type ToolDefinition,
-  text,
-  typed,
-} from 'toolpack-runtime/plugin';
+import type { Logger, Run, RunOutcome, ToolDefinition } from 'toolpack-runtime/plugin';
+import { definePlugin, fault, messageOf, object, onAbort, SDKError, STAGE, text, typed } from 'toolpack-runtime/plugin';
 import { readMessages } from '../shared/paging.js';
 import type { CreateDriver, Driver, DriverConfig, DriverTool } from '../shared/platform.js';
 import type { AgentIds, AgentMessage, UserMessage } from '../shared/records.js';

@@ -1,13 +1,5 @@
-import {
-  type AssistantEntry,
-  type FinishReason,
-  ProviderError,
-  parseArguments,
-  type Run,
-  type RunOutcome,
-  type TokenUsage,
-  type ToolCallPart,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, FinishReason, Run, RunOutcome, TokenUsage, ToolCallPart } from 'toolpack-runtime/plugin';
+import { ProviderError, parseArguments } from 'toolpack-runtime/plugin';
 import type { AgentEvents, StopReason } from '../shared/events.js';
 import type { DriverEvent } from '../shared/platform.js';
 

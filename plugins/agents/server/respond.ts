@@ -1,13 +1,7 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import {
-  type HttpAnswer,
-  type Kernel,
-  type Lease,
-  type Logger,
-  messageOf,
-  untilAborted,
-} from 'toolpack-runtime/plugin';
+import type { HttpAnswer, Kernel, Lease, Logger } from 'toolpack-runtime/plugin';
+import { messageOf, untilAborted } from 'toolpack-runtime/plugin';
 
 export const pathOf = ({ url = '/' }: IncomingMessage): string => url.replace(/\?.*/s, '');
 

@@ -1,15 +1,6 @@
 // The methods that only an admin may call.
-import {
-  type InferInput,
-  object,
-  options,
-  type PluginChange,
-  type PluginInfo,
-  record,
-  type ToolDefinition,
-  type ToolResult,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { InferInput, PluginChange, PluginInfo, ToolDefinition, ToolResult } from 'toolpack-runtime/plugin';
+import { object, options, record, text } from 'toolpack-runtime/plugin';
 import type { Approval } from './records.js';
 import { RPC_PARAMS } from './rpc.js';
 

@@ -1,13 +1,5 @@
-import {
-  type AssistantEntry,
-  type Entry,
-  type ImagePart,
-  InvalidRequestError,
-  isRecord,
-  type TextPart,
-  textOf,
-  type UserEntry,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, ImagePart, TextPart, UserEntry } from 'toolpack-runtime/plugin';
+import { InvalidRequestError, isRecord, textOf } from 'toolpack-runtime/plugin';
 import type { AgentMessage, AssistantPart, UserMessage, UserPart } from './records.js';
 
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;

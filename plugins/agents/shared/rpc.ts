@@ -1,15 +1,13 @@
+import type { InferInput, JsonSchema, Session } from 'toolpack-runtime/plugin';
 import {
   either,
   flag,
-  type InferInput,
   integer,
-  type JsonSchema,
   list,
   mcpServersSchema,
   object,
   options,
   record,
-  type Session,
   text,
   typed,
 } from 'toolpack-runtime/plugin';

@@ -1,12 +1,5 @@
-import {
-  ContextOverflowError,
-  definePlugin,
-  type ModelRequest,
-  oncePer,
-  options,
-  type Run,
-  STAGE,
-} from 'toolpack-runtime/plugin';
+import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
+import { ContextOverflowError, definePlugin, oncePer, options, STAGE } from 'toolpack-runtime/plugin';
 import { applyDigest, compact, covers, type Digest, trimResults } from './compactor.js';
 import { compactionSettings } from './settings.js';
 import { sizeOfEntries, sizeOfFrame } from './size.js';

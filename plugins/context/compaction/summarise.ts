@@ -1,12 +1,5 @@
-import {
-  ContextOverflowError,
-  callsOf,
-  cutText,
-  type Entry,
-  type Run,
-  textOf,
-  userEntry,
-} from 'toolpack-runtime/plugin';
+import type { Entry, Run } from 'toolpack-runtime/plugin';
+import { ContextOverflowError, callsOf, cutText, textOf, userEntry } from 'toolpack-runtime/plugin';
 
 const SMALLEST_PIECE = 200;
 

@@ -1,15 +1,5 @@
-import {
-  definePlugin,
-  lineageOf,
-  list,
-  messageOf,
-  oncePer,
-  options,
-  type Run,
-  STAGE,
-  text,
-  type Workspace,
-} from 'toolpack-runtime/plugin';
+import type { Run, Workspace } from 'toolpack-runtime/plugin';
+import { definePlugin, lineageOf, list, messageOf, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
 import { readDocument } from './documents.js';
 import { listing, skillTools } from './skill-tools.js';
 import { Skills } from './skills.js';

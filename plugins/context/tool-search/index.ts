@@ -1,18 +1,5 @@
-import {
-  definePlugin,
-  defineTool,
-  type Infer,
-  type ModelRequest,
-  merge,
-  modeSchema,
-  object,
-  oncePer,
-  type Run,
-  STAGE,
-  type ToolDefinition,
-  type ToolSpec,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { Infer, ModelRequest, Run, ToolDefinition, ToolSpec } from 'toolpack-runtime/plugin';
+import { definePlugin, defineTool, merge, modeSchema, object, oncePer, STAGE, text } from 'toolpack-runtime/plugin';
 import type { TextSearch } from '../shared/text-search.js';
 import { Ranker } from './ranker.js';
 

@@ -1,11 +1,5 @@
-import {
-  cutText,
-  InvalidRequestError,
-  type Logger,
-  messageOf,
-  type Run,
-  type ToolDefinition,
-} from 'toolpack-runtime/plugin';
+import type { Logger, Run, ToolDefinition } from 'toolpack-runtime/plugin';
+import { cutText, InvalidRequestError, messageOf } from 'toolpack-runtime/plugin';
 import type { Hit, TextSearch } from '../shared/text-search.js';
 
 export interface EmbeddingModel {

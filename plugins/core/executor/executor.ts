@@ -1,19 +1,15 @@
-import {
-  didYouMean,
-  type Executor,
-  type GuardedCall,
-  type Infer,
-  type Logger,
-  messageOf,
-  onAbort,
-  portableName,
-  type Run,
-  type ToolCall,
-  type ToolContext,
-  type ToolDefinition,
-  type ToolResult,
-  untilAborted,
+import type {
+  Executor,
+  GuardedCall,
+  Infer,
+  Logger,
+  Run,
+  ToolCall,
+  ToolContext,
+  ToolDefinition,
+  ToolResult,
 } from 'toolpack-runtime/plugin';
+import { didYouMean, messageOf, onAbort, portableName, untilAborted } from 'toolpack-runtime/plugin';
 import { checkArguments } from './arguments.js';
 import { type Answer, answerOf, limitContent, type Outcome, outcomeOf, toText } from './output.js';
 import { Refusal } from './refusal.js';

@@ -1,12 +1,5 @@
-import {
-  definePlugin,
-  fault,
-  lineageOf,
-  options,
-  type RunSettings,
-  STAGE,
-  type TokenUsage,
-} from 'toolpack-runtime/plugin';
+import type { RunSettings, TokenUsage } from 'toolpack-runtime/plugin';
+import { definePlugin, fault, lineageOf, options, STAGE } from 'toolpack-runtime/plugin';
 import { goesInCircles } from './circles.js';
 import { limitsSettings } from './settings.js';
 

@@ -1,15 +1,5 @@
-import {
-  callsOf,
-  definePlugin,
-  type Infer,
-  options,
-  type Run,
-  type RunOutcome,
-  STAGE,
-  type ToolCall,
-  type ToolSpec,
-  textOf,
-} from 'toolpack-runtime/plugin';
+import type { Infer, Run, RunOutcome, ToolCall, ToolSpec } from 'toolpack-runtime/plugin';
+import { callsOf, definePlugin, options, STAGE, textOf } from 'toolpack-runtime/plugin';
 import { answerCalls } from './round.js';
 import { loopSettings } from './settings.js';
 import { firstToolChoice } from './tool-choice.js';

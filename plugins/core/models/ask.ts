@@ -1,15 +1,5 @@
-import {
-  type AssistantEntry,
-  fault,
-  type ModelRequest,
-  type ModelResponse,
-  type Models,
-  messageOf,
-  type Provider,
-  ProviderError,
-  type Run,
-  SDKError,
-} from 'toolpack-runtime/plugin';
+import type { AssistantEntry, ModelRequest, ModelResponse, Models, Provider, Run } from 'toolpack-runtime/plugin';
+import { fault, messageOf, ProviderError, SDKError } from 'toolpack-runtime/plugin';
 import { Reply } from './reply.js';
 
 type Question = Parameters<Models['ask']>[1];

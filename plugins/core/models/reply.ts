@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type AssistantEntry,
-  type FinishReason,
-  type Opaque,
-  parseArguments,
-  type ReplyWriter,
-  type Run,
-  type ToolCallPart,
-  type ToolCallWriter,
+import type {
+  AssistantEntry,
+  FinishReason,
+  Opaque,
+  ReplyWriter,
+  Run,
+  ToolCallPart,
+  ToolCallWriter,
 } from 'toolpack-runtime/plugin';
+import { parseArguments } from 'toolpack-runtime/plugin';
 
 interface Prose {
   readonly type: 'text' | 'reasoning';

@@ -1,16 +1,5 @@
-import {
-  definePlugin,
-  didYouMean,
-  fault,
-  type ModeConfig,
-  type Modes,
-  merge,
-  options,
-  type Run,
-  type RunSettings,
-  STAGE,
-  type ToolDefinition,
-} from 'toolpack-runtime/plugin';
+import type { ModeConfig, Modes, Run, RunSettings, ToolDefinition } from 'toolpack-runtime/plugin';
+import { definePlugin, didYouMean, fault, merge, options, STAGE } from 'toolpack-runtime/plugin';
 import { modesSettings } from './settings.js';
 
 export default definePlugin({

@@ -1,17 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  AuthenticationError,
-  definePlugin,
-  type Infer,
-  type ModelFailure,
-  type ModelRetry,
-  oncePer,
-  options,
-  type RetryAdvice,
-  type Run,
-  type SDKError,
-  STAGE,
-} from 'toolpack-runtime/plugin';
+import type { Infer, ModelFailure, ModelRetry, RetryAdvice, Run, SDKError } from 'toolpack-runtime/plugin';
+import { AuthenticationError, definePlugin, oncePer, options, STAGE } from 'toolpack-runtime/plugin';
 import { retrySettings } from './settings.js';
 
 const configSchema = options(retrySettings);

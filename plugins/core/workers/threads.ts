@@ -1,14 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Piscina } from 'piscina';
-import {
-  AbortError,
-  messageOf,
-  onAbort,
-  TimeoutError,
-  untilAborted,
-  type WorkerCall,
-  type WorkerModule,
-} from 'toolpack-runtime/plugin';
+import type { WorkerCall, WorkerModule } from 'toolpack-runtime/plugin';
+import { AbortError, messageOf, onAbort, TimeoutError, untilAborted } from 'toolpack-runtime/plugin';
 
 /** A warm thread can hold hundreds of megabytes, so it does not stay for ever. */
 const IDLE_MS = 600_000;

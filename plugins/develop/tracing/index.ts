@@ -1,21 +1,7 @@
-import {
-  type Attributes,
-  context,
-  type Span,
-  SpanKind,
-  SpanStatusCode,
-  type TracerProvider,
-  trace,
-} from '@opentelemetry/api';
-import {
-  definePlugin,
-  oncePer,
-  options,
-  type Run,
-  type RunEvent,
-  type TokenUsage,
-  typed,
-} from 'toolpack-runtime/plugin';
+import type { Attributes, Span, TracerProvider } from '@opentelemetry/api';
+import { context, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
+import type { Run, RunEvent, TokenUsage } from 'toolpack-runtime/plugin';
+import { definePlugin, oncePer, options, typed } from 'toolpack-runtime/plugin';
 
 /** Where the GenAI conventions name a provider differently. */
 const PROVIDER_NAMES: Readonly<Record<string, string>> = {

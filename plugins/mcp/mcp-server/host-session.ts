@@ -4,17 +4,16 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import {
-  type ApprovalAnswer,
-  type ApprovalRequest,
-  type Kernel,
-  MAX_TIMER_MS,
-  onAbort,
-  type Run,
-  type RunOutcome,
-  type Session,
-  type ToolCall,
+import type {
+  ApprovalAnswer,
+  ApprovalRequest,
+  Kernel,
+  Run,
+  RunOutcome,
+  Session,
+  ToolCall,
 } from 'toolpack-runtime/plugin';
+import { MAX_TIMER_MS, onAbort } from 'toolpack-runtime/plugin';
 import { MCP_IDENTITY } from '../shared/identity.js';
 import { describeResult, describeTools } from './listing.js';
 

@@ -1,11 +1,5 @@
-import {
-  fault,
-  type McpServerConfig,
-  messageOf,
-  type PluginContext,
-  type SDKError,
-  type ToolDefinition,
-} from 'toolpack-runtime/plugin';
+import type { McpServerConfig, PluginContext, SDKError, ToolDefinition } from 'toolpack-runtime/plugin';
+import { fault, messageOf } from 'toolpack-runtime/plugin';
 import { type ConnectionOptions, McpConnection } from './connection.js';
 import { toolsOf } from './tools.js';
 

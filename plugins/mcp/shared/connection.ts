@@ -1,16 +1,7 @@
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { CallToolResult, ServerCapabilities, Tool } from '@modelcontextprotocol/sdk/types.js';
-import {
-  AbortError,
-  fault,
-  MAX_TIMER_MS,
-  type McpServerConfig,
-  type McpServerStatus,
-  messageOf,
-  onAbort,
-  untilAborted,
-  within,
-} from 'toolpack-runtime/plugin';
+import type { McpServerConfig, McpServerStatus } from 'toolpack-runtime/plugin';
+import { AbortError, fault, MAX_TIMER_MS, messageOf, onAbort, untilAborted, within } from 'toolpack-runtime/plugin';
 import { type LaunchContext, launchOf, secretsOf } from './launch.js';
 import type { Link } from './link.js';
 

@@ -1,13 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import {
-  defineTool,
-  type Effect,
-  object,
-  record,
-  type ToolContext,
-  type ToolDefinition,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { Effect, ToolContext, ToolDefinition } from 'toolpack-runtime/plugin';
+import { defineTool, object, record, text } from 'toolpack-runtime/plugin';
 import type { McpConnection } from './connection.js';
 import { allPages } from './pages.js';
 import { toOutput } from './results.js';

@@ -1,14 +1,6 @@
 import { buffer } from 'node:stream/consumers';
-import {
-  AbortError,
-  type Fetched,
-  type FetchOptions,
-  fault,
-  messageOf,
-  type Network,
-  onAbort,
-  SDKError,
-} from 'toolpack-runtime/plugin';
+import type { Fetched, FetchOptions, Network } from 'toolpack-runtime/plugin';
+import { AbortError, fault, messageOf, onAbort, SDKError } from 'toolpack-runtime/plugin';
 import { Agent, buildConnector, fetch, type Response } from 'undici';
 import { firstHop, type Hop, nextHop } from './hops.js';
 

@@ -1,14 +1,5 @@
-import {
-  definePlugin,
-  didYouMean,
-  type GuardedCall,
-  oncePer,
-  options,
-  type Run,
-  refusalIn,
-  STAGE,
-  type ToolDefinition,
-} from 'toolpack-runtime/plugin';
+import type { GuardedCall, Run, ToolDefinition } from 'toolpack-runtime/plugin';
+import { definePlugin, didYouMean, oncePer, options, refusalIn, STAGE } from 'toolpack-runtime/plugin';
 import { type Decision, decide, switchedOff } from './decide.js';
 import { effectSwitches, policySettings } from './settings.js';
 

@@ -1,13 +1,5 @@
-import {
-  flag,
-  integer,
-  list,
-  number,
-  object,
-  type ToolContext,
-  type ToolDefinition,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { ToolContext, ToolDefinition } from 'toolpack-runtime/plugin';
+import { flag, integer, list, number, object, text } from 'toolpack-runtime/plugin';
 import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';

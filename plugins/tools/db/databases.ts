@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { didYouMean, expandVariables, type PluginContext, type ToolContext } from 'toolpack-runtime/plugin';
-import { roomIn } from '../shared/web-results.js';
+import { roomIn } from '../shared/results.js';
 import { Database } from './database.js';
 import { Pool } from './pool.js';
 import { readServerUrl, type Server } from './server.js';

@@ -3,14 +3,8 @@ import type { Socket } from 'node:net';
 import mysql from 'mysql2';
 import { RowCollector } from './row-collector.js';
 import { CONNECT_TIMEOUT_MS, type Server, socketTo } from './server.js';
-import {
-  type Changes,
-  type Connection,
-  NO_TRANSACTIONS,
-  type Outcome,
-  type Rows,
-  type Statement,
-} from './statement.js';
+import type { Changes, Connection, Outcome, Rows, Statement } from './statement.js';
+import { NO_TRANSACTIONS } from './statement.js';
 import { fromJson } from './values.js';
 
 const IN_TRANSACTION = 1;

@@ -1,14 +1,5 @@
-import {
-  either,
-  flag,
-  type Infer,
-  integer,
-  MAX_TIMER_MS,
-  object,
-  options,
-  record,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { Infer } from 'toolpack-runtime/plugin';
+import { either, flag, integer, MAX_TIMER_MS, object, options, record, text } from 'toolpack-runtime/plugin';
 
 const location = text('A SQLite file, or a postgres:// or mysql:// URL. Variables of the environment are filled in');
 

@@ -1,13 +1,5 @@
-import {
-  type Effect,
-  list,
-  object,
-  record,
-  type ToolContext,
-  type ToolDefinition,
-  type ToolOutput,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { Effect, ToolContext, ToolDefinition, ToolOutput } from 'toolpack-runtime/plugin';
+import { list, object, record, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { jsonList } from '../shared/web-results.js';
 import type { Database } from './database.js';

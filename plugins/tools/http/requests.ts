@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { cutText, onAbort, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { withFoldersFor } from '../shared/changes.js';
 import { binaryNote, decodeBody, statusLine } from '../shared/http-body.js';
-import { output } from '../shared/results.js';
-import { excerpt, roomIn } from '../shared/web-results.js';
+import { output, roomIn } from '../shared/results.js';
+import { excerpt } from '../shared/web-results.js';
 
 interface Request {
   readonly url: string;

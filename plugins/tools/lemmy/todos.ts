@@ -1,13 +1,5 @@
-import {
-  choice,
-  type Infer,
-  list,
-  object,
-  type Session,
-  type ToolContext,
-  type ToolOutput,
-  text,
-} from 'toolpack-runtime/plugin';
+import type { Infer, Session, ToolContext, ToolOutput } from 'toolpack-runtime/plugin';
+import { choice, list, object, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
 import { listing, output } from '../shared/results.js';
 

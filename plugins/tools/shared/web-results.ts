@@ -1,15 +1,10 @@
 import { cutText, integer, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
-import { output } from './results.js';
+import { output, roomIn } from './results.js';
 
 /** Enough for any one character, so that paging always gets on. */
 const SMALLEST_PART = 32;
 
 export const offset = integer('Where to go on in a result that was cut', { minimum: 0, default: 0 });
-
-/** The characters that a tool may fill, so that the executor never cuts off the note after them. */
-export function roomIn({ maxChars }: ToolContext): number {
-  return Math.max(Math.ceil(maxChars / 2), maxChars - 1000);
-}
 
 /** The part of `text` from `start` on that a result holds. A note says how to get the rest. */
 export function excerpt(text: string, start: number, most: number, advice?: string): string {

@@ -1,5 +1,6 @@
 import { cutText, messageOf, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
-import { excerpt, jsonList, roomIn } from '../shared/web-results.js';
+import { roomIn } from '../shared/results.js';
+import { excerpt, jsonList } from '../shared/web-results.js';
 import { mainContent } from './article.js';
 import { HEADING, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
 import { oneLine } from './html.js';

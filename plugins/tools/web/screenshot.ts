@@ -1,8 +1,8 @@
 import { type Browser, chromium } from 'playwright-core';
 import { cutText, messageOf, type ToolContext, type ToolOutput, untilAborted, within } from 'toolpack-runtime/plugin';
 import { statusLine } from '../shared/http-body.js';
-import { output } from '../shared/results.js';
-import { excerpt, roomIn } from '../shared/web-results.js';
+import { output, roomIn } from '../shared/results.js';
+import { excerpt } from '../shared/web-results.js';
 import { BrowserProxy } from './browser-proxy.js';
 import { findChromium } from './find-chromium.js';
 import type { Settings } from './settings.js';

@@ -1,12 +1,6 @@
 import type { CompletionUsage } from 'openai/resources/completions';
-import {
-  type FinishReason,
-  parseArguments,
-  type ReplyEnd,
-  type ReplyWriter,
-  type TokenUsage,
-  type ToolCallWriter,
-} from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
+import { parseArguments } from 'toolpack-runtime/plugin';
 import { failureOf } from '../failures.js';
 import type { ToolNames } from '../names.js';
 import type { Decoder } from '../streams.js';

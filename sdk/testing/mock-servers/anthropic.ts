@@ -1,3 +1,4 @@
+import type { Protocol, Schema, Turn } from './protocol.js';
 import {
   demand,
   demandDistinct,
@@ -6,10 +7,7 @@ import {
   halves,
   namedFrame,
   nodesOf,
-  type Protocol,
-  type Schema,
   sign,
-  type Turn,
 } from './protocol.js';
 import type { MockFailure } from './types.js';
 

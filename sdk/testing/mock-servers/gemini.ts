@@ -1,15 +1,5 @@
-import {
-  dataFrame,
-  demand,
-  demandDistinctNames,
-  halves,
-  nodesOf,
-  type Protocol,
-  type Schema,
-  sign,
-  type Turn,
-  vectorOf,
-} from './protocol.js';
+import type { Protocol, Schema, Turn } from './protocol.js';
+import { dataFrame, demand, demandDistinctNames, halves, nodesOf, sign, vectorOf } from './protocol.js';
 import type { MockFailure } from './types.js';
 
 interface Part {
