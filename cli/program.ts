@@ -28,7 +28,7 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
         spec,
       ]);
 
-  loading('run [task...]', 'Do a task. With none given, read it from stdin')
+  loading('run [task...]', 'Do a task. A final - adds stdin to it, and with no task stdin is the task')
     .option('--provider <name>', 'the provider to use')
     .option('--model <id>', 'the model to use')
     .option('--mode <name>', 'the mode to run in, such as agent or chat')

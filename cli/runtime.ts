@@ -17,9 +17,19 @@ const DEFAULTS: ToolpackConfig = {
   policy: { effects: { write: 'ask', shell: 'ask', undeclared: 'ask' } },
 };
 
+/** What `run` and `chat` add, where a model works in a person's project. */
+export const CODING_DEFAULTS: ToolpackConfig = {
+  plugins: ['coding-prompt'],
+  tools: { show: 'core', carefulEdits: true, undeclaredInOrder: true, commandTimeoutMs: 600_000 },
+  // Told the absolute path, a model repeats it in every call, and sometimes wrongly.
+  baseContext: { includeToolCategories: false, includeWorkingDirectory: false },
+  database: { format: 'table' },
+  security: { localhost: 'ask' },
+};
+
 interface CommandConfig extends ToolpackConfig, Pick<EngineSetup, 'onProblem'> {
-  /** The subcommand's own defaults, which any config file overrides. */
-  readonly defaults?: ToolpackConfig;
+  /** The subcommand's own defaults, weakest first. Any config file overrides them. */
+  readonly defaults?: readonly ToolpackConfig[];
   /** The subcommand's own plugins. */
   readonly own?: readonly Plugin[];
   /** Hears of the sources of the settings, weakest first, whenever they have been read. */
@@ -30,13 +40,13 @@ interface CommandConfig extends ToolpackConfig, Pick<EngineSetup, 'onProblem'> {
 export async function withEngine<Value>(
   flags: CommonFlags,
   terminal: Terminal,
-  { onProblem, defaults, own = [], onLayers, ...config }: CommandConfig,
+  { onProblem, defaults = [], own = [], onLayers, ...config }: CommandConfig,
   work: (engine: Engine) => Promise<Value>,
 ): Promise<Value> {
-  const weakest = merge(DEFAULTS, {
-    ...defaults,
-    plugins: [...(DEFAULTS.plugins ?? []), ...(defaults?.plugins ?? [])],
-  });
+  const weakest = defaults.reduce(
+    (all, more) => merge(all, { ...more, plugins: [...(all.plugins ?? []), ...(more.plugins ?? [])] }),
+    DEFAULTS,
+  );
   const [dir, label] = [process.cwd(), 'the command line'];
   const strongest = { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] };
   const files = configFiles({ label: "the command's defaults", dir, config: weakest }, flags, terminal);

@@ -1,4 +1,6 @@
+import { readdir } from 'node:fs/promises';
 import { dirname, extname, join, relative, resolve } from 'node:path';
+import type { ParseError } from 'jsonc-parser';
 import { fault, messageOf } from '../kit/errors.js';
 import { isRecord } from '../kit/values.js';
 import { SDKError } from '../schemas/errors.js';
@@ -7,8 +9,7 @@ import { CODE_EXTENSIONS } from './loading/bundle.js';
 import { type HostedModules, LocalModule } from './loading/local-module.js';
 import { readText } from './read-text.js';
 
-const DATA_EXTENSIONS = ['.json', '.yaml', '.yml'] as const;
-const EXTENSIONS = [...DATA_EXTENSIONS, ...CODE_EXTENSIONS];
+const EXTENSIONS = ['.json', '.yaml', '.yml', ...CODE_EXTENSIONS, '.jsonc'];
 
 export interface ConfigFile {
   readonly file: string;
@@ -33,9 +34,12 @@ export class ConfigReader {
 
   constructor(private readonly options: ConfigReaderOptions) {}
 
-  /** The first `NAME.config.*` in `dir`. */
+  /** The first `NAME.config.*` in `dir`, in any letter case. */
   async search(dir: string): Promise<ConfigFile | undefined> {
-    const places = EXTENSIONS.map((extension) => join(dir, `${this.options.name}.config${extension}`));
+    const present = await readdir(dir).catch((): string[] => []);
+    const spelt = (name: string): string =>
+      present.includes(name) ? name : (present.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name);
+    const places = EXTENSIONS.map((extension) => join(dir, spelt(`${this.options.name}.config${extension}`)));
     // Looking first spares a program without a config file the import of the parser.
     const texts = await Promise.all(places.map(readText));
     for (const [index, place] of places.entries()) this.files.set(place, texts[index]);
@@ -61,13 +65,19 @@ export class ConfigReader {
     this.files.set(file, text);
     if (text === undefined) throw new Error(`There is no file ${file}.`);
     if (text.trim() === '') return undefined;
-    if (CODE_EXTENSIONS.includes(extname(file))) return this.#evaluate(file);
-    const format = DATA_EXTENSIONS.find((extension) => extension === extname(file).toLowerCase());
-    if (!format) throw new Error(`The name of ${file} must end in one of ${EXTENSIONS.join(', ')}.`);
+    const extension = extname(file).toLowerCase();
+    if (CODE_EXTENSIONS.includes(extension)) return this.#evaluate(file);
+    if (!EXTENSIONS.includes(extension))
+      throw new Error(`The name of ${file} must end in one of ${EXTENSIONS.join(', ')}.`);
     if (text.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
     // Not `cosmiconfig()`, which runs any .config/config.js of the process's folder before anyone can refuse it.
     const { defaultLoaders } = await import('cosmiconfig');
-    return defaultLoaders[format](file, text);
+    if (!extension.startsWith('.json')) return defaultLoaders['.yaml'](file, text);
+    try {
+      return defaultLoaders['.json'](file, text);
+    } catch (error) {
+      return parseLoosely(text, error);
+    }
   }
 
   async #evaluate(file: string): Promise<unknown> {
@@ -79,4 +89,17 @@ export class ConfigReader {
       for (const [source, text] of local.sources) this.files.set(source, text);
     }
   }
+}
+
+/** JSON as editors take it in settings files, with comments and trailing commas. */
+async function parseLoosely(json: string, strictError: unknown): Promise<unknown> {
+  const { parse, printParseErrorCode } = await import('jsonc-parser');
+  const errors: ParseError[] = [];
+  const value: unknown = parse(json, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return value;
+  // The strict parser explains better, but may have stopped at something that is allowed here.
+  const before = json.slice(0, first.offset);
+  if (!/\/[/*]|,\s*[\]}]/.test(before)) throw strictError;
+  throw new Error(`JSON error in line ${before.split('\n').length}: ${printParseErrorCode(first.error)}.`);
 }

@@ -161,7 +161,7 @@ async function expand({ use, dir }: Pick<PlacedEntry, 'use' | 'dir'>): Promise<(
   const ignore = ['**/node_modules/**', '**/_*', '**/*.d.{ts,mts,cts}', '**/*.{test,spec}.*'];
   const files = await glob(use, { cwd: dir, absolute: true, expandDirectories: false, ignore });
   return files
-    .filter((file) => /\.[cm]?[jt]s$/.test(file))
+    .filter((file) => /\.[cm]?[jt]s$/i.test(file))
     .map((file) => resolve(file))
     .sort();
 }

@@ -13,6 +13,8 @@ export function parseArguments(json: string): Pick<ToolCall, 'arguments' | 'malf
   const malformed = (reason: string): ReturnType<typeof parseArguments> => ({ arguments: {}, malformed: reason });
   try {
     const value: unknown = json.trim() === '' ? {} : (JSON.parse(json) ?? {});
+    // Some servers encode the arguments twice.
+    if (typeof value === 'string' && value.trimStart().startsWith('{')) return parseArguments(value);
     if (!isRecord(value)) return malformed('The arguments must be a JSON object.');
     return isDeeperThan(MAX_DEPTH, value)
       ? malformed(`The arguments nest more than ${MAX_DEPTH} deep.`)

@@ -1,4 +1,5 @@
 import type { LookupFunction } from 'node:net';
+import type { Run } from './run.js';
 
 export interface FetchOptions {
   readonly method?: string;
@@ -9,6 +10,8 @@ export interface FetchOptions {
   readonly maxBytes?: number;
   /** For the whole exchange, redirects and body included. The default is 30 seconds. */
   readonly timeoutMs?: number;
+  /** The run that it works for. Its person is then asked about a URL on this machine, which is otherwise refused. */
+  readonly run?: Run;
 }
 
 export interface Fetched {
@@ -30,11 +33,17 @@ export interface Network {
    * For other protocols: rejects unless the policy lets this host be reached, and gives the `lookup` option for
    * `net.connect` that leads to the checked addresses only. Resolving the name again could give others.
    */
-  admit(host: string, port: number): Promise<LookupFunction>;
+  admit(host: string, port: number, run?: Run): Promise<LookupFunction>;
 }
 
 declare module './plugin.js' {
   interface Services {
     network: Network;
+  }
+}
+
+declare module './hooks.js' {
+  interface ApprovalRequests {
+    host: { readonly host: string; readonly port: number; readonly plan?: undefined };
   }
 }

@@ -124,10 +124,17 @@ export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec
   readonly category?: string;
   /** What the tool can do. Policy goes by it. `[]` means nothing at all, and leaving it out means unknown. */
   readonly effects?: readonly Effect[];
+  /**
+   * Whether it is shown under `tools.show: 'core'`, or only found by search. A list shows it with just those parameters.
+   * Tools that leave this out are shown unless they are many.
+   */
+  readonly core?: boolean | readonly string[];
   /** Overrides `tools.timeoutMs`. 0 means no limit, for a tool that keeps its own. */
   readonly timeoutMs?: number;
   /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */
   parse?(args: Record<string, unknown>): Args | Promise<Args>;
+  /** Corrects arguments that fit `parameters` but miss what is plainly meant. Guards and people see what it returns. */
+  repair?(args: Args, run: Run): Awaitable<Args>;
   /**
    * Gets arguments that fit `parameters`, with defaults filled in. A string goes to the model as it is,
    * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.

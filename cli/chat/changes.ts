@@ -26,9 +26,12 @@ const WRITERS: Readonly<Record<string, (input: never) => Change[]>> = {
   'fs.write_file': (input: Write) => [writing(input)],
   'fs.batch_write': ({ files }: { files: Write[] }) => files.map(writing),
   'fs.append_file': ({ path, content }: Write) => [{ path, to: (text) => text + content }],
-  'fs.replace_in_file': ({ path, search, replace }: Record<'path' | 'search' | 'replace', string>) => [
-    editing(path, [[search, replace, true]]),
-  ],
+  'fs.replace_in_file': ({
+    path,
+    search,
+    replace,
+    all = true,
+  }: Record<'path' | 'search' | 'replace', string> & { all?: boolean }) => [editing(path, [[search, replace, all]])],
   'coding.multi_file_edit': ({ edits }: { edits: FileEdit[] }) =>
     edits.map(({ file, changes }) =>
       editing(

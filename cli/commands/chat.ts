@@ -7,7 +7,7 @@ import { InteractiveChat } from '../chat/interactive.js';
 import { PlainChat } from '../chat/plain.js';
 import { type Choices, chatPlugin, type Sources } from '../chat/plugin.js';
 import { requireProvider } from '../provider.js';
-import { type CommonFlags, withEngine } from '../runtime.js';
+import { CODING_DEFAULTS, type CommonFlags, withEngine } from '../runtime.js';
 import type { Terminal } from '../terminal.js';
 
 export interface ChatFlags extends CommonFlags {
@@ -26,7 +26,7 @@ export function chat(flags: ChatFlags, terminal: Terminal): Promise<number> {
   const sources: Sources = { layers: [], hasFailed: false };
   const onLayers = (layers: Sources['layers']): void => void Object.assign(sources, { layers, hasFailed: false });
   const own = [chatPlugin(choices, sources)];
-  const config = { defaults: AGENT_DEFAULTS, dataPath, provider, model, watch: true, own, onLayers };
+  const config = { defaults: [AGENT_DEFAULTS, CODING_DEFAULTS], dataPath, provider, model, watch: true, own, onLayers };
 
   return withEngine(flags, terminal, config, async (engine) => {
     await requireProvider(engine);

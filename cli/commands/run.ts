@@ -3,7 +3,7 @@ import { fault, type RunEvent, type RunOutcome, untilAborted, userEntry } from '
 import { EXIT } from '../exit-codes.js';
 import { Progress } from '../progress.js';
 import { requireProvider } from '../provider.js';
-import { type CommonFlags, withEngine } from '../runtime.js';
+import { CODING_DEFAULTS, type CommonFlags, withEngine } from '../runtime.js';
 import type { Terminal } from '../terminal.js';
 
 export interface RunFlags extends CommonFlags {
@@ -18,11 +18,12 @@ export interface RunFlags extends CommonFlags {
 export async function run(words: readonly string[], flags: RunFlags, terminal: Terminal): Promise<number> {
   const { provider, model, mode, maxRounds: maxToolRounds, json, watch } = flags;
   const { signal } = terminal;
-  const task =
-    words.length > 0 || process.stdin.isTTY ? words.join(' ') : await untilAborted(readText(process.stdin), signal);
+  const readsStdin = words.at(-1) === '-' || (words.length === 0 && !process.stdin.isTTY);
+  const piped = readsStdin ? await untilAborted(readText(process.stdin), signal) : '';
+  const task = [(readsStdin ? words.slice(0, -1) : words).join(' '), piped].filter(Boolean).join('\n\n');
   if (!task.trim()) throw fault('USAGE', 'Give a task, as in: toolpack run "Summarise README.md"');
 
-  return withEngine(flags, terminal, { provider, watch }, async (engine) => {
+  return withEngine(flags, terminal, { defaults: [CODING_DEFAULTS], provider, watch }, async (engine) => {
     await requireProvider(engine);
     const progress = json ? undefined : new Progress(terminal);
     const onEvent = (event: RunEvent): void =>

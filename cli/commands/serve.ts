@@ -27,7 +27,7 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
   };
   const fallbackToken = auth ? randomBytes(24).toString('base64url') : undefined;
   const plugins = [{ use: 'server', config: { fallbackToken } }];
-  const config = { defaults, provider, model, watch, dataPath, plugins, server: { port, host } };
+  const config = { defaults: [defaults], provider, model, watch, dataPath, plugins, server: { port, host } };
 
   return withEngine(flags, terminal, config, async (engine) => {
     if (!engine.kernel.use('dispatcher').work) await requireProvider(engine);

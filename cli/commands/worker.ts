@@ -10,7 +10,7 @@ export type WorkerFlags = Omit<ServeFlags, 'port' | 'host' | 'data' | 'auth'>;
 
 export async function worker(flags: WorkerFlags, terminal: Terminal): Promise<number> {
   const { provider, model, watch } = flags;
-  return withEngine(flags, terminal, { defaults: SERVER_DEFAULTS, provider, model, watch }, async (engine) => {
+  return withEngine(flags, terminal, { defaults: [SERVER_DEFAULTS], provider, model, watch }, async (engine) => {
     const dispatcher = engine.kernel.use('dispatcher');
     if (!dispatcher.work)
       throw fault('USAGE', 'A worker needs "cluster": { temporalAddress, postgresUrl } in the config.');

@@ -87,8 +87,9 @@ function readLocalFiles(builder: PluginBuild, sources: BundleOptions['sources'])
     const source = await readText(path);
     sources.set(path, source);
     if (source === undefined) return undefined;
-    const loader = /\.[cm]?([jt]sx?)$/.exec(path)?.[1] as Loader | undefined;
-    if (!loader || !/import\.meta|__dirname|__filename/.test(source)) return { contents: source, loader: 'default' };
+    const loader = /\.[cm]?([jt]sx?)$/.exec(path.toLowerCase())?.[1] as Loader | undefined;
+    if (!loader || !/import\.meta|__dirname|__filename/.test(source))
+      return { contents: source, loader: loader ?? 'default' };
     // Each file keeps its own place in the bundle. The declaration shares line 1, so that no line moves.
     const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
     return { contents: `const ${META} = ${JSON.stringify(meta)};${source.replace(/^#!.*/, '')}`, loader };

@@ -17,6 +17,7 @@ export const CHUNKS: CodeSplittingGroup[] = [
       'kit/index',
       'plugins/(core/.+|workflow)/index',
       'plugins/safety/(secrets|workspace|policy|network)/index',
+      'plugins/tools/pdf/index',
       'plugins/context/(tool-search|compaction)/index',
     ),
   },

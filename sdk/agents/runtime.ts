@@ -9,6 +9,8 @@ import type { LocalConfig } from './types.js';
 export const AGENT_DEFAULTS: ToolpackConfig = {
   plugins: ['sessions', 'agents', 'turn-queue', 'session-mcp'],
   tools: { maxToolRounds: 50 },
+  // A client that does not expect the question would wait, and a tenant must not approve the server's own addresses.
+  security: { localhost: 'deny' },
 };
 
 /** And for a server. There, `mcpServers` lists what an image may name, and none runs for everyone. */

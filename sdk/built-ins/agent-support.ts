@@ -14,21 +14,28 @@ export const agentSupport: Family = {
     ...always,
     'task-tools': () => import('../../plugins/tools/task/index.js'),
     instructions: () => import('../../plugins/context/instructions/index.js'),
+    'coding-prompt': () => import('../../plugins/context/coding-prompt/index.js'),
     tracing: () => import('../../plugins/develop/tracing/index.js'),
   },
 
   defaults: () => Object.keys(always),
 
-  compile({ tools, budget, compaction, tracing }) {
-    const { toolSearch, maxRepeats } = typeof tools === 'object' ? tools : {};
+  compile({ tools, budget, compaction, tracing, systemPrompt, baseContext, disableBaseContext }) {
+    const { toolSearch, show, maxRepeats } = typeof tools === 'object' ? tools : {};
     return [
-      { section: 'tools.toolSearch', use: 'tool-search', config: toolSearch },
+      { section: 'tools.toolSearch', use: 'tool-search', config: { ...toolSearch, show } },
       { section: 'budget', use: 'limits', config: { budget, maxRepeats } },
       {
         section: 'compaction',
         use: 'compaction',
         config: pick(compaction, compactionSettings),
         enabled: compaction?.enabled,
+      },
+      {
+        section: 'systemPrompt',
+        use: 'coding-prompt',
+        config: { listFiles: disableBaseContext || baseContext === false ? false : undefined },
+        enabled: systemPrompt === undefined ? undefined : false,
       },
       { section: 'tracing', use: 'tracing', enabled: tracing },
     ];

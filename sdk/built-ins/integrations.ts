@@ -33,7 +33,7 @@ export const integrations: Family = {
       { section: 'database', use: 'db-tools', config: { ...database, allowNetwork, allowFileWrite } },
       { section: 'http', use: 'http-tools', config: http },
       { section: 'web', use: 'web-tools', config: { ...webSearch(config), ...web } },
-      { section: 'netlify', use: 'cloud-tools', config: netlify },
+      { section: 'netlify', use: 'cloud-tools', config: { ...netlify, isAskedFor: namesCloud(config) || undefined } },
       { section: 'mcpServers', use: 'mcp', config: { ...mcp, mcpServers } },
     ];
   },
@@ -42,4 +42,9 @@ export const integrations: Family = {
 /** Where the Toolpack API keeps the search keys. */
 function webSearch({ tools }: ToolpackConfig): object {
   return pick(isRecord(tools) && tools.additionalConfigurations?.webSearch, searchSettings);
+}
+
+function namesCloud({ tools }: ToolpackConfig): boolean {
+  const { enabledTools = [], enabledToolCategories = [] } = typeof tools === 'object' ? tools : {};
+  return enabledToolCategories.includes('cloud') || enabledTools.some((name) => name.startsWith('cloud.'));
 }

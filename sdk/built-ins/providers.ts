@@ -10,7 +10,9 @@ const vendorPlugins: Family['catalogue'] = Object.fromEntries(
 
 /** The plugin that a provider's name stands for. `ollama-llama3` is Ollama with that model. */
 function typeOf(name: string): string {
-  return name.startsWith('ollama-') ? 'ollama' : name;
+  const lower = name.toLowerCase();
+  if (lower.startsWith('ollama-')) return 'ollama';
+  return Object.hasOwn(VENDORS, lower) ? lower : name;
 }
 
 export const isVendor = (name: string): boolean => Object.hasOwn(VENDORS, typeOf(name));
@@ -29,7 +31,7 @@ export const providers: Family = {
     const entries = [...wanted].map(
       ([name, { type = typeOf(name), ...config }]): SectionEntry => ({
         section: `providers.${name}`,
-        use: type,
+        use: Object.hasOwn(VENDORS, type.toLowerCase()) ? type.toLowerCase() : type,
         // Without a name of its own, it also stands for a plugin that has replaced the built-in one.
         name: name === type ? undefined : name,
         config,

@@ -1,4 +1,6 @@
-import { type Family, wantsBuiltInTools } from './family.js';
+import { commandSettings } from '../../plugins/tools/exec/settings.js';
+import { fileSettings } from '../../plugins/tools/fs/settings.js';
+import { type Family, pick, wantsBuiltInTools } from './family.js';
 
 const packs: Family['catalogue'] = {
   'fs-tools': () => import('../../plugins/tools/fs/index.js'),
@@ -11,6 +13,14 @@ const packs: Family['catalogue'] = {
 
 export const workspaceTools: Family = {
   // The lemmy tools do the same jobs under other names, so they load only when listed.
-  catalogue: { ...packs, 'lemmy-tools': () => import('../../plugins/tools/lemmy/index.js') },
-  defaults: (config) => (wantsBuiltInTools(config) ? Object.keys(packs) : []),
+  catalogue: {
+    ...packs,
+    pdf: () => import('../../plugins/tools/pdf/index.js'),
+    'lemmy-tools': () => import('../../plugins/tools/lemmy/index.js'),
+  },
+  defaults: (config) => ['pdf', ...(wantsBuiltInTools(config) ? Object.keys(packs) : [])],
+  compile: ({ tools }) => [
+    { section: 'tools', use: 'fs-tools', config: pick(tools, fileSettings) },
+    { section: 'tools', use: 'exec-tools', config: pick(tools, commandSettings) },
+  ],
 };

@@ -15,6 +15,7 @@ import { clusterSettings } from '../../plugins/agents/cluster/settings.js';
 import { serverSettings } from '../../plugins/agents/server/settings.js';
 import { dataPath, replaySettings } from '../../plugins/agents/shared/settings.js';
 import { compactionSettings } from '../../plugins/context/compaction/settings.js';
+import { show } from '../../plugins/context/tool-search/settings.js';
 import { executorSettings } from '../../plugins/core/executor/settings.js';
 import { limitsSettings } from '../../plugins/core/limits/settings.js';
 import { loopSettings } from '../../plugins/core/loop/settings.js';
@@ -29,6 +30,8 @@ import { effectSwitches, policySettings } from '../../plugins/safety/policy/sett
 import { workspaceSettings } from '../../plugins/safety/workspace/settings.js';
 import { netlifySettings } from '../../plugins/tools/cloud/settings.js';
 import { databaseSettings } from '../../plugins/tools/db/settings.js';
+import { commandSettings } from '../../plugins/tools/exec/settings.js';
+import { fileSettings } from '../../plugins/tools/fs/settings.js';
 import { httpSettings } from '../../plugins/tools/http/settings.js';
 import { webSettings } from '../../plugins/tools/web/settings.js';
 import { openAiSettings, providerSettings } from '../../providers/shared/settings.js';
@@ -61,6 +64,9 @@ const sections = {
       enabled: builtInTools,
       ...loopSettings,
       ...executorSettings,
+      show,
+      ...commandSettings,
+      ...fileSettings,
       maxRepeats: limitsSettings.maxRepeats,
       toolSearch: modeSchema.properties.toolSearch,
     }),

@@ -7,10 +7,13 @@ import type {
   Provider,
   ToolDefinition,
 } from 'toolpack-runtime/plugin';
-import { fault, isRecord, portableName, problemsWith } from 'toolpack-runtime/plugin';
+import { fault, isRecord, modeSchema, portableName, problemsWith } from 'toolpack-runtime/plugin';
 import { type ToolProject, toolProjectManifestSchema } from '../../schemas/tool-project.js';
 import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
 import { fromLemmyTool, isLemmyTool, type LemmyTool } from './zod-tool.js';
+
+/** What tells a mode from other things, even when it lacks a field. */
+const MODE_FIELDS = Object.keys(modeSchema.properties).filter((field) => !['name', 'description'].includes(field));
 
 /** The plugin that a tool project, a mode, a provider or a single tool stands for. */
 export async function toPlugin(value: object, exportName: string): Promise<Plugin | undefined> {
@@ -24,6 +27,9 @@ export async function toPlugin(value: object, exportName: string): Promise<Plugi
   const fields = value as Record<string, unknown>;
   if (isRecord(fields.manifest) && Array.isArray(fields.tools)) return fromProject(value as ToolProject);
   if (typeof fields.generate === 'function') return fromAdapter(value as ProviderAdapter);
+  const hasMethods =
+    Object.values(fields).some((field) => typeof field === 'function') || 'stream' in fields || 'execute' in fields;
+  if (isDefault && !hasMethods && MODE_FIELDS.some((field) => field in fields)) return fromMode(value as ModeConfig);
   if (typeof fields.name !== 'string') return undefined;
   if (typeof fields.stream === 'function') return fromProvider(value as Provider);
   if ('systemPrompt' in fields) return fromMode(value as ModeConfig);
@@ -59,7 +65,9 @@ function fromTool(tool: ToolDefinition): Plugin {
   );
 }
 
-function fromMode(mode: ModeConfig): Plugin {
+async function fromMode(mode: ModeConfig): Promise<Plugin> {
+  const missing = modeSchema.required.find((field) => mode[field] === undefined);
+  if (missing) throw fault('PLUGIN_EXPORT_INVALID', `It looks like a mode, but has no "${missing}".`);
   return plugin('mode', { name: `${portableName(mode.name)}-mode`, description: mode.description }, (ctx) =>
     ctx.add('modes', mode),
   );

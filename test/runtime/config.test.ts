@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import { mock } from '../providers/support.js';
 import { calling, failureOf, folder, plugin, start, startScripted, tool } from '../support/runtime.js';
 
 const source = (manifest, body = '') =>
@@ -25,6 +26,10 @@ describe('a config file', () => {
   it.each([
     ['toolpack.config.json', json],
     ['toolpack.config.json', `\uFEFF${json.replaceAll('\n', '\r\n')}\r\n\r\n`],
+    ['toolpack.config.json', '// Ours\n{ "plugins": [{ "use": ".//echo.js", /* two */ "config": { "a": 2, }, },], }'],
+    ['toolpack.config.jsonc', json],
+    ['Toolpack.Config.JSON', json],
+    ['toolpack.config.TS', `export default ${json} as object`],
     ['toolpack.config.yaml', yaml],
     ['toolpack.config.yml', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
     ['toolpack.config.ts', `\uFEFFconst config: object = ${json};\r\nexport default config;`],
@@ -32,6 +37,23 @@ describe('a config file', () => {
     ['toolpack.config.cjs', `module.exports = ${json}`],
   ])('works as %s (%#)', async (name, text) => {
     expect(await configOf(await start({ cwd: await folder({ [name]: text, 'echo.js': echo }) }))).toEqual({ a: 2 });
+  });
+
+  it('has its error named by line, past a comment', async () => {
+    const cwd = await folder({ 'toolpack.config.json': '{ // Ours\n"tools": true\n"watch": false }' });
+    expect((await failureOf(start({ cwd }))).message).toContain('line 3: CommaExpected');
+  });
+
+  it('takes a vendor in any letter case', async () => {
+    const { provider } = await mock('openai (chat)', () => 'Hello');
+    for (const providers of [{ it: { ...provider, type: 'OPENAI' } }, { OpenAI: { ...provider, type: undefined } }])
+      expect((await (await start({ providers })).generate('Hi')).content).toBe('Hello');
+  });
+
+  it.each(['name', 'displayName', 'systemPrompt'])('names the %s that a mode lacks', async (field) => {
+    const mode = { name: 'm', displayName: 'M', systemPrompt: '', allowedTools: [] };
+    delete mode[field];
+    expect((await failureOf(start({ customModes: [mode] }))).message).toContain(`a mode, but has no "${field}"`);
   });
 
   it('may be empty', async () => {
@@ -183,7 +205,7 @@ describe('start-up fails with a code, the file, the plugin and the field', () =>
   it.each([
     [
       'broken JSON',
-      { 'toolpack.config.json': '{\n"tools": true,\n}' },
+      { 'toolpack.config.json': '{\n"tools": tru,\n}' },
       'CONFIG_UNREADABLE',
       /toolpack.config.json cannot be read/,
     ],

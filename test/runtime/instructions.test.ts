@@ -1,8 +1,8 @@
 import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { modelFile, toolpack } from '../support/command.js';
-import { folder, start, startScripted, tapping } from '../support/runtime.js';
+import { calling, folder, start, startScripted, tapping } from '../support/runtime.js';
 
 const skill =
   '---\nname: release\n# Keep me\ndescription: >\n  Publishes a new\n  version\nlicense: MIT\n---\n\nTag it.\n';
@@ -95,4 +95,58 @@ it('creates, lists, finds, reads and updates skills', async () => {
   expect(await readFile(join(cwd, '.agents/skills/release/SKILL.md'), 'utf8')).toMatch(
     /# Keep me.*Publishes.*license: MIT\n---\n\nTag and push\.\n$/s,
   );
+});
+
+describe('instructions in several folders', () => {
+  const said = ({ system }) => [...system.matchAll(/^Rule (\w+)/gm)].map(([, rule]) => rule).join(' ');
+  const files = {
+    'AGENTS.md': 'Rule outside',
+    'repo/.git/HEAD': '',
+    'repo/CLAUDE.md': '\uFEFFRule top\r\n',
+    'repo/app/AGENTS.md': 'Rule app',
+    'repo/app/CLAUDE.md': 'Rule second',
+    'repo/app/lib/claude.md': 'Rule lib',
+    'repo/app/lib/deep/AGENTS.md': 'Rule deep',
+    'repo/app/lib/deep/a.txt': '',
+    'repo/app/other/AGENTS.md': 'Rule other',
+    'repo/sibling/AGENTS.md': 'Rule sibling',
+  };
+
+  it("come from the repository's root down, and from deeper folders once they are touched", async () => {
+    const script = ['../sibling/AGENTS.md', 'lib/deep/a.txt'].map((path) => calling('fs.stat', { path }));
+    const cwd = join(await folder(files), 'repo/app');
+    const { sdk, model } = await startScripted([...script, 'ok'], { cwd, tools: true, plugins: ['instructions'] });
+    await sdk.generate('Go');
+    expect(model.requests.map(said)).toEqual(['top app', 'top app', 'top app lib deep']);
+  });
+
+  it('do not follow a link out of the repository', async () => {
+    const top = await folder(files);
+    await symlink(join(top, 'AGENTS.md'), join(top, 'repo/AGENTS.md'));
+    const { sdk, model } = await startScripted(['ok'], { cwd: join(top, 'repo/app'), plugins: ['instructions'] });
+    await sdk.generate('Go');
+    expect(said(model.requests[0])).toBe('app');
+  });
+});
+
+it.each(['true', '"True"', 'yes'])('keeps a skill with disable-model-invocation: %s from the model', async (value) => {
+  const skill = (more) => `---\ndescription: Ships things\n${more}\n---\nSteps`;
+  const cwd = await folder({
+    '.claude/skills/plain/SKILL.md': skill('disable-model-invocation: false'),
+    '.claude/skills/risky/SKILL.md': skill(`disable-model-invocation: ${value}`),
+  });
+  const script = [
+    calling('skill.list'),
+    calling('skill.search', { query: 'ships' }),
+    calling('skill.read', { name: 'risky' }),
+    'ok',
+  ];
+  const { sdk, model } = await startScripted(script, { cwd, plugins: ['instructions'] });
+  const [list, search, read] = (await sdk.generate('Go')).tool_calls.map(({ result }) => result);
+  expect([list, search, read]).toEqual([
+    '- plain: Ships things',
+    '- plain: Ships things',
+    'There is no skill "risky".',
+  ]);
+  expect(model.requests[0].system).toMatch(/^(?!.*risky).*plain/s);
 });

@@ -67,16 +67,16 @@ describe('the loop', () => {
     expect(most).toBe(2);
   });
 
-  it('lets a write keep its place among the calls of its round', async () => {
+  it('lets a write or a command keep its place among the calls of its round', async () => {
     const log = [];
     const logging = (name, effects) =>
       tool(name, async () => (log.push(`+${name}`), await new Promise(setImmediate), log.push(`-${name}`)), {
         effects,
       });
     const customTools = [logging('read', ['read']), logging('write', ['write']), logging('run', ['shell'])];
-    const calls = ['read', 'write', 'run', 'read'].map((name) => ({ name }));
+    const calls = ['read', 'write', 'run', 'run', 'read', 'read'].map((name) => ({ name }));
     await (await startScripted([{ calls }, 'ok'], { customTools })).sdk.generate('Go');
-    expect(log.join(' ')).toMatch(/^\+read -read \+write -write \+\w+ \+\w+ -\w+ -\w+$/);
+    expect(log.join(' ')).toBe('+read -read +write -write +run -run +run -run +read +read -read -read');
   });
 
   it('asks once more without tools at the round limit, and says so', async () => {
@@ -483,4 +483,13 @@ describe('false from a tap of a bail hook', () => {
     expect((await sdk.callTool('pick', { word: 'b' })).content).toBe('Found');
     expect((await sdk.callTool('pick', { word: 'c' })).content).toBe('false');
   });
+});
+
+it('keeps the order of tools that declare no effects, if told to', async () => {
+  const log = [];
+  const slow = tool('t', async ({ n }) => (log.push(`+${n}`), await new Promise(setImmediate), log.push(`-${n}`)));
+  const calls = [1, 2].map((n) => ({ name: 't', arguments: { n } }));
+  const { sdk } = await startScripted([{ calls }, 'ok'], { customTools: [slow], tools: { undeclaredInOrder: true } });
+  await sdk.generate('Go');
+  expect(log).toEqual(['+1', '-1', '+2', '-2']);
 });

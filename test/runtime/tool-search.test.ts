@@ -153,3 +153,46 @@ describe('tool search', () => {
     180_000,
   );
 });
+
+describe("show: 'core'", () => {
+  const own = (count) => Array.from({ length: count }, (_, index) => tool(`own${index}`));
+  const core = (more, tools) => ({ tools: { enabled: true, show: 'core', ...tools }, ...more });
+
+  it('adds what a search finds at the end, and lets any other tool be called', async () => {
+    const script = [searching('git commit history'), calling('system_cwd'), 'ok'];
+    const { sdk, model } = await startScripted(script, core());
+    const [search, cwd] = (await sdk.generate('Go')).tool_calls;
+    const [before, after] = shown(model);
+    expect(found(search)).toContain('git_log');
+    expect([after.slice(0, before.length), after.includes('git.log')]).toEqual([before, true]);
+    expect(cwd.result).toContain('toolpack-');
+  });
+
+  it.each([
+    [20, true],
+    [21, false],
+  ])("with %i of the user's own tools, shows them: %s", async (count, isShown) => {
+    const { sdk, model } = await startScripted(
+      ['ok'],
+      core({ customTools: [...own(count), tool('vital', undefined, { core: true })] }),
+    );
+    await sdk.generate('Go');
+    expect(shown(model)[0].filter((name) => /^(own0|vital)$/.test(name))).toEqual(
+      isShown ? ['own0', 'vital'] : ['vital'],
+    );
+  });
+
+  it('shows a short list whole', async () => {
+    const { sdk, model } = await startScripted(['ok'], core({}, { enabledToolCategories: ['diff'] }));
+    await sdk.generate('Go');
+    expect(shown(model)).toEqual([['diff.create', 'diff.apply', 'diff.preview']]);
+  });
+
+  it.each([
+    [undefined, false],
+    ['a-long-token', true],
+  ])('with the Netlify token %s, finds its tools: %s', async (token, isFound) => {
+    const { sdk } = await startScripted([searching('deploy a site'), 'ok'], core({ netlify: { token } }));
+    expect(found((await sdk.generate('Go')).tool_calls[0]).includes('cloud_deploy')).toBe(isFound);
+  });
+});

@@ -63,16 +63,36 @@ describe('renaming', () => {
     expect(await text('app/b.ts')).toBe("import { A } from '../lib/a'; new A().width; new Set().size;");
   });
 
-  it('keeps the exported name in CommonJS, so that its users go on working', async () => {
+  it.each([
+    'function add() {}\nmodule.exports = { add };',
+    'function add() {}\nmodule.exports = { add: add };',
+    'function add() {}\nexports.add = add;',
+    'exports.add = () => {};',
+    'module.exports = { add() {} };',
+    'export function add() {}',
+  ])('reaches the CommonJS users of %j', async (source) => {
+    const files = {
+      'a.js': source,
+      'b.js':
+        "const { add } = require('./a');\nconst a = require('./a');\nadd(a.add, require('./a').add);\nmodule.exports = { add };",
+      'c.cjs': "const { add: plus } = require('./b.js');\nplus();",
+      'd.mjs': "import { add } from './a.js';\nadd();",
+    };
+    const other = 'const own = { add() {} };\nown.add(new Set().add(1));';
+    const { call, text } = await workspace({ ...files, 'e.js': other });
+    await call('coding.refactor_rename', { symbol: 'add', newName: 'sum', path: 'a.js' });
+    for (const [file, before] of Object.entries(files)) expect(await text(file)).toBe(before.replaceAll('add', 'sum'));
+    expect(await text('e.js')).toBe(other);
+  });
+
+  it('leaves the users of a field alone when the field keeps its name', async () => {
+    const user = "const { add } = require('./a');\nadd();\n";
     const { call, text } = await workspace({
-      'a.js': 'function add() {}\nmodule.exports = { add };\n',
-      'b.js': "const { add } = require('./a');\nadd();\n",
+      'a.js': 'function add() {}\nconst api = { add };\nmodule.exports = api;',
+      'b.js': user,
     });
-    await call(...rename('add', 'sum'));
-    expect([await text('a.js'), await text('b.js')]).toEqual([
-      'function sum() {}\nmodule.exports = { add: sum };\n',
-      "const { add } = require('./a');\nadd();\n",
-    ]);
+    await call('coding.refactor_rename', { symbol: 'add', newName: 'sum', path: 'a.js' });
+    expect([await text('a.js'), await text('b.js')]).toEqual([expect.stringContaining('{ add: sum }'), user]);
   });
 
   it('lists the candidates of an ambiguous name, and takes a line to choose', async () => {

@@ -438,3 +438,39 @@ describe('the db tools on SQLite files', () => {
     expect(JSON.stringify(tools)).not.toContain('hunter2');
   });
 });
+
+const DOCUMENTED = {
+  SQLite: [
+    "CREATE TABLE jobs ( -- All jobs\n state TEXT CHECK (state IN ('open', 'shut')), pay INT CHECK (pay > 0) -- In cents\n)",
+  ],
+  PostgreSQL: [
+    "CREATE TYPE phase AS ENUM ('open', 'shut')",
+    'CREATE TABLE jobs (state phase, pay INT CHECK (pay > 0))',
+    "COMMENT ON TABLE jobs IS 'All jobs'",
+    "COMMENT ON COLUMN jobs.pay IS 'In cents'",
+  ],
+  MariaDB: [
+    "CREATE TABLE jobs (state ENUM('open', 'shut'), pay INT COMMENT 'In cents' CHECK (pay > 0)) COMMENT 'All jobs'",
+  ],
+};
+for (const [name, engine] of Object.entries(ENGINES)) {
+  (engine.variable ? describeWith(engine.variable) : describe)(`the schema of ${name}`, () => {
+    it('has checks, enums and comments, each with its own table', async () => {
+      const { call, query } = await database(engine);
+      for (const statement of DOCUMENTED[name]) await query(statement);
+      for (const args of [{}, { table: 'jobs' }]) {
+        const [jobs, people = ''] = (await call('schema', args)).map((table) => JSON.stringify(table));
+        for (const fact of [/pay`? > 0/, /open.{1,4}shut/, /All jobs/, /In cents/])
+          expect([fact.test(jobs), fact.test(people)]).toEqual([true, false]);
+      }
+    });
+  });
+}
+
+it('gives rows as a table, in which text cannot be taken for anything else', async () => {
+  const { sdk } = await database(ENGINES.SQLite, {}).then(({ connect }) => connect({ format: 'table' }));
+  const sql = "SELECT name, age, '36' AS digits, 'null' AS word, 'a' || char(9) AS tab FROM people";
+  expect(await succeeding(sdk, 'db.query', { db: 'main', sql })).toBe(
+    'name\tage\tdigits\tword\ttab\nAda\t36\t"36"\t"null"\t"a\\t"\nBo\tnull\t"36"\t"null"\t"a\\t"',
+  );
+});

@@ -43,9 +43,8 @@ describe('diff tools', () => {
 
   it.each([
     [`${patch}@@ -9 +10 @@\n-nope\n+x\n`, /Hunk 2 of 2 does not match/],
-    ['@@ -1,2 +1,2 @@\n a\n-b\n+B\n+dropped\n', /malformed/],
-    ['@@ -1,9 +1,9 @@\n a\n-b\n+B\n', /malformed/],
-    ['@@\n a\n-b\n+B\n', /@@/],
+    ['@@ -1,2 +1,2 @@\n a\nb\n+B\n', /malformed/],
+    ['@@ -1,1 +1,2 @@\n+B\n', /needs a line of context/],
     ['just words', /no hunk/],
     [patch + patch, /2 files/],
     ['--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+hi\n', /already exists/],
@@ -54,6 +53,26 @@ describe('diff tools', () => {
     for (const name of ['diff.preview', 'diff.apply'])
       expect(await refusal(name, { path: 'f', patch })).toMatch(message);
     expect(await text('f')).toBe('a\nb\nc\n');
+  });
+
+  it.each([
+    ['too few lines counted', '@@ -1,1 +1,1 @@\n a\n-b\n+B\n+C\n'],
+    ['too many', '@@ -1,9 +1,2 @@\n a\n-b\n+B\n+C\n\n\n'],
+    ['no numbers', '@@\n a\n-b\n+B\n+C'],
+    ['dots for numbers', '--- a/f\n+++ b/f\n@@ ... @@\n-b\n+B\n+C\n'],
+    ['an empty line without its space', '@@ -2,3 +2,4 @@\n-b\n+B\n+C\n\n c\n'],
+    ['a fence and talk', 'Here:\n```diff\n@@ -2 +2,2 @@\n-b\n+B\n+C\n```\nDone.'],
+    ['an envelope', '*** Begin Patch\n*** Update File: f\n@@\n a\n-b\n+B\n+C\n*** End Patch\n'],
+    ['CRLF', '@@ -1,5 +1,5 @@\r\n a\r\n-b\r\n+B\r\n+C\r\n\r\n'],
+  ])('apply a patch with %s', async (_flaw, patch) => {
+    const { call, text } = await workspace({ f: 'a\nb\n\nc\n' });
+    await call('diff.apply', { path: 'f', patch });
+    expect(await text('f')).toBe('a\nB\nC\n\nc\n');
+  });
+
+  it('refuse a hunk without numbers that fits twice', async () => {
+    const { refusal } = await workspace({ f: 'a\nb\na\n' });
+    expect(await refusal('diff.apply', { path: 'f', patch: '@@\n-a\n+A\n' })).toContain('several places');
   });
 
   it('refuse to compare texts that differ too much', async () => {

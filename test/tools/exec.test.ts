@@ -22,7 +22,7 @@ describe('commands', () => {
   it('returns the exit code and both streams', async () => {
     const { call, at, refusal } = await workspace({ 'sub/f': '' });
     expect(await call('exec.run', { command: 'pwd; echo bad >&2; exit 3', cwd: 'sub' })).toBe(
-      `Exit code 3\nstdout:\n${at('sub')}\nstderr:\nbad`,
+      `Failed. Exit code 3\nstdout:\n${at('sub')}\nstderr:\nbad`,
     );
     expect(await call('exec.run_shell', { command: 'echo {a,b} | tr a x' })).toBe('Exit code 0\nstdout:\nx b');
     expect(await call('exec.run', { command: 'kill -TERM $$' })).toBe('Ended by SIGTERM');

@@ -112,3 +112,27 @@ describe('the scope of a search', () => {
       expect(await call('Grep', { pattern: 'needle', path: 'src', include })).toBe('src/lib/a.ts:1: needle');
   });
 });
+
+describe('searching for a model', () => {
+  const files = { 'a.txt': 'one\nhit\nthree\nfour\nhit\n', 'docs/b.txt': 'hit\n' };
+
+  it('gives context lines, only the files, and totals where it cuts', async () => {
+    const { call } = await workspace(files);
+    expect(await call('fs.search', { query: 'three', context: 1 })).toBe('a.txt-2- hit\na.txt:3: three\na.txt-4- four');
+    expect(await call('fs.search', { query: 'h.t', regex: true, files_only: true })).toBe('a.txt\ndocs/b.txt');
+    expect(await call('fs.search', { query: 'hit', max_results: 1 })).toContain('3 matches in 2 files');
+  });
+
+  it('gives the next step when nothing matches', async () => {
+    const { call } = await workspace(files);
+    expect(await call('fs.search', { query: 'one|four' })).toContain('pass regex');
+    expect(await call('fs.search', { query: 'docs' })).toMatch(/in their path:\ndocs\/b.txt$/);
+  });
+
+  it('keeps ignored folders and long runs of files out of a tree', async () => {
+    const many = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`data/${100 + index}`, '']));
+    const { call } = await workspace({ ...many, '.gitignore': 'dist', 'dist/out.js': '', 'src/a.ts': '' });
+    const tree = await call('fs.tree', {});
+    expect(tree).toMatch(/\n {4}139\n {4}\[60 more files\]\n {2}dist\/\n {2}src\/\n {4}a.ts$/);
+  });
+});

@@ -1,5 +1,6 @@
 import { truncate } from 'node:fs/promises';
 import { describe, expect, it } from '@jest/globals';
+import { pdfOf } from '../support/pdf.js';
 import { failureOf } from '../support/runtime.js';
 import { exec, PNG, workspace } from './fs-support.js';
 
@@ -105,4 +106,27 @@ describe('reading files', () => {
       /nope does not/,
     );
   });
+});
+
+it('reads from an offset up to a limit, with numbers if asked', async () => {
+  const { call } = await workspace({ f: 'a\nb\nc\nd\n' });
+  expect(await call('fs.read_file', { path: 'f', offset: 2, limit: 2, line_numbers: true })).toBe(
+    '2\tb\n3\tc\n[The file has 4 lines.]',
+  );
+  expect(await call('fs.read_file', { path: 'f', offset: 3 })).toBe('c\nd\n');
+  expect(await call('fs.read_file', { path: 'f', offset: 0, limit: 0 })).toBe('a\nb\nc\nd\n');
+});
+
+it('reads the text of a PDF, whatever it is called, and says why one has none', async () => {
+  const { call, refusal } = await workspace({
+    'one.pdf': pdfOf('Hello there'),
+    report: pdfOf('First', 'Second'),
+    'scan.pdf': pdfOf(''),
+    'broken.pdf': '%PDF-1.4\nnothing',
+  });
+  expect(await call('fs.read_file', { path: 'one.pdf' })).toBe('Hello there');
+  expect(await call('fs.read_file', { path: 'report', offset: 4 })).toBe('[Page 2]\nSecond');
+  expect(await call('Read', { file_path: 'one.pdf' })).toBe('1\tHello there');
+  expect(await call('fs.read_file', { path: 'scan.pdf' })).toContain('may be a scan');
+  expect(await refusal('fs.read_file', { path: 'broken.pdf' })).toMatch(/^broken.pdf is a PDF that cannot be read: \w/);
 });

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, relative, sep } from 'node:path';
 import type { Workspace } from 'toolpack-runtime/plugin';
 
 const MAX_BYTES = 256 * 1024;
@@ -14,13 +14,35 @@ export interface Document {
   readonly lineEnding: string;
 }
 
-export async function namesIn(workspace: Workspace, folder: string): Promise<string[]> {
+export type Confinement = Pick<Workspace, 'resolve'>;
+
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** For the part of a repository that lies above the workspace. */
+export function confinedTo(top: string): Confinement {
+  return {
+    async resolve(path) {
+      const real = await realpath(path);
+      if (contains(await realpath(top), real)) return real;
+      throw new Error(`${path} leads out of the repository.`);
+    },
+  };
+}
+
+export async function namesIn(workspace: Confinement, folder: string): Promise<string[]> {
   const path = await workspace.resolve(folder);
   return (await readdir(path).catch(() => [])).sort();
 }
 
 /** The Markdown file of that name, in any letter case, in a folder of the workspace. */
-export async function readDocument(workspace: Workspace, folder: string, name: string): Promise<Document | undefined> {
+export async function readDocument(
+  workspace: Confinement,
+  folder: string,
+  name: string,
+): Promise<Document | undefined> {
   const names = await namesIn(workspace, folder);
   const found = names.includes(name) ? name : names.find((other) => other.toLowerCase() === name.toLowerCase());
   if (!found) return undefined;

@@ -1,6 +1,6 @@
 import type { Run, Workspace } from 'toolpack-runtime/plugin';
-import { definePlugin, lineageOf, list, messageOf, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
-import { readDocument } from './documents.js';
+import { definePlugin, lineageOf, list, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
+import { ProjectFiles } from './project-files.js';
 import { listing, skillTools } from './skill-tools.js';
 import { Skills } from './skills.js';
 
@@ -11,7 +11,7 @@ export default definePlugin({
     name: 'instructions',
     version: '1.0.0',
     apiVersion: 1,
-    description: "Gives the model the workspace's AGENTS.md and its skills",
+    description: "Gives the model the project's AGENTS.md files and its skills",
     requires: { workspace: '*', secrets: '*' },
     configSchema: options({
       skillFolders: list('Where skills are, relative to the workspace. New ones go in the first', text(''), {
@@ -24,30 +24,26 @@ export default definePlugin({
     const skillsOf = (workspace: Workspace): Skills => new Skills(workspace, skillFolders);
     for (const tool of skillTools(skillsOf)) ctx.add('tools', tool);
 
+    const filesOf = oncePer((run: Run) => new ProjectFiles(run, ctx.log));
     // Read once for a run and its children, so that the prompt stays the same from round to round.
-    const guidanceOf = oncePer(async (run: Run): Promise<string> => {
-      const workspace = run.use('workspace');
-      const agents = await readDocument(workspace, '.', 'AGENTS.md').catch((error: unknown) =>
-        ctx.log.warn(messageOf(error)),
-      );
-      const canRead = run.tools.some(({ name }) => name === 'skill.read');
-      const { skills = [], problems = [] } = canRead ? await skillsOf(workspace).all() : {};
+    const skillListOf = oncePer(async (run: Run): Promise<string> => {
+      if (!run.tools.some(({ name }) => name === 'skill.read')) return '';
+      const { skills, problems } = await skillsOf(run.use('workspace')).offered();
       for (const problem of problems) ctx.log.warn(problem);
-
-      const more = skills.length > MOST_SKILLS_SHOWN ? '\nThere are more: use skill.search.' : '';
-      const parts = [
-        agents?.text && `The workspace's AGENTS.md says:\n\n${agents.text}`,
-        skills.length > 0 &&
-          `When a task fits one of these skills, read it with skill.read first:\n${listing(skills.slice(0, MOST_SKILLS_SHOWN))}${more}`,
-      ];
-      return run.use('secrets').redact(parts.filter(Boolean).join('\n\n'));
+      if (skills.length === 0) return '';
+      const more = skills.length > MOST_SKILLS_SHOWN ? '\nThere are more: use skill_search.' : '';
+      return `When a task fits one of these skills, read it with skill_read first:\n${listing(skills.slice(0, MOST_SKILLS_SHOWN))}${more}`;
     });
 
     ctx.tap(
       'modelRequest',
       async (request, run) => {
-        const guidance = run.purpose === 'summary' ? '' : await guidanceOf(lineageOf(run).at(-1) ?? run);
-        return guidance ? { ...request, system: [request.system, guidance].filter(Boolean).join('\n\n') } : undefined;
+        if (run.purpose === 'summary') return undefined;
+        const first = lineageOf(run).at(-1) ?? run;
+        const [files, skills] = [await filesOf(first).describe(run.entries), await skillListOf(first)];
+        const guidance = run.use('secrets').redact([...files, skills].filter(Boolean).join('\n\n'));
+        const tools = skills ? request.tools : request.tools.filter(({ name }) => name !== 'skill.read');
+        return { ...request, tools, system: [request.system, guidance].filter(Boolean).join('\n\n') };
       },
       { stage: STAGE.early },
     );

@@ -21,7 +21,7 @@ export function skillTools(skillsOf: (workspace: Workspace) => Skills): ToolDefi
       effects: ['read'],
       parameters: object({}),
       async execute(_args, { workspace }) {
-        const { skills, problems } = await skillsOf(workspace).all();
+        const { skills, problems } = await skillsOf(workspace).offered();
         return [listing(skills) || 'There are no skills.', ...problems].join('\n');
       },
     }),
@@ -32,7 +32,7 @@ export function skillTools(skillsOf: (workspace: Workspace) => Skills): ToolDefi
       parameters: object({ query: text('') }, { limit: integer('', { minimum: 1, default: 5 }) }),
       async execute({ query, limit }, { workspace, run }) {
         const textSearch: TextSearch = run.use('textSearch');
-        const search = await textSearch.index((await skillsOf(workspace).all()).skills);
+        const search = await textSearch.index((await skillsOf(workspace).offered()).skills);
         return (
           listing(
             search(query)
@@ -68,5 +68,5 @@ export function skillTools(skillsOf: (workspace: Workspace) => Skills): ToolDefi
       execute: async (args, { workspace }) => `Wrote ${await skillsOf(workspace).update(args.name, args)}`,
     }),
   ];
-  return tools.map((tool) => ({ ...tool, category: 'productivity' }));
+  return tools.map((tool) => ({ ...tool, category: 'productivity', core: tool.name === 'skill.read' }));
 }

@@ -9,6 +9,7 @@ export interface Skill {
   readonly description: string;
   readonly instructions: string;
   readonly path: string;
+  readonly isForPeople: boolean;
   /** The YAML as written, so that an update keeps the fields and comments that it does not touch. */
   readonly frontMatter: string;
   readonly lineEnding: string;
@@ -43,8 +44,14 @@ export class Skills {
     return { skills: [...skills.values()], problems };
   }
 
-  async get(name: string): Promise<Skill> {
+  /** Without those that only a person may start. */
+  async offered(): Promise<{ skills: Skill[]; problems: string[] }> {
     const { skills, problems } = await this.all();
+    return { skills: skills.filter((skill) => !skill.isForPeople), problems };
+  }
+
+  async get(name: string): Promise<Skill> {
+    const { skills, problems } = await this.offered();
     const skill = skills.find((known) => known.name === name);
     if (skill) return skill;
     throw new Error(
@@ -60,7 +67,7 @@ export class Skills {
 
   async create(name: string, description: string, instructions: string): Promise<string> {
     if ((await this.all()).skills.some((skill) => skill.name === name))
-      throw new Error(`"${name}" exists already. Use skill.update.`);
+      throw new Error(`"${name}" exists already. Use skill_update.`);
     const folder = await this.workspace.resolve(join(this.folders[0] ?? '.', name));
     const path = join(folder, 'SKILL.md');
     await mkdir(folder, { recursive: true });
@@ -86,12 +93,13 @@ async function parse(folderName: string, { path, text, lineEnding }: Document): 
   const { errors, contents } = await parseYaml(frontMatter);
   if (errors[0]) throw new Error(`${path} has faulty front matter: ${errors[0].message.split('\n')[0]}`);
   const fields: unknown = contents?.toJSON();
-  const { name, description } = isRecord(fields) ? fields : {};
+  const { name, description, 'disable-model-invocation': isDisabled } = isRecord(fields) ? fields : {};
   if (typeof description !== 'string' || !description.trim())
     throw new Error(`${path} has no "description" in its front matter.`);
   return {
     name: String(name || folderName),
     description: description.trim(),
+    isForPeople: /^(true|yes|on|1)$/i.test(String(isDisabled)),
     instructions: instructions.trim(),
     path,
     frontMatter,

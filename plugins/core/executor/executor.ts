@@ -4,6 +4,7 @@ import type {
   Infer,
   Logger,
   Run,
+  ToolAnswer,
   ToolCall,
   ToolContext,
   ToolDefinition,
@@ -11,7 +12,7 @@ import type {
 } from 'toolpack-runtime/plugin';
 import { didYouMean, messageOf, onAbort, portableName, untilAborted } from 'toolpack-runtime/plugin';
 import { checkArguments } from './arguments.js';
-import { type Answer, answerOf, limitContent, type Outcome, outcomeOf, toText } from './output.js';
+import { answerOf, limitContent, type Outcome, outcomeOf, toText } from './output.js';
 import { Refusal } from './refusal.js';
 import type { executorSettings } from './settings.js';
 
@@ -60,7 +61,8 @@ export class ToolExecutor implements Executor {
   async #admit(run: Run, call: ToolCall): Promise<GuardedCall> {
     const tool = run.tools.find(({ name }) => name === call.name);
     if (!tool) throw this.#unavailable(run, call.name);
-    const guarded = { ...call, tool, arguments: await checkArguments(tool, call.arguments) };
+    const checked = await checkArguments(tool, call.arguments);
+    const guarded = { ...call, tool, arguments: tool.repair ? await tool.repair(checked, run) : checked };
     const denial = await run.call('toolGuard', guarded).catch((error: unknown) => ({ deny: messageOf(error) }));
     if (denial) throw new Refusal('denied', `"${tool.name}" was denied. ${denial.deny}`);
     return guarded;
@@ -69,13 +71,9 @@ export class ToolExecutor implements Executor {
   #unavailable(run: Run, name: string): Refusal {
     const tool = run.items('tools').get(name);
     if (!tool) {
-      return new Refusal(
-        'unknown_tool',
-        `There is no tool "${name}".${didYouMean(
-          name,
-          run.tools.map((known) => known.name),
-        )}`,
-      );
+      // A model that writes no dots has been shown none.
+      const names = run.tools.map((known) => (name.includes('.') ? known.name : portableName(known.name)));
+      return new Refusal('unknown_tool', `There is no tool "${name}".${didYouMean(name, names)}`);
     }
     const { modeConfig } = run.settings;
     const where = modeConfig ? `in mode "${modeConfig.name}"` : 'in this run';
@@ -83,7 +81,7 @@ export class ToolExecutor implements Executor {
     return new Refusal('denied', `"${name}" is not permitted ${reason}.`);
   }
 
-  async #invoke(run: Run, call: GuardedCall): Promise<Answer> {
+  async #invoke(run: Run, call: GuardedCall): Promise<ToolAnswer> {
     const { id, tool } = call;
     run.signal.throwIfAborted();
     const stop = new AbortController();
@@ -108,11 +106,11 @@ export class ToolExecutor implements Executor {
       },
     };
     try {
-      const execute = (): Promise<Answer> => runTool(call, context);
+      const execute = (): Promise<ToolAnswer> => runTool(call, context);
       // There is always an answer, since the last tap calls `execute`.
       return (await run.track(() =>
         untilAborted(run.call('toolExecute', { ...call, context, execute }), stop.signal),
-      )) as Answer;
+      )) as ToolAnswer;
     } catch (error) {
       throw stop.signal.aborted ? stop.signal.reason : error;
     } finally {
@@ -123,7 +121,7 @@ export class ToolExecutor implements Executor {
 }
 
 /** The tool's own work. What it throws is its answer, and no failure of a tap. */
-async function runTool({ tool, arguments: args }: GuardedCall, context: ToolContext): Promise<Answer> {
+async function runTool({ tool, arguments: args }: GuardedCall, context: ToolContext): Promise<ToolAnswer> {
   try {
     // An earlier tap may have outlasted the time limit.
     context.signal.throwIfAborted();

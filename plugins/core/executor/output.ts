@@ -1,17 +1,15 @@
-import { cutText, isRecord, type ToolOutput, type ToolResult } from 'toolpack-runtime/plugin';
+import { cutText, isRecord, type ToolAnswer, type ToolOutput, type ToolResult } from 'toolpack-runtime/plugin';
 
 export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value'>;
 
-export type Answer = Omit<ToolOutput, 'type'>;
-
 /** What a tool returned, as an answer to `toolExecute`. */
-export function answerOf(returned: unknown): Answer {
+export function answerOf(returned: unknown): ToolAnswer {
   if (!isRecord(returned) || returned.type !== 'tool_output') return { content: toText(returned), value: returned };
   const { content, images, isError, value = content } = returned as unknown as ToolOutput;
   return { content, images, isError, value };
 }
 
-export function outcomeOf(answer: Answer): Outcome {
+export function outcomeOf(answer: ToolAnswer): Outcome {
   const { content, images, isError = false } = answer;
   const value = 'value' in answer ? answer.value : content;
   return { content: toText(content), isError, value, ...(images && { images }), ...(isError && { failure: 'failed' }) };

@@ -41,7 +41,7 @@ async function loop(run: Run, config: Config): Promise<RunOutcome> {
 
     // A malformed call is never handed on: its empty arguments would pass for real ones.
     const ours = calls.filter((call) => call.malformed || (autoExecute && !isCallers(call)));
-    await answerCalls(run, ours, config.maxConcurrentCalls);
+    await answerCalls(run, ours, config);
     if (ours.length < calls.length) return { text: textOf(entry), finishReason: 'tool_calls' };
 
     if (toolChoice !== 'none') toolChoice = 'auto';

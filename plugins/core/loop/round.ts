@@ -1,18 +1,21 @@
 import pLimit from 'p-limit';
-import { portableName, type Run, type ToolCall } from 'toolpack-runtime/plugin';
+import { type Infer, portableName, type Run, type ToolCall } from 'toolpack-runtime/plugin';
+import type { loopSettings } from './settings.js';
+
+type Config = Infer<{ properties: typeof loopSettings }>;
 
 /**
- * Runs the calls of one round side by side, and commits each result. A plain write keeps its place in the order:
- * models send "write the file, run it" or "add, commit" as one round, and mean one after the other.
+ * Runs the calls of one round, and commits each result. Reads run side by side. A call that may change something keeps
+ * its place in the order: models send "write the file, run it" or "add, commit" as one round, and mean one after the other.
  */
-export async function answerCalls(run: Run, calls: readonly ToolCall[], concurrency: number): Promise<void> {
+export async function answerCalls(run: Run, calls: readonly ToolCall[], config: Config): Promise<void> {
   const [first] = calls;
   if (first && calls.length === 1) return answer(run, first);
 
-  const limit = pLimit(concurrency);
+  const limit = pLimit(config.maxConcurrentCalls);
   let sideBySide: Promise<void>[] = [];
   for (const call of calls) {
-    if (keepsItsPlace(run, call)) {
+    if (keepsItsPlace(run, call, config)) {
       await Promise.all(sideBySide);
       sideBySide = [];
       await answer(run, call);
@@ -21,14 +24,12 @@ export async function answerCalls(run: Run, calls: readonly ToolCall[], concurre
   await Promise.all(sideBySide);
 }
 
-function keepsItsPlace({ tools }: Run, { name }: ToolCall): boolean {
+function keepsItsPlace({ tools }: Run, { name }: ToolCall, { undeclaredInOrder }: Config): boolean {
   // A call to a tool that was not shown still has the name that it had on the wire.
   const tool = tools.find((known) => known.name === name) ?? tools.find((known) => portableName(known.name) === name);
   // A `toolInput` tap may yet turn an unknown name into a write.
   if (!tool) return true;
-  const { effects = [] } = tool;
-  // Commands and downloads are slow, and are sent together in order to overlap.
-  return effects.includes('write') && !effects.includes('shell') && !effects.includes('network');
+  return tool.effects?.some((effect) => effect === 'write' || effect === 'shell') ?? undeclaredInOrder;
 }
 
 async function answer(run: Run, call: ToolCall): Promise<void> {

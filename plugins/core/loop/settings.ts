@@ -4,6 +4,7 @@ export const loopSettings = {
   autoExecute: flag('Run the tools that the model calls. If false, its calls are returned', { default: true }),
   maxToolRounds: integer('The most rounds of tool calls in a run', { minimum: 0, default: 5 }),
   maxConcurrentCalls: integer('The most calls of one round that run side by side', { minimum: 1, default: 5 }),
+  undeclaredInOrder: flag('Run calls in order when their tool declares no effects, too', { default: false }),
   toolChoicePolicy: choice('When the first round must call a tool', ['auto', 'required', 'required_for_actions'], {
     default: 'auto',
   }),

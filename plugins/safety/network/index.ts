@@ -1,6 +1,7 @@
-import { definePlugin, options } from 'toolpack-runtime/plugin';
+import { definePlugin, type Network, options, type Run } from 'toolpack-runtime/plugin';
 import { addressPolicy } from './address-policy.js';
 import type { HttpClient } from './http-client.js';
+import { approvedLocalhost } from './localhost.js';
 import { admitting } from './lookup.js';
 import { networkSettings } from './settings.js';
 
@@ -12,16 +13,32 @@ export default definePlugin({
     description: 'Fetches URLs within limits, and keeps tools away from local and private addresses',
     configSchema: options(networkSettings),
   },
-  setup(ctx, { allowedHosts = [] }) {
+  setup(ctx, { allowedHosts = [], localhost }) {
     const admit = admitting(addressPolicy(allowedHosts));
-    let client: Promise<HttpClient> | undefined;
+    const approved = async (host: string, port: number, run?: Run): Promise<Network['admit'] | undefined> =>
+      run && localhost === 'ask' ? approvedLocalhost(admit, host, port, run) : undefined;
+    const clientFor = async (admitted: Network['admit']): Promise<HttpClient> =>
+      new (await import('./http-client.js')).HttpClient(admitted);
+    let shared: Promise<HttpClient> | undefined;
+    ctx.defer(async () => (await shared)?.close());
+
     ctx.provide('network', {
-      admit,
-      async fetch(url, fetchOptions) {
-        client ??= import('./http-client.js').then(({ HttpClient }) => new HttpClient(admit));
-        return (await client).fetch(url, fetchOptions);
+      admit: async (host, port, run) => ((await approved(host, port, run)) ?? admit)(host, port),
+      async fetch(url, fetchOptions = {}) {
+        const { run } = fetchOptions;
+        const target = URL.canParse(url) && /^https?:/.test(new URL(url).protocol) ? new URL(url) : undefined;
+        const port = Number(target?.port) || (target?.protocol === 'https:' ? 443 : 80);
+        const wider = target && (await approved(target.hostname, port, run));
+        if (wider && run) {
+          // Connections of its own, or another session could send requests over one that is kept alive.
+          const close = async (client: Promise<HttpClient>): Promise<void> => (await client).close();
+          return (
+            await run.session.state(`network.client ${target.hostname}:${port}`, () => clientFor(wider), close)
+          ).fetch(url, fetchOptions);
+        }
+        shared ??= clientFor(admit);
+        return (await shared).fetch(url, fetchOptions);
       },
     });
-    ctx.defer(async () => (await client)?.close());
   },
 });

@@ -1,8 +1,11 @@
-import { list, text } from 'toolpack-runtime/plugin';
+import { choice, list, text } from 'toolpack-runtime/plugin';
 
 export const networkSettings = {
   allowedHosts: list(
     'Hosts that tools may reach although they are local or private: host, host:port, *.domain or address/prefix',
     text(''),
   ),
+  localhost: choice('Whether a person is asked about a port of this machine that is not listed', ['ask', 'deny'], {
+    default: 'ask',
+  }),
 };

@@ -100,7 +100,7 @@ export function navigationTools(ask: Ask): ToolDefinition[] {
           ...(await section('Calls', outgoing)),
           ...(await section('Called by', incoming)),
         ];
-        return listing(context, lines, 'Use coding.find_references with a narrower path.');
+        return listing(context, lines, 'Use coding_find_references with a narrower path.');
       },
     }),
   ];

@@ -85,7 +85,7 @@ export function structureTools(ask: Ask): ToolDefinition[] {
           const label = [...within.slice(open.length), name].join('.');
           return `${'  '.repeat(open.push(symbol) - 1)}${kind} ${label} (${line}-${endLine})`;
         });
-        return listing(context, lines, 'Use coding.get_symbols with a kind.') || 'No symbols.';
+        return listing(context, lines, 'Use coding_get_symbols with a kind.') || 'No symbols.';
       },
     }),
 

@@ -47,7 +47,8 @@ export class Database {
     for (const { table: owner, ...column } of await this.#read(this.#dialect.columns, [table ?? null])) {
       columns.set(owner, [...(columns.get(owner) ?? []), tidy(column)]);
     }
-    const tables = [...columns].map(([name, own]) => ({ table: name, columns: own }));
+    const notes = await this.#notes(table);
+    const tables = [...columns].map(([name, own]) => ({ table: name, columns: own, ...notes.get(name) }));
     if (table === undefined) return tables;
     if (tables.length === 0) throw new Error(`There is no table "${table}".${didYouMean(table, await this.tables())}`);
     const indexes = (await this.#read(this.#dialect.indexes, [table])).map(({ definition }) => definition);
@@ -81,6 +82,27 @@ export class Database {
 
   async delete(table: string, where: string): Promise<Outcome> {
     return this.query(`DELETE FROM ${await this.#table(table)} ${condition(where)}`);
+  }
+
+  /** The comment and the checks of each table that has any. */
+  async #notes(table?: string): Promise<Map<unknown, Row>> {
+    const rows = await this.#read(this.#dialect.notes, [table ?? null]).catch((error: unknown) => {
+      // MySQL has no checks before 8.0.16.
+      if (/Unknown table 'check_constraints'/i.test(messageOf(error))) return [];
+      throw error;
+    });
+    const notes = new Map<unknown, Row>();
+    for (const { table: owner, comment, check, source } of rows) {
+      const checks = check ? [...((notes.get(owner)?.checks ?? []) as unknown[]), check] : undefined;
+      // SQLite keeps both only in the statement that made the table.
+      const definition = typeof source === 'string' && /\bcheck\s*\(|--|\/\*/i.test(source) && source;
+      notes.set(owner, {
+        ...(comment ? { comment } : {}),
+        ...(checks && { checks }),
+        ...(definition && { definition }),
+      });
+    }
+    return notes;
   }
 
   /** A dot parts the schema from the table, unless a table has that very name. */

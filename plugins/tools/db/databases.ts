@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { didYouMean, expandVariables, type PluginContext, type ToolContext } from 'toolpack-runtime/plugin';
+import { didYouMean, expandVariables, type PluginContext, type Run, type ToolContext } from 'toolpack-runtime/plugin';
 import { roomIn } from '../shared/results.js';
 import { Database } from './database.js';
 import { Pool } from './pool.js';
@@ -40,7 +40,8 @@ export class Databases {
     if (engine === 'sqlite') {
       file = named ? resolve(context.workspaceRoot, pathOf(location)) : await this.#file(location, context);
     }
-    const pool = engine === 'sqlite' ? this.#sqlite() : this.#server(engine, location, named !== undefined);
+    const pool =
+      engine === 'sqlite' ? this.#sqlite() : await this.#server(engine, location, named !== undefined, context.run);
     const lockedName = named ? named.readOnly && db : file && (await this.#readOnlyNameOf(file, context));
     const lock =
       (readOnly && 'database.readOnly is true') ||
@@ -96,14 +97,15 @@ export class Databases {
   }
 
   /** Naming a server in the config is the user's own leave to reach it, so the address policy is for other URLs. */
-  #server(engine: 'postgres' | 'mysql', url: string, isNamed: boolean): Pool {
+  async #server(engine: 'postgres' | 'mysql', url: string, isNamed: boolean, run: Run): Promise<Pool> {
     if (!this.settings.allowNetwork)
       throw new Error('A database server cannot be reached: security.allowNetwork is false.');
     const given = isNamed ? undefined : readServerUrl(url, PORTS[engine]);
+    // On every call, since sessions share the pool and a person's approval holds for one.
+    const server: Server = given
+      ? { ...given, lookup: await this.ctx.use('network').admit(given.host, given.port, run) }
+      : { url };
     return this.#pool(`${isNamed} ${url}`, async () => {
-      const server: Server = given
-        ? { ...given, lookup: await this.ctx.use('network').admit(given.host, given.port) }
-        : { url };
       const Driver =
         engine === 'postgres'
           ? (await import('./postgres.js')).PostgresConnection

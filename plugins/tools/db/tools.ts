@@ -4,9 +4,9 @@ import { tool } from '../shared/pack.js';
 import { jsonList } from '../shared/web-results.js';
 import type { Database } from './database.js';
 import type { Settings } from './settings.js';
-import type { Outcome } from './statement.js';
+import type { Outcome, Row } from './statement.js';
 
-const table = text('The name of a table, as it is stored and without quotes. It may be schema.table', { minLength: 1 });
+const table = text('table or schema.table, as stored and without quotes', { minLength: 1 });
 const where = text("A SQL condition, such as id = 7 AND status = 'open'. For every row, write 1 = 1", {
   pattern: '\\S',
 });
@@ -16,7 +16,7 @@ export function dbTools(
   settings: Settings,
   open: (db: string, context: ToolContext) => Promise<Database>,
 ): ToolDefinition[] {
-  const { connections = {}, readOnly, allowFileWrite, allowNetwork, maxRows, timeoutMs } = settings;
+  const { connections = {}, readOnly, allowFileWrite, allowNetwork, format, maxRows, timeoutMs } = settings;
   const names = Object.keys(connections);
   const known = names.length > 0 ? `A connection's name (${names.map((name) => `"${name}"`).join(', ')}), a` : 'A';
   const db = text(`${known} SQLite file, or a postgres:// or mysql:// URL`, { minLength: 1 });
@@ -34,19 +34,19 @@ export function dbTools(
       description:
         `Run one ${isLocked ? 'read-only ' : ''}SQL statement on a SQLite, PostgreSQL or MySQL database. ` +
         'Each call commits by itself: no transaction, setting or temporary table lasts to the next. ' +
-        `Returns rows as JSON (at most ${maxRows}, and fewer if they are long) or the number of changed rows. ` +
+        `Returns rows${format === 'json' ? ' as JSON' : ''} (at most ${maxRows}, and fewer if they are long) or the number of changed rows. ` +
         `Dates, decimals and integers beyond 2^53 come as exact text. It is cancelled after ${timeoutMs} ms.`,
       parameters: object(
         { db, sql: text('One statement, with ? in place of each value. PostgreSQL also takes $1', { pattern: '\\S' }) },
         { params: list(`The values, in order. ${VALUES}`, {}, { default: [] }) },
       ),
-      execute: async (args, context) => shown(await (await open(args.db, context)).query(args.sql, args.params)),
+      execute: async (args, context) =>
+        shown(await (await open(args.db, context)).query(args.sql, args.params), format),
     }),
     tool({
       ...reads,
       name: 'db.schema',
-      description:
-        'Describe the columns, types and keys of every table in a database, or of one table with its indexes.',
+      description: 'Describe the columns, keys and checks of every table in a database, or of one with its indexes.',
       parameters: object({ db }, { table }),
       execute: async (args, context) =>
         jsonList(await (await open(args.db, context)).schema(args.table), context, 'Ask for one table at a time.'),
@@ -66,7 +66,7 @@ export function dbTools(
     tool({
       ...writes,
       name: 'db.insert',
-      description: 'Insert one row into a database table. To get the row back, use db.query with RETURNING.',
+      description: 'Insert one row into a database table. To get the row back, use db_query with RETURNING.',
       parameters: object({ db, table, data: record(`Values by column. ${VALUES}`, {}) }),
       execute: async (args, context) => (await open(args.db, context)).insert(args.table, args.data),
     }),
@@ -99,13 +99,24 @@ export function dbTools(
   ];
 }
 
-function shown(outcome: Outcome): Outcome | ToolOutput {
+function shown(outcome: Outcome, format: Settings['format']): Outcome | ToolOutput {
   if (!('rows' in outcome)) return outcome;
   const { rows, cut } = outcome;
   const notes = {
     rows: `\n[Cut: there are more rows than these ${rows.length}. Use ORDER BY with LIMIT and OFFSET for the rest.]`,
     values: '\n[Cut: the first row alone is too long, and any others are left out. Select parts of it with substr().]',
   };
-  const json = `[${rows.map((row) => JSON.stringify(row)).join(',\n')}]`;
-  return { type: 'tool_output', content: json + (cut ? notes[cut] : ''), value: rows };
+  const content = format === 'table' ? toTable(rows) : `[${rows.map((row) => JSON.stringify(row)).join(',\n')}]`;
+  return { type: 'tool_output', content: content + (cut ? notes[cut] : ''), value: rows };
+}
+
+/** Tab-separated. Text is quoted only where it could be taken for something else, such as a number or null. */
+function toTable(rows: readonly Row[]): string {
+  const cell = (value: unknown): string =>
+    typeof value === 'string' && /^(?!(null|true|false)$)\p{L}[^\p{C}]*$/u.test(value) && value === value.trimEnd()
+      ? value
+      : JSON.stringify(value);
+  const [first] = rows;
+  if (!first) return 'No rows.';
+  return [Object.keys(first), ...rows.map(Object.values)].map((cells) => cells.map(cell).join('\t')).join('\n');
 }

@@ -2,12 +2,10 @@ import { stat } from 'node:fs/promises';
 import type { StructuredPatch, StructuredPatchHunk } from 'diff';
 import { messageOf } from 'toolpack-runtime/plugin';
 import { ifMissing, type Place } from '../shared/places.js';
+import { tidyPatch } from './tidy-patch.js';
 
 /** Comparing takes time with the square of this. */
 export const MOST_CHANGED_LINES = 2000;
-
-/** What `git format-patch` ends with. */
-const MAIL_SIGNATURE = /\n-- \r?\n\d+\.\d+.*\s*$/;
 
 export async function createPatch(name: string, before: string, after: string, context: number): Promise<string> {
   if (before === after) return 'The texts are the same.';
@@ -30,7 +28,8 @@ export interface Patch {
 
 export async function readPatch(source: string, { real, name }: Place): Promise<Patch> {
   const { applyPatch, parsePatch } = await import('diff');
-  const patch = theOnlyPatch(source, parsePatch);
+  const { text: tidy, isNumbered } = tidyPatch(source);
+  const patch = theOnlyPatch(tidy, parsePatch);
   const { hunks } = patch;
   if (patch.newFileName === '/dev/null') throw new Error(`This patch deletes ${name}. Delete the file instead.`);
   const isPresent = (await stat(real).catch(ifMissing)) !== undefined;
@@ -59,6 +58,11 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
     hunks: hunks.length,
     createsFile: !isPresent && hunks.every((hunk) => hunk.oldLines === 0 && !insertsPastEnd(hunk, '')),
     applyTo(text) {
+      const unplaced = isNumbered ? -1 : hunks.findIndex((hunk) => fitsTwice(hunk, text));
+      if (unplaced >= 0)
+        throw new Error(
+          `${name} is unchanged. Hunk ${unplaced + 1} fits in several places. Add context, or line numbers as in "@@ -1,3 +1,4 @@".`,
+        );
       // The library adapts a patch to a file's line endings only where they are all alike.
       const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text) && !source.includes('\r');
       const result = attempt(text, isMixed ? hunks.map((hunk) => fitted(hunk, text)) : hunks);
@@ -71,6 +75,12 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
       throw new Error(`${name} is unchanged. ${cause}. Read the file again, and copy its lines exactly.`);
     },
   };
+}
+
+function fitsTwice({ lines }: StructuredPatchHunk, text: string): boolean {
+  const old = lines.filter((line) => /^[ -]/.test(line)).map((line) => line.slice(1));
+  const [wanted = '', whole = ''] = [old.join('\n'), text].map((part) => `\n${part}\n`.replaceAll('\r', ''));
+  return whole.indexOf(wanted) !== whole.lastIndexOf(wanted);
 }
 
 /** With no context to match, the library would pad the file with empty lines up to the hunk. */
@@ -90,26 +100,15 @@ function withEndingsOf(file: readonly string[], hunk: StructuredPatchHunk, befor
   return { ...hunk, lines };
 }
 
-function theOnlyPatch(source: string, parse: (source: string) => StructuredPatch[]): StructuredPatch {
-  // A file's byte order mark is kept apart from its text, but git shows it as part of line 1.
-  const text = source.replace(/^([ +-]?)\ufeff/gm, '$1');
+function theOnlyPatch(text: string, parse: (source: string) => StructuredPatch[]): StructuredPatch {
   let patches: StructuredPatch[];
   try {
     patches = parse(text).filter(({ hunks }) => hunks.length > 0);
   } catch (error) {
-    throw new Error(`The patch is malformed: ${messageOf(error)}. Check the line counts in each @@ header.`);
+    throw new Error(`The patch is malformed: ${messageOf(error)}.`);
   }
   const [patch] = patches;
   if (!patch) throw new Error('The patch has no hunk. Each starts with a line such as "@@ -1,3 +1,4 @@".');
   if (patches.length > 1) throw new Error(`The patch covers ${patches.length} files. Send one file's part at a time.`);
-  if (patch.hunks.some(({ oldStart }) => Number.isNaN(oldStart))) {
-    throw new Error('A hunk has no line numbers. Each starts with a line such as "@@ -1,3 +1,4 @@".');
-  }
-  // The parser stops at a hunk's stated length, and would drop further changes without a word.
-  const changesIn = (lines: readonly string[]): number => lines.filter((line) => /^[+-]/.test(line)).length;
-  const body = text.slice(text.search(/^@@/m)).replace(MAIL_SIGNATURE, '');
-  if (changesIn(body.split('\n')) !== changesIn(patch.hunks.flatMap(({ lines }) => lines))) {
-    throw new Error('The patch is malformed: a hunk has more lines than its @@ header says.');
-  }
   return patch;
 }

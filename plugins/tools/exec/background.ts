@@ -1,12 +1,13 @@
-import { cutText, flag, object, type Session, text } from 'toolpack-runtime/plugin';
+import { cutText, flag, integer, MAX_TIMER_MS, object, type Session, text } from 'toolpack-runtime/plugin';
 import { Command, describeExit, report } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
-import { listing } from '../shared/results.js';
+import { listing, output } from '../shared/results.js';
 import { commandParameter, cwdParameter, inFullShell } from './launch.js';
+import { waitFor } from './waiting.js';
 
 const MOST_RUNNING = 64;
-const processId = text('The id from exec.run_background');
+const processId = text('The id from exec_run_background');
 
 function jobsOf(session: Session): Map<string, { readonly line: string; readonly command: Command }> {
   return session.state('exec.jobs', () => new Map());
@@ -15,7 +16,7 @@ function jobsOf(session: Session): Map<string, { readonly line: string; readonly
 function commandOf(session: Session, id: string): Command {
   const jobs = jobsOf(session);
   const job = jobs.get(id);
-  if (!job) throw new Error(`This session has no process "${id}". See exec.list_processes.`);
+  if (!job) throw new Error(`This session has no process "${id}". See exec_list_processes.`);
   return job.command;
 }
 
@@ -23,14 +24,14 @@ const statusOf = ({ exit }: Command): string => (exit ? describeExit(exit) : 'Ru
 
 export const runBackground = tool({
   name: 'exec.run_background',
-  description: `Start a long-running shell command, such as a server, and return its process_id at once. It ends with the session. At most ${MOST_RUNNING} run at a time.`,
+  description: `Start a long-running shell command, such as a server, and return its process_id. It ends with the session.`,
   effects: ['shell'],
   parameters: object({ command: commandParameter }, { cwd: cwdParameter }),
   async execute({ command: line, cwd }, context) {
     const launch = await inFullShell(line, (await locateFolder(context.workspace, cwd)).real);
     const jobs = jobsOf(context.session);
     if ([...jobs.values()].filter(({ command }) => !command.exit).length >= MOST_RUNNING) {
-      throw new Error(`${MOST_RUNNING} processes are running. End one with exec.kill first.`);
+      throw new Error(`${MOST_RUNNING} processes are running. End one with exec_kill first.`);
     }
     const command = await Command.start(context, launch);
     command.unref();
@@ -42,17 +43,24 @@ export const runBackground = tool({
 
 export const readOutput = tool({
   name: 'exec.read_output',
-  description: 'Get the status and the output so far of a background process. Long output keeps its start and end.',
+  description: 'Get the status and the output of a background process, or wait until it is ready.',
   effects: ['read'],
+  timeoutMs: 0,
   parameters: object(
     { process_id: processId },
-    { clear: flag('Forget this output, so that the next read has only what is new') },
+    {
+      clear: flag('Leave this output out of later reads'),
+      wait_for: text('First wait until the output matches this regular expression', { minLength: 1 }),
+      wait_for_port: integer('First wait until this local port is open', { minimum: 1, maximum: 65_535 }),
+      timeout: integer('The longest wait, in milliseconds', { minimum: 1, maximum: MAX_TIMER_MS, default: 60_000 }),
+    },
   ),
-  execute({ process_id, clear }, context) {
+  async execute({ process_id, clear, wait_for: pattern, wait_for_port: port, timeout }, context) {
     const command = commandOf(context.session, process_id);
-    const content = report(context, statusOf(command), command);
+    const shortfall = await waitFor(command, { pattern, port, timeout }, context.signal);
+    const content = report(context, [shortfall, statusOf(command)].filter(Boolean).join('\n'), command);
     if (clear) for (const stream of [command.stdout, command.stderr]) stream.clear();
-    return content;
+    return output(content, content, { isError: shortfall !== undefined });
   },
 });
 

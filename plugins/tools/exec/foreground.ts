@@ -2,24 +2,26 @@ import { type Awaitable, integer, MAX_TIMER_MS, object, type ToolDefinition } fr
 import { describeExit, type Launch, report, runCommand } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
+import { isWindows } from '../shared/process-tree.js';
 import { output } from '../shared/results.js';
 import { commandParameter, cwdParameter, inFullShell, inSystemShell } from './launch.js';
 
 function runner(
   name: string,
-  where: string,
+  description: string,
   launch: (command: string, cwd: string) => Awaitable<Launch>,
+  timeoutMs: number,
 ): ToolDefinition {
   return tool({
     name,
-    description: `Run a command in ${where} and return its exit code, stdout and stderr. It gets no input. Long output keeps its start and end.`,
+    description,
     effects: ['shell'],
     timeoutMs: 0,
     parameters: object(
       { command: commandParameter },
       {
         cwd: cwdParameter,
-        timeout: integer('Milliseconds until it is ended', { minimum: 1, maximum: MAX_TIMER_MS, default: 30_000 }),
+        timeout: integer('In milliseconds', { minimum: 1, maximum: MAX_TIMER_MS, default: timeoutMs }),
       },
     ),
     async execute({ command, cwd, timeout }, context) {
@@ -32,5 +34,14 @@ function runner(
   });
 }
 
-export const run = runner('exec.run', "the system's basic shell (sh, or cmd on Windows)", inSystemShell);
-export const runShell = runner('exec.run_shell', 'bash (PowerShell on Windows)', inFullShell);
+export function foregroundTools(timeoutMs: number): ToolDefinition[] {
+  const [basic, full] = isWindows ? ['cmd', 'PowerShell'] : ['sh', 'bash'];
+  const uses = 'Use it to run programs, tests and git, and to copy or delete files.';
+  return [
+    runner('exec.run', `Run a ${basic} command and get its output.`, inSystemShell, timeoutMs),
+    {
+      ...runner('exec.run_shell', `Run a ${full} command and get its output. ${uses}`, inFullShell, timeoutMs),
+      core: ['command', 'timeout'],
+    },
+  ];
+}

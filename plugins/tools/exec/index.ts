@@ -1,13 +1,21 @@
-import type { Plugin } from 'toolpack-runtime/plugin';
-import { pack } from '../shared/pack.js';
+import { definePlugin, options } from 'toolpack-runtime/plugin';
+import { inCategory } from '../shared/pack.js';
 import { kill, listProcesses, readOutput, runBackground } from './background.js';
-import { run, runShell } from './foreground.js';
+import { foregroundTools } from './foreground.js';
+import { commandSettings } from './settings.js';
 
-const plugin: Plugin = pack({
-  name: 'exec-tools',
-  description: 'Runs commands, in the foreground or the background',
-  category: 'execution',
-  requires: { workspace: '*', processes: '*', secrets: '*' },
-  tools: [run, runShell, runBackground, readOutput, kill, listProcesses],
+export default definePlugin({
+  manifest: {
+    name: 'exec-tools',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Runs commands, in the foreground or the background',
+    kind: 'tools',
+    requires: { workspace: '*', processes: '*', secrets: '*' },
+    configSchema: options(commandSettings),
+  },
+  setup(ctx, { commandTimeoutMs }) {
+    const tools = [...foregroundTools(commandTimeoutMs), runBackground, readOutput, kill, listProcesses];
+    for (const definition of inCategory('execution', tools)) ctx.add('tools', definition);
+  },
 });
-export default plugin;

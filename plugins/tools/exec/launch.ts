@@ -4,7 +4,7 @@ import type { Launch } from '../shared/command.js';
 import { isWindows } from '../shared/process-tree.js';
 
 export const commandParameter = text('The command line', { minLength: 1 });
-export const cwdParameter = text('The folder to run in. Default: the workspace');
+export const cwdParameter = text('The folder to run in');
 
 export function inSystemShell(command: string, cwd: string): Launch {
   if (!isWindows) return { file: '/bin/sh', args: ['-c', command], cwd };

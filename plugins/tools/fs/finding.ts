@@ -1,12 +1,15 @@
 import { lstat } from 'node:fs/promises';
-import { flag, integer, list, object, text } from 'toolpack-runtime/plugin';
+import { flag, integer, list, object, options, text } from 'toolpack-runtime/plugin';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked, typeOf } from '../shared/folders.js';
 import { glob } from '../shared/glob.js';
 import { tool } from '../shared/pack.js';
 import { existing, ifMissing, locate, locateFolder } from '../shared/places.js';
 import { listing, output } from '../shared/results.js';
-import { LONGEST_MATCH_LINE, search } from '../shared/search.js';
+import { search } from '../shared/search.js';
+import { treeOf } from './tree.js';
+
+const folder = text('The folder', { default: '.' });
 
 export const exists = tool({
   name: 'fs.exists',
@@ -40,64 +43,70 @@ export const listDir = tool({
   name: 'fs.list_dir',
   description: 'List a folder. Folders end in / and symlinks in @.',
   effects: ['read'],
-  parameters: object(
-    { path: text('The folder') },
-    { recursive: flag('Also list what its folders hold, except .git and node_modules', { default: false }) },
-  ),
+  parameters: options({
+    path: folder,
+    recursive: flag('Also list what its folders hold, except .git and node_modules', { default: false }),
+  }),
   async execute({ path, recursive }, context) {
     const { workspace, signal } = context;
     const { real } = await locateFolder(workspace, path);
     const entries = await listFolder(real, recursive ? Number.POSITIVE_INFINITY : 1, signal);
     const lines = entries.map((entry) => marked(entry.path, entry.type));
-    return listing(context, lines, 'List a smaller folder, or use fs.glob.') || `${path} is empty.`;
+    return listing(context, lines, 'List a smaller folder, or use fs_glob.') || `${path} is empty.`;
   },
 });
 
 export const tree = tool({
   name: 'fs.tree',
-  description: 'Show a folder as an indented tree, without entering .git or node_modules.',
+  description: 'Show a folder as an indented tree, without entering ignored folders.',
   effects: ['read'],
-  parameters: object(
-    { path: text('The folder') },
-    { depth: integer('How many levels to show', { minimum: 1, default: 3 }) },
-  ),
+  parameters: options({ path: folder, depth: integer('How many levels to show', { minimum: 1, default: 3 }) }),
   async execute({ path, depth }, context) {
-    const { workspace, signal } = context;
-    const entries = await listFolder((await locateFolder(workspace, path)).real, depth, signal);
-    const lines = entries.map(({ name, type, level }) => '  '.repeat(level + 1) + marked(name, type));
+    const lines = await treeOf(context, (await locateFolder(context.workspace, path)).real, depth);
     return listing(context, [path, ...lines], 'Lower the depth, or show a smaller folder.');
   },
 });
 
 export const searchFiles = tool({
   name: 'fs.search',
-  description: `Find the lines that hold some text, as file:line: text, each cut at ${LONGEST_MATCH_LINE} characters. Skips ignored and binary files.`,
+  description: 'Search inside files for a text, and get the matching lines.',
   effects: ['read'],
+  core: ['query', 'path', 'regex', 'include', 'context', 'files_only'],
   parameters: object(
-    { path: text('A folder or a file'), query: text('What to find, within one line', { minLength: 1 }) },
+    { query: text('The text to find', { minLength: 1 }) },
     {
+      path: text('', { default: '.' }),
       recursive: flag('Search subfolders', { default: true }),
-      max_results: integer('The most lines to return', { minimum: 1, maximum: 10_000, default: 50 }),
-      regex: flag('Take the query as a regular expression', { default: false }),
-      case_sensitive: flag('Tell upper case from lower', { default: false }),
-      include: text('Only files that match this glob, such as *.ts'),
+      max_results: integer('', { minimum: 1, maximum: 10_000, default: 50 }),
+      regex: flag('', { default: false }),
+      case_sensitive: flag('', { default: false }),
+      include: text('A glob of file names'),
+      context: integer('Lines around each match', { minimum: 0, maximum: 100 }),
+      files_only: flag(''),
       encoding: encodingParameter,
     },
   ),
   async execute({ query: pattern, max_results: limit, case_sensitive: caseSensitive, ...rest }, context) {
-    const { content, matches } = await search(context, { pattern, limit, caseSensitive, ...rest });
+    const { content, matches } = await search(context, {
+      pattern,
+      limit,
+      caseSensitive,
+      ...rest,
+      filesOnly: rest.files_only,
+    });
     return output(content, matches);
   },
 });
 
 export const globFiles = tool({
   name: 'fs.glob',
-  description: 'Find paths by a glob pattern, sorted by name. Skips ignored files and symlinks.',
+  description: 'List the files in a folder, or find files by name.',
   effects: ['read'],
+  core: ['pattern'],
   parameters: object(
-    { pattern: text('Such as src/**/*.{ts,tsx}', { minLength: 1 }) },
+    { pattern: text('A folder, or a glob such as **/*.ts', { minLength: 1 }) },
     {
-      cwd: text('The folder that the pattern and the results start from. Default: the workspace'),
+      cwd: text('Where the pattern and the results start'),
       ignore: list('Globs to leave out', text('')),
       onlyFiles: flag('Leave out folders', { default: true }),
       onlyDirectories: flag('Find folders instead', { default: false }),

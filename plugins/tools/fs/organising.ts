@@ -70,8 +70,9 @@ export const createDir = tool({
 
 export const move = tool({
   name: 'fs.move',
-  description: 'Move or rename a file or folder. Fails if the destination exists.',
+  description: 'Rename or move a file or folder.',
   effects: ['write'],
+  core: ['path', 'new_path'],
   parameters: object({ path: text('What to move'), new_path: text('Its full new path') }),
   async execute({ path, new_path }, { workspace, signal }) {
     const source = await removable(workspace, path);
@@ -113,7 +114,7 @@ export const deleteFile = tool({
   parameters: object({ path: text('The file') }),
   async execute({ path }, { workspace, signal }) {
     const { real, isFolder } = await removable(workspace, path);
-    if (isFolder) throw new Error(`${path} is a folder. Use fs.delete_dir.`);
+    if (isFolder) throw new Error(`${path} is a folder. Use fs_delete_dir.`);
     await whileLocked([real], signal, () => unlink(real));
     return `Deleted ${path}`;
   },
@@ -126,7 +127,7 @@ export const deleteDir = tool({
   parameters: object({ path: text('The folder') }, { force: flag('Also delete all that it holds', { default: true }) }),
   async execute({ path, force }, { workspace, signal }) {
     const { real, isFolder } = await removable(workspace, path);
-    if (!isFolder) throw new Error(`${path} is not a folder. Use fs.delete_file.`);
+    if (!isFolder) throw new Error(`${path} is not a folder. Use fs_delete_file.`);
     signal.throwIfAborted();
     if (force) await rm(real, { recursive: true });
     else if ((await readdir(real)).length === 0) await rmdir(real);

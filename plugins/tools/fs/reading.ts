@@ -2,26 +2,37 @@ import { flag, integer, list, messageOf, object, text } from 'toolpack-runtime/p
 import { encodingParameter } from '../shared/encodings.js';
 import { tool } from '../shared/pack.js';
 import { locate } from '../shared/places.js';
-import { LARGEST_IMAGE_MB, type Reading, read } from '../shared/read.js';
+import { type Reading, read } from '../shared/read.js';
 import { output, roomIn } from '../shared/results.js';
 
 const encoding = text('Such as utf-16le or windows-1252, or base64 for the bytes', { default: 'utf-8' });
 
 const resume = (line: number, skip: number): string =>
-  `Go on with fs.read_file_range, start_line ${line}${skip > 0 ? `, skip_bytes ${skip}` : ''}.`;
+  `Go on with fs_read_file_range, start_line ${line}${skip > 0 ? `, skip_bytes ${skip}` : ''}.`;
 
 export const readFile = tool({
   name: 'fs.read_file',
-  description: `Read a text file, or see a PNG, JPEG, GIF or WebP image of up to ${LARGEST_IMAGE_MB} MB. Long text is cut, with a note on how to go on.`,
+  description:
+    'Open any file of the project and inspect its contents: code, configuration, data, text, a PDF or an image.',
   effects: ['read'],
-  parameters: object({ path: text('The file') }, { encoding }),
-  async execute({ path, encoding }, context) {
-    const { workspace, signal } = context;
-    const { content, images } = await read(await locate(workspace, path), {
+  core: ['path', 'offset', 'limit'],
+  parameters: object(
+    { path: text('The file to read') },
+    {
+      offset: integer('The first line, from 1', { minimum: 0 }),
+      limit: integer('The most lines', { minimum: 0 }),
+      line_numbers: flag(''),
       encoding,
-      signal,
-      resume,
-      budget: roomIn(context),
+    },
+  ),
+  async execute({ path, offset, limit, line_numbers: numbered, encoding }, context) {
+    const first = offset || 1;
+    // A model may not have been shown the other tool.
+    const goesOnHere = offset !== undefined || context.run.entries.length > 0;
+    const { content, images } = await read(await locate(context.workspace, path), context, {
+      ...{ first, last: limit ? first + limit - 1 : undefined, numbered, encoding, tellsOfRest: true },
+      resume: (line, skip) =>
+        goesOnHere && skip === 0 ? `Go on with fs_read_file, offset ${line}.` : resume(line, skip),
     });
     return output(content, content, { images });
   },
@@ -40,10 +51,9 @@ export const readFileRange = tool({
     { skip_bytes: integer('To go on inside a very long first line', { minimum: 0 }), encoding: encodingParameter },
   ),
   async execute({ path, start_line: first, end_line: last, skip_bytes: skip, encoding }, context) {
-    const { workspace, signal } = context;
     if (last < first) throw new Error(`end_line (${last}) is before start_line (${first}).`);
-    const options = { first, last, skip, numbered: true, encoding, signal, resume, budget: roomIn(context) };
-    const { content, images } = await read(await locate(workspace, path), options);
+    const options = { first, last, skip, numbered: true, encoding, resume };
+    const { content, images } = await read(await locate(context.workspace, path), context, options);
     return output(content, content, { images });
   },
 });
@@ -57,13 +67,12 @@ export const batchRead = tool({
     { encoding, continueOnError: flag('Report a file that cannot be read, and go on', { default: true }) },
   ),
   async execute({ paths, encoding, continueOnError }, context) {
-    const { workspace, signal } = context;
     const heading = (path: string): string => `==> ${path} <==\n`;
     const noteChars = 100;
     let failures = 0;
     const readOne = async (path: string, budget: number): Promise<Reading> => {
       try {
-        return await read(await locate(workspace, path), { encoding, signal, resume, budget });
+        return await read(await locate(context.workspace, path), context, { encoding, resume, budget });
       } catch (error) {
         if (!continueOnError) throw error;
         failures++;

@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { flag, list, object, text } from 'toolpack-runtime/plugin';
-import { type Change, changeBatch, changeFiles, LARGEST_EDIT_MB, withFoldersFor } from '../shared/changes.js';
-import { editFile } from '../shared/edit.js';
+import { flag, list, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
+import { type Change, changeBatch, changeFiles, withFoldersFor } from '../shared/changes.js';
+import { edit } from '../shared/edit.js';
 import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
@@ -14,9 +14,10 @@ const encoding = text('Such as utf-16le or windows-1252, or base64 if the conten
 
 export const writeFile = tool({
   name: 'fs.write_file',
-  description: 'Create a file, and any missing folders, or replace all of its content.',
+  description: 'Create a new file, or replace all of a file.',
   effects: ['write'],
-  parameters: object({ path: text('The file'), content: text('The whole content') }, { encoding }),
+  core: ['path', 'content'],
+  parameters: object({ path: text('The file to write'), content: text('The text to write') }, { encoding }),
   async execute({ path, content, encoding }, { workspace, signal }) {
     const bytes = await encode(content, encoding);
     await changeFiles([{ place: await locate(workspace, path), to: bytes }], signal);
@@ -26,9 +27,10 @@ export const writeFile = tool({
 
 export const appendFile = tool({
   name: 'fs.append_file',
-  description: 'Add text to the end of a file, creating it if needed. No line break is added.',
+  description: 'Add text to the end of a file. No line break is added.',
   effects: ['write'],
-  parameters: object({ path: text('The file'), content: text('What to add') }, { encoding }),
+  core: ['path', 'content'],
+  parameters: object({ path: text('The file'), content: text('The text to add') }, { encoding }),
   async execute({ path, content, encoding }, { workspace, signal }) {
     const place = await locate(workspace, path);
     await mustSuitFile(place);
@@ -49,19 +51,31 @@ export const appendFile = tool({
   },
 });
 
-export const replaceInFile = tool({
-  name: 'fs.replace_in_file',
-  description: `Replace every occurrence of exact text in a file of up to ${LARGEST_EDIT_MB} MB. Fails if there is none.`,
-  effects: ['write'],
-  parameters: object(
-    { path: text('The file'), search: text('The exact text, not a pattern'), replace: text('What takes its place') },
-    { encoding: encodingParameter },
-  ),
-  async execute({ path, search, replace, encoding }, context) {
-    const count = await editFile(context, path, [{ search, replace, all: true }], encoding);
-    return `Replaced ${counted(count, 'occurrence')} in ${path}`;
-  },
-});
+export const replaceInFile = (isCareful: boolean): ToolDefinition =>
+  tool({
+    name: 'fs.replace_in_file',
+    description: 'Edit a file: change a value, a setting or any text in it.',
+    effects: ['write'],
+    core: ['path', 'search', 'replace'],
+    parameters: object(
+      {
+        path: text('The file to edit'),
+        search: text('The exact text to remove'),
+        replace: text('The text to put there instead'),
+      },
+      { all: flag('Replace every occurrence', { default: !isCareful }), encoding: encodingParameter },
+    ),
+    async execute({ path, encoding, ...replacement }, context) {
+      const change = edit(
+        await locate(context.workspace, path),
+        [{ ...replacement, howToReplaceAll: 'pass all: true' }],
+        encoding,
+      );
+      await changeFiles([change], context.signal);
+      const done = `Replaced ${counted(change.count(), 'occurrence')} in ${path}`;
+      return isCareful ? `${done}. It now reads:\n${await change.changedLines()}` : done;
+    },
+  });
 
 export const batchWrite = tool({
   name: 'fs.batch_write',

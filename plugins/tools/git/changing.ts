@@ -13,7 +13,7 @@ export const add = tool({
   async execute({ path, repo }, context) {
     const repository = await Repository.open(context, repo);
     const args = ['add', '--verbose', '--', await repository.pathspec(path)];
-    return (await repository.change(args, { advice: 'See git.status.' })) || `Nothing new to stage in ${path}`;
+    return (await repository.change(args, { advice: 'See git_status.' })) || `Nothing new to stage in ${path}`;
   },
 });
 
@@ -22,10 +22,18 @@ export const commit = tool({
   description: "Commit what is staged. Runs the repository's hooks.",
   effects: ['write', 'shell'],
   timeoutMs: COMMIT_TIMEOUT_MS,
-  parameters: object({ message: text('The commit message', { minLength: 1 }) }, { repo }),
-  async execute({ message, repo }, context) {
+  parameters: object(
+    { message: text('The commit message', { minLength: 1 }) },
+    { allowConflictMarkers: flag(''), repo },
+  ),
+  async execute({ message, allowConflictMarkers, repo }, context) {
     const repository = await Repository.open(context, repo);
     await repository.mustHaveNothingStagedOutside();
+    const conflicted = allowConflictMarkers ? '' : await repository.stagedWithConflictMarkers();
+    if (conflicted) {
+      const advice = 'Resolve them and stage the files again. If they belong there, pass allowConflictMarkers.';
+      throw new Error(`Nothing was committed, because these files have conflict markers:\n${conflicted}\n${advice}`);
+    }
     return repository.change(['commit', '--cleanup=whitespace', '--file=-'], {
       input: message,
       hooks: true,

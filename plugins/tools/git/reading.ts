@@ -1,8 +1,9 @@
 import { flag, integer, number, object, options, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
-import { Repository, repoParameter as repo } from './repository.js';
+import { Repository, repoParameter as repo, revision } from './repository.js';
 
 const only = text('Only this file or folder');
+const AS_TEXT = ['--no-color', '--no-ext-diff', '--no-textconv', '--relative'];
 
 export const status = tool({
   name: 'git.status',
@@ -14,31 +15,52 @@ export const status = tool({
     const repository = await Repository.open(context, repo);
     const args = ['status', '--short', '--branch', '--untracked-files=normal', '--', await repository.pathspec(path)];
     const report = await repository.git(args, { advice: 'Pass a path.' });
-    return report.includes('\n') ? report : `${report}\nNo changes: the working tree is clean.`;
+    const unfinished = await repository.unfinishedOperation();
+    const lines = [report.includes('\n') ? report : `${report}\nNo changes: the working tree is clean.`];
+    if (unfinished)
+      lines.push(
+        `A ${unfinished} is in progress. Resolve and stage any conflicts, then run git ${unfinished} --continue. --abort gives it up.`,
+      );
+    return lines.join('\n');
   },
 });
 
 export const diff = tool({
   name: 'git.diff',
-  description: 'Show the unstaged changes to tracked files as a unified diff, or the staged ones.',
+  description: 'Show a unified diff: the unstaged changes, the staged ones, those since a ref, or one commit.',
   effects: ['read'],
-  parameters: options({ path: only, staged: flag('Show what the next commit would hold', { default: false }), repo }),
-  async execute({ path, staged, repo }, context) {
+  parameters: options({
+    path: only,
+    staged: flag('Show what the next commit would hold', { default: false }),
+    ref: text('A branch, tag or commit to compare with, or a range such as main...HEAD'),
+    commit: text('Show this commit, with its message'),
+    repo,
+  }),
+  async execute({ path, staged, ref, commit, repo }, context) {
     const repository = await Repository.open(context, repo);
+    if (commit && (ref || staged)) throw new Error('Give commit without ref or staged.');
+    if (commit) return showCommit(repository, commit, path);
     // Outside a repository, git diff would compare two paths instead, and print its whole manual.
     await repository.git(['rev-parse', '--git-dir']);
-    const args = [
-      'diff',
-      '--no-color',
-      '--no-ext-diff',
-      '--no-textconv',
-      '--relative',
-      ...(staged ? ['--cached'] : []),
-    ];
+    const args = ['diff', ...AS_TEXT, ...(staged ? ['--cached'] : []), ...(ref ? [commitName(ref)] : [])];
     const patch = await repository.git([...args, '--', await repository.pathspec(path)], { advice: 'Pass a path.' });
-    return patch ? `${patch}\n` : `No ${staged ? 'staged' : 'unstaged'} changes.`;
+    if (patch) return `${patch}\n`;
+    return ref ? `No changes against ${ref}.` : `No ${staged ? 'staged' : 'unstaged'} changes.`;
   },
 });
+
+async function showCommit(repository: Repository, name: string, path?: string): Promise<string> {
+  const commit = await repository.git(['rev-parse', '--verify', `${commitName(name)}^{commit}`]);
+  const header = await repository.git(['show', '--no-patch', '--format=medium', '--date=short', commit, '--']);
+  const args = ['show', ...AS_TEXT, '--format=', '--first-parent', '-m', commit, '--', await repository.pathspec(path)];
+  return `${header}\n\n${await repository.git(args, { advice: 'Pass a path.' })}\n`;
+}
+
+/** With a colon it would name a file or a folder, which may lie outside the workspace. */
+function commitName(ref: string): string {
+  if (ref.includes(':')) throw new Error(`"${ref}" is not the name of a commit. Give a file as path.`);
+  return revision(ref);
+}
 
 export const log = tool({
   name: 'git.log',

@@ -1,3 +1,4 @@
+import { readdir } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
@@ -6,8 +7,9 @@ import { type Finished, runCommand } from '../shared/command.js';
 import { environmentOf } from '../shared/environment.js';
 import { contains, locateFolder } from '../shared/places.js';
 import { roomIn } from '../shared/results.js';
+import { withoutTerminalCodes } from '../shared/terminal-text.js';
 
-export const repoParameter = text("The repository's folder, from which paths start. Default: the workspace");
+export const repoParameter = text('The folder that paths start from, if not the workspace');
 
 /** Set when this process was started by a git hook. They would send every command to that hook's repository. */
 const REDIRECTION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
@@ -18,6 +20,15 @@ const SETTINGS = [
   'diff.relative=false',
   'log.showSignature=false',
 ];
+
+/** What git leaves in its folder while an operation waits. A rebase may leave the others' marks too. */
+const UNFINISHED = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
 
 interface GitOptions {
   readonly input?: string;
@@ -53,7 +64,7 @@ export class Repository {
     const hint = said.includes('not a git repository')
       ? '\nIf the repository is in a subfolder, pass that as repo.'
       : '';
-    throw new Error(`git ${args[0]} failed: ${said}${hint}`);
+    throw new Error(`git ${args[0]} failed: ${withoutTerminalCodes(said)}${hint}`);
   }
 
   /** Like `git`, in turn with the session's other changes, since git fails rather than waits for its index. */
@@ -97,6 +108,39 @@ export class Repository {
     }
   }
 
+  /** The files to which the next commit would add a conflict, one on each line. */
+  async stagedWithConflictMarkers(): Promise<string> {
+    const [opening, closing] = ['^<{7}( |\r?$)', '^>{7}( |\r?$)'];
+    // The first finds removed markers too, and the second those that were committed long ago.
+    const changed = await this.git(['diff', '--cached', '--name-only', '--no-textconv', `-G${opening}`]);
+    if (!changed) return '';
+    const search = [
+      'grep',
+      '--cached',
+      '--full-name',
+      '-lE',
+      '--all-match',
+      '-e',
+      opening,
+      '-e',
+      closing,
+      '--',
+      ':(top)',
+    ];
+    const { stdout } = await this.#run(search, {});
+    const marked = new Set(stdout.text(stdout.length, '').split('\n'));
+    return changed
+      .split('\n')
+      .filter((file) => marked.has(file))
+      .join('\n');
+  }
+
+  /** The command that has stopped halfway, such as `merge`. */
+  async unfinishedOperation(): Promise<string | undefined> {
+    const names = await readdir(await this.git(['rev-parse', '--absolute-git-dir']));
+    return Object.entries(UNFINISHED).find(([mark]) => names.includes(mark))?.[1];
+  }
+
   /** Switches branch, and returns a note if that leaves commits of a detached head on no branch. */
   async switchTo(args: readonly string[]): Promise<string> {
     const left = !(await this.isEmpty()) && (await this.git(['rev-parse', '--short', 'HEAD']));
@@ -114,7 +158,7 @@ export class Repository {
       '--',
     ];
     return left && (await this.git(unreached))
-      ? `\nCommit ${left} is now on no branch. To keep it, use git.branch_create with that startPoint.`
+      ? `\nCommit ${left} is now on no branch. To keep it, use git_branch_create with that startPoint.`
       : '';
   }
 

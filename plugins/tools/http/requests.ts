@@ -23,7 +23,7 @@ export async function send(method: string, request: Request, context: ToolContex
   const { run, signal } = context;
   const { url, body, offset = 0 } = request;
   const headers = { ...(isJson(body) && { 'content-type': 'application/json' }), ...request.headers };
-  const response = await run.use('network').fetch(url, { method, headers, body, signal });
+  const response = await run.use('network').fetch(url, { method, headers, body, signal, run });
   const bytes = await response.bytes();
   const text = decodeBody(response, bytes) ?? `[${binaryNote(response, bytes)}]`;
 
@@ -46,7 +46,7 @@ export async function download(
   if (existing && !existing.isFile()) throw new Error(`${path} is not a file. Give the path of the file to write.`);
 
   const stop = new AbortController();
-  const options = { headers, maxBytes, timeoutMs: DOWNLOAD_MS, signal: AbortSignal.any([signal, stop.signal]) };
+  const options = { run, headers, maxBytes, timeoutMs: DOWNLOAD_MS, signal: AbortSignal.any([signal, stop.signal]) };
   try {
     const response = await run.use('network').fetch(url, options);
     if (response.status >= 300) throw new Error(`${statusLine(response)} from ${response.url}. Nothing was saved.`);

@@ -7,7 +7,7 @@ import { tool } from '../shared/pack.js';
 import { locate, locateFolder } from '../shared/places.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
-import { counted, listing, output, roomIn } from '../shared/results.js';
+import { counted, listing, output } from '../shared/results.js';
 import { anyDepthMatcher } from '../shared/ripgrep.js';
 
 const file = text('The file');
@@ -37,16 +37,13 @@ export const readTool = tool({
     },
   ),
   async execute({ file_path, offset = 0, limit = Number.POSITIVE_INFINITY, skip_bytes = 0, encoding }, context) {
-    const { workspace, signal } = context;
     const first = Math.floor(offset) + 1;
     const range = { first, last: first + Math.floor(limit) - 1, skip: Math.floor(skip_bytes), numbered: true };
     const resume = (line: number, skip: number): string =>
       `Go on with offset ${line - 1}${skip > 0 ? `, skip_bytes ${skip}` : ''}.`;
-    const { content, images, page } = await read(await locate(workspace, file_path), {
+    const { content, images, page } = await read(await locate(context.workspace, file_path), context, {
       ...range,
-      budget: roomIn(context),
       encoding,
-      signal,
       resume,
     });
     const lines = page?.lines ?? 0;

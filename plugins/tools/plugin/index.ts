@@ -73,5 +73,6 @@ export default pack({
   description: 'Lets an agent load the tools that it writes',
   category: 'meta',
   requires: { workspace: '*' },
+  isOptional: true,
   tools: [list, load, reload, unload],
 });

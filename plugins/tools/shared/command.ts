@@ -2,9 +2,10 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
-import { environmentOf } from './environment.js';
+import { unattendedEnvironmentOf } from './environment.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
 import { roomIn } from './results.js';
+import { withoutTerminalCodes } from './terminal-text.js';
 
 /** Of each stream, as much is kept as a result holds, within these bounds. */
 export const CAPTURED_CHARS = { least: 30_000, most: 1_000_000 };
@@ -41,7 +42,7 @@ export class Command {
 
   static async start(context: ToolContext, launch: Launch): Promise<Command> {
     const { run } = context;
-    const { file, args, purpose = 'shell', verbatim, cwd, env = environmentOf(context), input } = launch;
+    const { file, args, purpose = 'shell', verbatim, cwd, env = unattendedEnvironmentOf(context), input } = launch;
     context.signal.throwIfAborted();
     const living = context.session.state(
       'tools.commands',
@@ -159,7 +160,7 @@ export const OUTPUT_ADVICE = 'To see everything, send the output to a file and r
 export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Finished, 'timedOutAfter'>): string {
   if (timedOutAfter)
     return `Timed out after ${timedOutAfter} ms and was ended. Pass a larger timeout if it needs longer.`;
-  return signal ? `Ended by ${signal}` : `Exit code ${exitCode}`;
+  return signal ? `Ended by ${signal}` : `${exitCode === 0 ? '' : 'Failed. '}Exit code ${exitCode}`;
 }
 
 /** Both streams below a headline. Each may use the room that the other leaves. */
@@ -170,7 +171,9 @@ export function report(
 ): string {
   const section = (name: string, own: Captured, other: Captured): string[] => {
     const room = roomIn(context) - Math.min(other.length, roomIn(context) / 2);
-    return own.length > 0 ? [`${name}:`, own.text(room, OUTPUT_ADVICE).replace(/\r?\n$/, '')] : [];
+    return own.length > 0
+      ? [`${name}:`, withoutTerminalCodes(own.text(room, OUTPUT_ADVICE)).replace(/\r?\n$/, '')]
+      : [];
   };
   return [headline, ...section('stdout', stdout, stderr), ...section('stderr', stderr, stdout)].join('\n');
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { text } from 'toolpack-runtime/plugin';
 
-export const encodingParameter: { type: 'string' } = text('Only for a file that is not UTF-8, such as windows-1252');
+export const encodingParameter: { type: 'string' } = text('If it is not UTF-8, such as windows-1252');
 
 const MARKS = {
   'utf-8': 'efbbbf',

@@ -29,7 +29,12 @@ export function marked(name: string, type: EntryType): string {
 }
 
 /** The entries down to `depth` levels, each folder before what it holds. No folder is entered past `MOST_ENTRIES`. */
-export async function listFolder(folder: string, depth: number, signal: AbortSignal): Promise<FolderEntry[]> {
+export async function listFolder(
+  folder: string,
+  depth: number,
+  signal: AbortSignal,
+  mayEnter: (path: string) => boolean = () => true,
+): Promise<FolderEntry[]> {
   const entries: FolderEntry[] = [];
   const visit = async (prefix: string, level: number): Promise<void> => {
     signal.throwIfAborted();
@@ -41,7 +46,7 @@ export async function listFolder(folder: string, depth: number, signal: AbortSig
       const { name } = entry;
       entries.push({ name, path: prefix + name, type: typeOf(entry), level });
       const enters = entry.isDirectory() && level + 1 < depth && !BULKY.has(name) && entries.length < MOST_ENTRIES;
-      if (enters) await visit(`${prefix}${name}/`, level + 1);
+      if (enters && mayEnter(prefix + name)) await visit(`${prefix}${name}/`, level + 1);
     }
   };
   await visit('', 0);

@@ -3,7 +3,7 @@ import { join, posix, resolve, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
 import { ifMissing, locateFolder, shownFrom } from './places.js';
 import { listing } from './results.js';
-import { anyDepthMatcher, narrowedTo, ripgrep } from './ripgrep.js';
+import { anyDepthMatcher, narrowedTo, ripgrep, withPlainBrackets } from './ripgrep.js';
 
 export interface GlobQuery {
   readonly pattern: string;
@@ -15,13 +15,37 @@ export interface GlobQuery {
 
 /** The sorted paths that match, from `cwd`, and the same as a model reads them. */
 export async function glob(context: ToolContext, query: GlobQuery): Promise<{ paths: string[]; content: string }> {
+  const { pattern } = query;
+  const advice = 'Narrow the pattern.';
+  for (const reading of new Set([withPlainBrackets(pattern), pattern])) {
+    const paths = await matching(context, { ...query, pattern: reading });
+    if (paths.length > 0) return { paths, content: listing(context, paths, advice) };
+  }
+  // A bare name or a folder usually means more than it says. The model is shown that, and a program is not given it.
+  const wider = [
+    /[*?]/.test(pattern) ? [] : `${pattern.replace(/\/$/, '')}/**`,
+    pattern.includes('/') ? [] : `**/${pattern}`,
+  ];
+  for (const reading of wider.flat()) {
+    const deeper = await matching(context, { ...query, pattern: withPlainBrackets(reading) });
+    if (deeper.length > 0)
+      return {
+        paths: [],
+        content: listing(context, [`[Nothing matches ${pattern} itself. These match ${reading}:]`, ...deeper], advice),
+      };
+  }
+  return { paths: [], content: 'Nothing matches. Ignored files were left out.' };
+}
+
+async function matching(context: ToolContext, query: GlobQuery): Promise<string[]> {
   const { workspace } = context;
   const { kind = 'files', ignore = [] } = query;
   const { default: picomatch } = await import('picomatch');
   const from = (await locateFolder(workspace, query.cwd)).real;
 
   // The search starts in the pattern's fixed folders, which are confined like any other path.
-  const { base, glob: rest, negated } = picomatch.scan(query.pattern, { unescape: true });
+  const { base } = picomatch.scan(query.pattern, { unescape: true });
+  const { glob: rest, negated } = picomatch.scan(query.pattern);
   if (negated) throw new Error('A pattern cannot start with "!". Say which paths to find.');
   const [folder, pattern] = rest ? [base, rest.replace(/\/$/, '')] : [posix.dirname(base), posix.basename(base)];
   const start = await workspace.resolve(resolve(from, folder));
@@ -51,9 +75,7 @@ export async function glob(context: ToolContext, query: GlobQuery): Promise<{ pa
     const isIgnored = await anyDepthMatcher(ignore);
     paths = paths.filter((path) => !isIgnored(path));
   }
-  if (query.absolute) paths = paths.map((path) => resolve(from, path).replaceAll(sep, '/'));
-  const content = listing(context, paths, 'Narrow the pattern.') || 'Nothing matches. Ignored files were left out.';
-  return { paths, content };
+  return query.absolute ? paths.map((path) => resolve(from, path).replaceAll(sep, '/')) : paths;
 }
 
 /** ripgrep lists only files, so a folder without any has to be told apart from an ignored one. */

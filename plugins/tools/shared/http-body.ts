@@ -27,5 +27,5 @@ export function decodeBody(response: Pick<Fetched, 'headers'>, bytes: Uint8Array
 }
 
 export function binaryNote(response: Pick<Fetched, 'headers'>, bytes: Uint8Array): string {
-  return `${bytes.length} bytes of ${mediaType(response) || 'binary data'}, which is not text. Save it with http.download.`;
+  return `${bytes.length} bytes of ${mediaType(response) || 'binary data'}, which is not text. Save it with http_download.`;
 }

@@ -23,7 +23,11 @@ export interface Page {
 }
 
 /** Cuts a page out of a stream of UTF-8. Lines are found in the bytes, so the ones passed over cost no memory. */
-export async function takePage(chunks: AsyncIterable<Buffer>, range: Range, countAll: boolean): Promise<Page> {
+export async function takePage(
+  chunks: AsyncIterable<Buffer> | Buffer[],
+  range: Range,
+  countAll: boolean,
+): Promise<Page> {
   const page = new PageBuilder(range);
   let newline: number | undefined;
   let line = 1;

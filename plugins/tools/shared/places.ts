@@ -1,7 +1,8 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { isAbsolute, relative, sep } from 'node:path';
-import type { Workspace } from 'toolpack-runtime/plugin';
+import { basename, isAbsolute, relative, sep } from 'node:path';
+import { fault, type Workspace } from 'toolpack-runtime/plugin';
+import { suggestPaths } from './near-paths.js';
 
 /** A path that has passed confinement. */
 export interface Place {
@@ -9,12 +10,24 @@ export interface Place {
   readonly real: string;
   /** As messages name it. */
   readonly name: string;
+  /** Where to look for what was meant, if it is missing. */
+  readonly root?: string;
 }
 
 export async function locate(workspace: Workspace, path: string, options?: { followLast: boolean }): Promise<Place> {
   // Taken literally it would make a folder called ~, and a careless `rm -r ~` would follow.
   if (/^~([\\/]|$)/.test(path)) throw new Error(`${path}: "~" is not expanded. Give the full path.`);
-  return { real: await workspace.resolve(path, options), name: path };
+  const { root } = workspace;
+  try {
+    return { real: await workspace.resolve(path, options), name: path, root };
+  } catch (error) {
+    if (errorCode(error) !== 'PATH_OUTSIDE_WORKSPACE' || !isAbsolute(path) || contains(root, path)) throw error;
+    // A model has usually made such a path up, and cannot change a setting.
+    const advice =
+      (await suggestPaths(root, path)) ||
+      ` Give a path from there, such as "${basename(path) || '.'}". Only the user can allow others (security.allowedPaths).`;
+    throw fault('PATH_OUTSIDE_WORKSPACE', `${path} is outside the workspace, ${root}.${advice}`);
+  }
 }
 
 export function contains(folder: string, path: string): boolean {
@@ -37,9 +50,12 @@ export function ifMissing(error: unknown): undefined {
   throw error;
 }
 
-export async function existing({ real, name }: Place, look: (path: string) => Promise<Stats> = stat): Promise<Stats> {
+export async function existing(
+  { real, name, root }: Place,
+  look: (path: string) => Promise<Stats> = stat,
+): Promise<Stats> {
   const stats = await look(real).catch(ifMissing);
-  if (!stats) throw new Error(`${name} does not exist.`);
+  if (!stats) throw new Error(`${name} does not exist.${root ? await suggestPaths(root, name) : ''}`);
   return stats;
 }
 

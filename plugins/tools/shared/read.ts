@@ -1,9 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { type FileHandle, open } from 'node:fs/promises';
-import type { ImagePart } from 'toolpack-runtime/plugin';
+import { type FileHandle, open, readdir } from 'node:fs/promises';
+import type { ImagePart, ToolContext } from 'toolpack-runtime/plugin';
 import { converterFor, type Format, formatOf, isUtf8Name, spellsBytes } from './encodings.js';
+import { marked, typeOf } from './folders.js';
 import { type Page, type Range, takePage } from './page.js';
-import { existingFile, type Place } from './places.js';
+import { isPdf, LARGEST_PDF_MB } from './pdf.js';
+import { existing, existingFile, type Place } from './places.js';
+import { roomIn } from './results.js';
 
 /** The most that every model API accepts, once it is in base64. */
 export const LARGEST_IMAGE_MB = 3.75;
@@ -29,17 +32,21 @@ export interface Reading {
 }
 
 export interface ReadOptions extends Partial<Range> {
-  readonly budget: number;
   readonly encoding?: string;
-  readonly signal: AbortSignal;
+  /** Adds a note when lines follow `last`. */
+  readonly tellsOfRest?: boolean;
   /** Says how to go on from a line, counted from 1, and a number of bytes into it. */
   readonly resume: (line: number, skip: number) => string;
 }
 
 /** Reads as much of a file as a result holds, in memory that does not grow with the file. */
-export async function read(place: Place, options: ReadOptions): Promise<Reading> {
-  const { encoding, signal } = options;
-  const budget = Math.max(options.budget, SMALLEST_PAGE);
+export async function read(place: Place, context: ToolContext, options: ReadOptions): Promise<Reading> {
+  const { encoding } = options;
+  const { signal, run } = context;
+  const budget = Math.max(options.budget ?? roomIn(context), SMALLEST_PAGE);
+  // A model that reads a folder wants to know what is in it.
+  if (run.entries.length > 0 && (await existing(place)).isDirectory())
+    throw new Error(`${place.name} is a folder. ${await contentsOf(place)}`);
   const { size } = await existingFile(place);
   const file = await open(place.real);
   try {
@@ -64,19 +71,33 @@ export async function read(place: Place, options: ReadOptions): Promise<Reading>
       };
     }
     const format = formatOf(head, encoding);
-    if (format.isBinary) {
+    const pdfText =
+      isPdf(head) &&
+      size <= LARGEST_PDF_MB * 2 ** 20 &&
+      (await run.use('pdf').textOf(await file.readFile(), place.name, signal));
+    if (format.isBinary && !pdfText) {
       return {
         content: `${place.name} is a binary file (${size} bytes). If it is text, pass its encoding, such as utf-16le.`,
       };
     }
     const { first = 1, last = Number.POSITIVE_INFINITY, skip = 0, numbered = false } = options;
     const countAll = size <= LARGEST_COUNTED_MB * 2 ** 20;
-    const page = await takePage(utf8Chunks(file, format, signal), { first, last, skip, numbered, budget }, countAll);
+    const chunks = pdfText ? [Buffer.from(pdfText)] : utf8Chunks(file, format, signal);
+    const page = await takePage(chunks, { first, last, skip, numbered, budget }, countAll);
     if (page.lines === 0 && first > 1) throw new Error(`${place.name} ends at line ${page.total}.`);
     return { content: withNotes(page, options), page };
   } finally {
     await file.close();
   }
+}
+
+const MOST_NAMES = 100;
+
+async function contentsOf({ real }: Place): Promise<string> {
+  const entries = await readdir(real, { withFileTypes: true });
+  const names = entries.map((entry) => marked(entry.name, typeOf(entry))).sort();
+  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
+  return names.length > 0 ? `It holds: ${names.slice(0, MOST_NAMES).join(', ')}${more}` : 'It is empty.';
 }
 
 export async function readHead(file: FileHandle): Promise<Buffer> {
@@ -99,7 +120,10 @@ async function* utf8Chunks(file: FileHandle, { encoding, start }: Format, signal
   yield Buffer.from(decoder?.end() ?? '');
 }
 
-function withNotes({ bytes, next, total }: Page, { resume, numbered }: ReadOptions): string {
+function withNotes(
+  { bytes, next, total }: Page,
+  { resume, numbered, last = Number.POSITIVE_INFINITY, tellsOfRest }: ReadOptions,
+): string {
   if (total === 0 && numbered) return '[The file is empty.]';
   const notes: string[] = [];
   if (!isUtf8(bytes)) {
@@ -110,6 +134,8 @@ function withNotes({ bytes, next, total }: Page, { resume, numbered }: ReadOptio
   if (next) {
     const where = `${next.skip > 0 ? 'inside' : 'before'} line ${next.line}${total ? ` of ${total}` : ''}`;
     notes.push(`[Cut ${where}. ${resume(next.line, next.skip)}]`);
+  } else if (tellsOfRest && total !== undefined && last < total) {
+    notes.push(`[The file has ${total} lines.]`);
   }
   const text = bytes.toString();
   return [notes.length > 0 ? text.replace(/\n$/, '') : text, ...notes].join('\n');

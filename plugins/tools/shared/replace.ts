@@ -6,6 +6,8 @@ export interface Replacement {
   readonly replace: string;
   /** Without it, the search text must occur exactly once. */
   readonly all?: boolean;
+  /** How to ask for that, for the error when it was needed. */
+  readonly howToReplaceAll?: string;
 }
 
 /** Replaces literal text. Line breaks match in any style, and new ones take the style of their surroundings. */
@@ -21,7 +23,7 @@ export function replaceText(text: string, replacement: Replacement): { text: str
 
   const starts = findAll(unified, search, replacement.all ? search.length : 1);
   if (starts.length === 0) throw new Error(`The text to replace was not found. ${nearestMatch(unified, search)}`);
-  if (starts.length > 1 && !replacement.all) throw new Error(ambiguity(unified, starts));
+  if (starts.length > 1 && !replacement.all) throw new Error(ambiguity(unified, starts, replacement.howToReplaceAll));
 
   // What both texts share is context, and keeps its own bytes even where line endings are mixed.
   const { head, tail } = sharedEnds(search, replace);
@@ -90,11 +92,11 @@ function withEndings(inserted: string, replaced: string, usual: string): string 
   return inserted.replaceAll('\n', () => endings[index++] ?? usual);
 }
 
-function ambiguity(text: string, starts: readonly number[]): string {
+function ambiguity(text: string, starts: readonly number[], howToReplaceAll = 'ask to replace all'): string {
   const lines = starts.slice(0, 10).map((start) => findAll(text.slice(0, start), '\n', 1).length + 1);
   return (
     `The text to replace occurs ${starts.length} times, at lines ${lines.join(', ')}${starts.length > 10 ? ', ...' : ''}. ` +
-    'Include more of the text around it, or ask to replace all.'
+    `Include more of the text around it, or ${howToReplaceAll}.`
   );
 }
 

@@ -67,9 +67,14 @@ export function narrowedTo(glob: string): string[] {
 export async function anyDepthMatcher(patterns: readonly string[]): Promise<(path: string) => boolean> {
   const { default: picomatch } = await import('picomatch');
   const globs = patterns.map((pattern) => pattern.replace(/\/$/, '')).filter(Boolean);
-  const anchored = globs.map((glob) => (glob.includes('/') ? glob : `**/${glob}`));
+  const anchored = [...globs, ...globs.map(withPlainBrackets)].map((glob) =>
+    glob.includes('/') ? glob : `**/${glob}`,
+  );
   return picomatch(
     anchored.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true },
   );
 }
+
+/** Web frameworks name folders `[id]` and `(group)`, which a glob would read as a class and a group. */
+export const withPlainBrackets = (glob: string): string => glob.replace(/(?<!\\)[[\]()]/g, '\\$&');

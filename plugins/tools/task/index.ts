@@ -41,7 +41,13 @@ export const taskTool: ToolDefinition = tool({
   },
 });
 
-export default pack({ name: 'task-tools', description: 'Sub-agents', category: 'productivity', tools: [taskTool] });
+export default pack({
+  name: 'task-tools',
+  description: 'Sub-agents',
+  category: 'productivity',
+  isOptional: true,
+  tools: [taskTool],
+});
 
 declare module 'toolpack-runtime/plugin' {
   interface RunSettings {

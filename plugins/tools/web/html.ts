@@ -9,8 +9,8 @@ export function parseHtml(html: string): CheerioAPI {
   let depth = 0;
   let count = 0;
   const onItemPush = (): void => {
-    if (++depth > DEEPEST) throw new Error(`The page nests elements more than ${DEEPEST} deep. Read it with http.get.`);
-    if (++count > MOST_ELEMENTS) throw new Error(`The page has over ${MOST_ELEMENTS} elements. Read it with http.get.`);
+    if (++depth > DEEPEST) throw new Error(`The page nests elements more than ${DEEPEST} deep. Read it with http_get.`);
+    if (++count > MOST_ELEMENTS) throw new Error(`The page has over ${MOST_ELEMENTS} elements. Read it with http_get.`);
   };
   return load(html, { treeAdapter: { ...adapter, onItemPush, onItemPop: () => void depth-- } });
 }

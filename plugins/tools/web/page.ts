@@ -1,6 +1,8 @@
 import type { CheerioAPI } from 'cheerio';
 import type { Fetched, FetchOptions, ToolContext } from 'toolpack-runtime/plugin';
 import { binaryNote, decodeBody, mediaType, statusLine } from '../shared/http-body.js';
+import { isPdf } from '../shared/pdf.js';
+import { showAsBrowser } from './as-shown.js';
 import { absolute, oneLine, parseHtml } from './html.js';
 
 export interface Address {
@@ -32,7 +34,7 @@ export async function get(
   { run, signal }: ToolContext,
   maxBytes: number = LARGEST_PAGE,
 ): Promise<{ response: Fetched; bytes: Uint8Array }> {
-  const response = await run.use('network').fetch(url, { headers, signal, timeoutMs: timeout, maxBytes });
+  const response = await run.use('network').fetch(url, { headers, signal, timeoutMs: timeout, maxBytes, run });
   const bytes = await response.bytes();
   if (response.status >= 300) throw new Error(`${statusLine(response)} from ${response.url}`);
   return { response, bytes };
@@ -40,6 +42,13 @@ export async function get(
 
 export async function getText(address: Address, context: ToolContext): Promise<Downloaded> {
   const { response, bytes } = await get(address, context);
+  if (isPdf(bytes)) {
+    return {
+      url: response.url,
+      text: await context.run.use('pdf').textOf(bytes, response.url, context.signal),
+      isHtml: false,
+    };
+  }
   const text = decodeBody(response, bytes);
   if (text === undefined) throw new Error(`${response.url} is ${binaryNote(response, bytes)}`);
   const type = mediaType(response);
@@ -52,6 +61,7 @@ export async function getPage(address: Address, context: ToolContext): Promise<P
 
 export function toPage({ url, text }: Downloaded): Page {
   const $ = parseHtml(text);
+  showAsBrowser($);
   const base = absolute($('base[href]').attr('href'), url) ?? url;
   return { url, base, title: oneLine($('title:not(svg title)').first().text()), $ };
 }

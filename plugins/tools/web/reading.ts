@@ -12,7 +12,7 @@ import { gridOf, hasHeader } from './tables.js';
 type Paged = Address & { readonly offset: number };
 
 const MINIMAL_CHARS = 500;
-const NO_TEXT = '[The page has no text. If scripts draw it, use web.screenshot.]';
+const NO_TEXT = '[The page has no text. If scripts draw it, use web_screenshot.]';
 
 export async function fetchPage(args: Paged & { extractionMode: string }, context: ToolContext): Promise<unknown> {
   const { extractionMode: mode, offset } = args;
@@ -76,7 +76,7 @@ export async function metadata(args: Address, context: ToolContext): Promise<str
     JSON.stringify(metadataOf(await getPage(args, context))),
     0,
     roomIn(context),
-    'http.get has the rest.',
+    'http_get has the rest.',
   );
 }
 
@@ -89,7 +89,7 @@ function select({ $ }: Page, selector: string): Element[] {
   } catch (error) {
     throw new Error(`"${selector}" is not a CSS selector: ${messageOf(error)}`);
   }
-  if (matches.size === 0) throw new Error(`Nothing matches "${selector}". web.map shows the page's sections.`);
+  if (matches.size === 0) throw new Error(`Nothing matches "${selector}". web_map shows the page's sections.`);
   const isInside = ({ parent }: Node): boolean => parent !== null && (matches.has(parent) || isInside(parent));
   return [...matches].filter(isElement).filter((match) => !isInside(match));
 }

@@ -35,10 +35,15 @@ export async function screenshot(
     throw new Error(`"${url}" is not a URL that begins with http:// or https://.`);
   const network = context.run.use('network');
   const { hostname, port, protocol } = new URL(url);
-  await network.admit(hostname, Number(port) || (protocol === 'https:' ? 443 : 80));
+  const pagePort = Number(port) || (protocol === 'https:' ? 443 : 80);
+  await network.admit(hostname, pagePort, context.run);
 
   const browser = await launch(settings, context);
-  const proxy = new BrowserProxy(network);
+  const proxy = new BrowserProxy({
+    ...network,
+    // A person is asked about the page that the model named, and not about what that page loads.
+    admit: (host, to) => network.admit(host, to, to === pagePort && hostname.includes(host) ? context.run : undefined),
+  });
   try {
     const tooLate = (): Error => new Error(`${url} took more than ${timeout} ms.`);
     return await within(timeout, untilAborted(capture(browser, proxy, shot, roomIn(context)), context.signal), tooLate);

@@ -59,7 +59,7 @@ const pageTools = [
   tool({
     ...online,
     name: 'web.map',
-    description: `Outline the structure of a web page by its headings, to choose a section for web.scrape. ${LIMITS}`,
+    description: `Outline the structure of a web page by its headings, to choose a section for web_scrape. ${LIMITS}`,
     parameters: object({ url }, { timeout, offset }),
     execute: async (args, context) => (await reading()).outline(args, context),
   }),

@@ -1,5 +1,6 @@
 import type ts from 'typescript';
 import type { Mentions, Rewrite, Spot } from '../facts.js';
+import { commonJsUses } from './commonjs.js';
 import { declarationsOf, sourceIn } from './declarations.js';
 import { applyChanges, distinct, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
 import { mustBeIdentifier, problemsAddedBy } from './problems.js';
@@ -32,7 +33,7 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
     );
   });
 
-  const things = renamablesAmong(projects, declarations);
+  const things = renamablesAmong(projects, declarations, name);
   const [thing] = things;
   if (!thing || things.length > 1) return { candidates: inOrder(things.map(({ declaration }) => spotOf(declaration))) };
 
@@ -73,12 +74,12 @@ interface Renamable {
 }
 
 /** Declarations that are renamed together, such as overloads or a default export and its imports, are one thing. */
-function renamablesAmong(projects: readonly Project[], declarations: readonly Offset[]): Renamable[] {
+function renamablesAmong(projects: readonly Project[], declarations: readonly Offset[], name: string): Renamable[] {
   const things = new Map<string, Renamable>();
   const seen = new Set<string>();
   for (const declaration of declarations) {
     if (seen.has(keyOf(declaration))) continue;
-    const locations = locationsOf(projects, declaration);
+    const locations = locationsOf(projects, declaration, name);
     for (const key of locations.map(offsetOfSpan).map(keyOf)) {
       seen.add(key);
       things.delete(key);
@@ -88,19 +89,29 @@ function renamablesAmong(projects: readonly Project[], declarations: readonly Of
   return [...things.values()];
 }
 
-/** The compiler would stop at a re-export and write `new as old`. Following it renames what importers see as well. */
-function locationsOf(projects: readonly Project[], declaration: Offset): ts.RenameLocation[] {
+/**
+ * The compiler would stop at a re-export and write `new as old`, or at CommonJS and write `old: new`. Following both
+ * renames what importers see as well.
+ */
+function locationsOf(projects: readonly Project[], declaration: Offset, name: string): ts.RenameLocation[] {
   const found = new Map<string, ts.RenameLocation>();
   const starts = new Map([[keyOf(declaration), declaration]]);
+  /** Where the name is also the one that importers know, it changes as a whole, and is followed from there. */
+  const follow = (at: Offset): void => {
+    found.set(keyOf(at), { fileName: at.file, textSpan: { start: at.start, length: name.length } });
+    starts.set(keyOf(at), at);
+  };
+  let followed = 0;
   for (const { file, start } of starts.values()) {
     for (const { service } of projects.filter((project) => project.source(file))) {
       for (const location of service.findRenameLocations(file, start, false, false, PREFERENCES) ?? []) {
         const at = offsetOfSpan(location);
-        const isAlias = `${location.prefixText}${location.suffixText}`.includes(' as ');
-        if (isAlias) starts.set(keyOf(at), at);
-        found.set(keyOf(at), isAlias ? { ...location, prefixText: '', suffixText: '' } : location);
+        if (`${location.prefixText}${location.suffixText}`.includes(' as ')) follow(at);
+        else if (!found.has(keyOf(at))) found.set(keyOf(at), location);
       }
     }
+    if (++followed < starts.size) continue;
+    for (const at of commonJsUses(projects, name, found)) follow(at);
   }
   return [...found.values()];
 }
@@ -120,7 +131,7 @@ function mustKeepMeaning(
   if (problems.length > 0)
     throw new Error(`Nothing was renamed, because the project would not compile:\n${problems.join('\n')}`);
   // Shadowing compiles, but the name then has more or fewer uses than it had.
-  if (all.supposing(rewrites, () => locationsOf(projects, moved).length) !== count) {
+  if (all.supposing(rewrites, () => locationsOf(projects, moved, newName).length) !== count) {
     throw new Error(
       `Nothing was renamed, because "${newName}" would clash with another "${newName}" in the same scope.`,
     );

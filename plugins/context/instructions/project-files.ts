@@ -1,0 +1,76 @@
+import { lstat } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { callsOf, type Entry, isRecord, type Logger, messageOf, oncePer, type Run } from 'toolpack-runtime/plugin';
+import { type Confinement, confinedTo, contains, readDocument } from './documents.js';
+
+const NAMES = ['AGENTS.md', 'CLAUDE.md'];
+const PATH_FIELD = /^(paths?|files?|file_path|new_path|notebook_path|cwd)$/;
+
+/** The instruction files of one run. Each folder is read once, so that the prompt stays the same from round to round. */
+export class ProjectFiles {
+  readonly #texts = new Map<string, Promise<string>>();
+  #outer?: Promise<string[]>;
+
+  constructor(
+    private readonly run: Run,
+    private readonly log: Logger,
+  ) {}
+
+  /** From the repository's root down to the working directory, and then of the folders that `entries` have touched. */
+  async describe(entries: readonly Entry[]): Promise<string[]> {
+    const { run } = this;
+    const workspace = run.use('workspace');
+    const { root } = workspace;
+    this.#outer ??= this.#aboveWorkspace(root);
+    const touched = [run.use('host').cwd, ...new Set(entries.flatMap(pathsIn))];
+    const folders = new Set([root, ...touched.flatMap((path) => stepsDown(root, resolve(root, path)))]);
+    const inner = [...folders].map((folder) => this.#read(workspace, folder));
+    return [...(await this.#outer), ...(await Promise.all(inner))].filter(Boolean);
+  }
+
+  async #aboveWorkspace(root: string): Promise<string[]> {
+    const top = await repositoryOf(root);
+    if (!top) return [];
+    const folders = [top, ...stepsDown(top, root)].slice(0, -1);
+    return Promise.all(folders.map((folder) => this.#read(confinedTo(top), folder)));
+  }
+
+  #read(within: Confinement, folder: string): Promise<string> {
+    const read = async (): Promise<string> => {
+      // A path that a model gave may lead out of the workspace, and the tool has told it so.
+      if (!(await within.resolve(folder).catch(() => false))) return '';
+      for (const name of NAMES) {
+        const document = await readDocument(within, folder, name);
+        const path = relative(this.run.session.workspaceRoot, join(folder, name));
+        if (document?.text) return `${path === name ? `The workspace's ${name}` : path} says:\n\n${document.text}`;
+      }
+      return '';
+    };
+    const text = this.#texts.get(folder) ?? read().catch((error: unknown) => this.log.warn(messageOf(error)) ?? '');
+    this.#texts.set(folder, text);
+    return text;
+  }
+}
+
+async function repositoryOf(folder: string): Promise<string | undefined> {
+  if (await lstat(join(folder, '.git')).catch(() => false)) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** Each path below `top` on the way to `path`, itself included. */
+function stepsDown(top: string, path: string): string[] {
+  const steps: string[] = [];
+  for (let step = path; step !== top && contains(top, step); step = dirname(step)) steps.push(step);
+  return steps.reverse();
+}
+
+const LONGEST_PATH = 1024;
+
+const pathsIn = oncePer((entry: Entry): string[] => callsOf(entry).flatMap((call) => pathsAmong(call.arguments)));
+
+function pathsAmong(fields: Readonly<Record<string, unknown>>): string[] {
+  return Object.entries(fields)
+    .flatMap(([name, value]) => (PATH_FIELD.test(name) ? value : []))
+    .flatMap((value) => (isRecord(value) ? pathsAmong(value) : typeof value === 'string' ? value : []))
+    .filter((path) => path.length <= LONGEST_PATH);
+}

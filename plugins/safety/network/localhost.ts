@@ -1,0 +1,33 @@
+import { fault, type Network, type Run, refusalIn } from 'toolpack-runtime/plugin';
+import { addressPolicy, bareHost } from './address-policy.js';
+import { admitting } from './lookup.js';
+
+const LOCALHOST = /^(localhost|127(\.\d+){3}|::1)$/;
+
+/**
+ * Asks the run's person about a port of this machine that `admit` refuses, once for each session. Resolves to the way to
+ * that port if they approve it. Only an address that says so itself counts, and never a name that resolves to one.
+ */
+export async function approvedLocalhost(
+  admit: Network['admit'],
+  written: string,
+  port: number,
+  run: Run,
+): Promise<Network['admit'] | undefined> {
+  const host = bareHost(written);
+  if (!LOCALHOST.test(host) || (await admit(host, port).catch(() => false))) return undefined;
+  const entry = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+  const approved = run.session.state('network.approved', () => new Set<string>());
+  if (!approved.has(entry)) {
+    const question = `Let tools reach ${entry}, on this machine?`;
+    const answer = await run.call('approvalAsk', { kind: 'host', question, host, port });
+    if (answer === undefined) return undefined;
+    const refusal = refusalIn(answer);
+    const advice = `To allow it, add "${entry}" to security.allowedHosts.`;
+    if (refusal) throw fault('HOST_NOT_ALLOWED', `${host} is a local or private address. ${refusal} ${advice}`);
+    approved.add(entry);
+  }
+  const toPort = admitting(addressPolicy([entry]));
+  return (otherHost, otherPort) =>
+    (bareHost(otherHost) === host && otherPort === port ? toPort : admit)(otherHost, otherPort);
+}

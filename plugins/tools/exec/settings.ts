@@ -1,0 +1,9 @@
+import { integer, MAX_TIMER_MS } from 'toolpack-runtime/plugin';
+
+export const commandSettings = {
+  commandTimeoutMs: integer('The time limit of a command that names none', {
+    minimum: 1,
+    maximum: MAX_TIMER_MS,
+    default: 30_000,
+  }),
+};

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { runInNewContext } from 'node:vm';
+import { CAPTURED_CHARS, type Command } from '../shared/command.js';
+import { withoutTerminalCodes } from '../shared/terminal-text.js';
+
+interface Wish {
+  readonly pattern?: string;
+  readonly port?: number;
+  readonly timeout: number;
+}
+
+const POLL_MS = 100;
+/** A pattern that backtracks without end would otherwise hold up every run. */
+const MATCH_MS = 250;
+
+/** Resolves once the output matches and the port is open, or else to why they will not. */
+export async function waitFor(
+  command: Command,
+  { pattern, port, timeout }: Wish,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  for (const deadline = Date.now() + timeout; ; await sleep(POLL_MS, undefined, { signal })) {
+    const hasExited = command.exit !== undefined;
+    const missing =
+      (pattern !== undefined && !hasPrinted(command, pattern) && `the output matched ${pattern}`) ||
+      (port !== undefined && !(await isOpen(port)) && `port ${port} opened`);
+    if (!missing) return undefined;
+    if (hasExited) return `The process ended before ${missing}.`;
+    if (Date.now() >= deadline) return `Timed out after ${timeout} ms, before ${missing}.`;
+  }
+}
+
+/** A text such as "ready (dev)" is as often meant literally as it is a pattern. */
+function hasPrinted({ stdout, stderr }: Command, pattern: string): boolean {
+  const text = withoutTerminalCodes([stdout, stderr].map((stream) => stream.text(CAPTURED_CHARS.most, '')).join('\n'));
+  if (text.includes(pattern)) return true;
+  const test = 'try { new RegExp(pattern, "m").test(text) } catch { false }';
+  return runInNewContext(test, { pattern, text }, { timeout: MATCH_MS });
+}
+
+async function isOpen(port: number): Promise<boolean> {
+  const socket = connect({ host: 'localhost', port, autoSelectFamily: true });
+  try {
+    await once(socket, 'connect', { signal: AbortSignal.timeout(1000) });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
+}
