@@ -21,6 +21,7 @@ export const workspaceTools: Family = {
   defaults: (config) => ['pdf', ...(wantsBuiltInTools(config) ? Object.keys(packs) : [])],
   compile: ({ tools }) => [
     { section: 'tools', use: 'fs-tools', config: pick(tools, fileSettings) },
+    { section: 'tools', use: 'git-tools', config: pick(tools, fileSettings) },
     { section: 'tools', use: 'exec-tools', config: pick(tools, commandSettings) },
   ],
 };

@@ -104,6 +104,7 @@ it('repairs the calls of built-in and Zod tools, and arguments that were encoded
   const calls = [
     calling('fs.batch_read', { paths: '["a"]' }),
     calling('exec.run_shell', { command: 'echo hi', cwd: null, timeout: null }),
+    calling('fs.replace_in_file', { file_path: 'a', old_string: 'A', new_string: 'B', replace_all: true }),
     calling('z', { n: '1' }),
     calling('z', JSON.stringify('{"n": 2}')),
   ];
@@ -113,5 +114,5 @@ it('repairs the calls of built-in and Zod tools, and arguments that were encoded
     customTools: [zodTool],
   });
   const results = (await sdk.generate('Go')).tool_calls.map(({ result }) => result);
-  expect(results).toEqual(['==> a <==\nA', 'Exit code 0\nstdout:\nhi', '2', '3']);
+  expect(results).toEqual(['==> a <==\nA', 'Exit code 0\nstdout:\nhi', 'Replaced 1 occurrence in a', '2', '3']);
 });

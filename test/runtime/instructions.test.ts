@@ -109,11 +109,15 @@ describe('instructions in several folders', () => {
     'repo/app/lib/deep/AGENTS.md': 'Rule deep',
     'repo/app/lib/deep/a.txt': '',
     'repo/app/other/AGENTS.md': 'Rule other',
+    'repo/app/node_modules/x/AGENTS.md': 'Rule stranger',
     'repo/sibling/AGENTS.md': 'Rule sibling',
   };
 
   it("come from the repository's root down, and from deeper folders once they are touched", async () => {
-    const script = ['../sibling/AGENTS.md', 'lib/deep/a.txt'].map((path) => calling('fs.stat', { path }));
+    const script = [
+      calling('fs.batch_read', { paths: ['../sibling/AGENTS.md', 'node_modules/x/AGENTS.md'] }),
+      calling('fs.stat', { filePath: 'lib/deep/a.txt' }),
+    ];
     const cwd = join(await folder(files), 'repo/app');
     const { sdk, model } = await startScripted([...script, 'ok'], { cwd, tools: true, plugins: ['instructions'] });
     await sdk.generate('Go');

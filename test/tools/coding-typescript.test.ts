@@ -74,7 +74,7 @@ describe('renaming', () => {
     const files = {
       'a.js': source,
       'b.js':
-        "const { add } = require('./a');\nconst a = require('./a');\nadd(a.add, require('./a').add);\nmodule.exports = { add };",
+        "const { add } = require('./a');\nconst a = require('./a');\nadd(a.add, a['add'], require('./a').add);\nmodule.exports = { add };",
       'c.cjs': "const { add: plus } = require('./b.js');\nplus();",
       'd.mjs': "import { add } from './a.js';\nadd();",
     };

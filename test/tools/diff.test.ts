@@ -45,6 +45,10 @@ describe('diff tools', () => {
     [`${patch}@@ -9 +10 @@\n-nope\n+x\n`, /Hunk 2 of 2 does not match/],
     ['@@ -1,2 +1,2 @@\n a\nb\n+B\n', /malformed/],
     ['@@ -1,1 +1,2 @@\n+B\n', /needs a line of context/],
+    ['@@ -1,3 +1,3 @@\n a\n-b\n-c\n', /cut off/],
+    ['@@ c\n-a\n+A\n', /anything after "c"/],
+    ['```\n@@\n-a\n+A\n```\n@@\n-c\n+C\n', /Only some/],
+    ['*** Delete File: g\n*** Update File: f\n@@\n-a\n+A\n', /deletes or moves/],
     ['just words', /no hunk/],
     [patch + patch, /2 files/],
     ['--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+hi\n', /already exists/],
@@ -70,9 +74,11 @@ describe('diff tools', () => {
     expect(await text('f')).toBe('a\nB\nC\n\nc\n');
   });
 
-  it('refuse a hunk without numbers that fits twice', async () => {
-    const { refusal } = await workspace({ f: 'a\nb\na\n' });
+  it('refuse a hunk without numbers that fits twice, unless it names the line that it follows', async () => {
+    const { call, refusal, text } = await workspace({ f: 'a\nb\na\n' });
     expect(await refusal('diff.apply', { path: 'f', patch: '@@\n-a\n+A\n' })).toContain('several places');
+    await call('diff.apply', { path: 'f', patch: '@@ b\n-a\n+A\n' });
+    expect(await text('f')).toBe('a\nb\nA\n');
   });
 
   it('refuse to compare texts that differ too much', async () => {

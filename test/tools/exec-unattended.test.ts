@@ -25,6 +25,7 @@ it.each([
   ['\\033[38:2::255:0:0m\\033[?25l\\033(BFAIL\\033[K', 'FAIL'],
   ['\\033]8;;http://a\\033\\\\link\\033]8;;\\007', 'link'],
   ['10%%\\r50%%\\r100%%\\r\\ndone', '100%\r\ndone'],
+  ['a,1\\rb,2', 'a,1\nb,2'],
   ['N\\bNO\\bO', 'NO'],
 ])('gives only the words of %s', async (printed, words) => {
   const { call } = await workspace();

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { expect, it } from '@jest/globals';
+import { folder, startScripted } from '../support/runtime.js';
 import { workspace } from './fs-support.js';
 
 const careful = (files, more) => workspace(files, { tools: { enabled: true, carefulEdits: true }, ...more });
@@ -47,4 +48,12 @@ it('asks nobody about a write that it will refuse, and notices a change made whi
   await call('fs.read_file', { path: 'a' });
   expect(await refusal(...overwrite)).toContain('has changed since');
   expect([asked, await text('a')]).toEqual([1, 'meanwhile']);
+});
+
+it('refuses a write that comes in the same reply as the first read', async () => {
+  const [read, write] = [['fs.read_file', { path: 'a' }], overwrite].map(([name, args]) => ({ name, arguments: args }));
+  const options = { cwd: await folder({ a: 'old' }), tools: { enabled: true, carefulEdits: true } };
+  const { sdk } = await startScripted([{ calls: [read, write] }, { calls: [read, write] }, 'ok'], options);
+  const results = (await sdk.generate('Go')).tool_calls.map(({ result }) => result);
+  expect(results).toEqual(['old', expect.stringContaining('before you had seen a'), 'old', 'Wrote 3 bytes to a']);
 });

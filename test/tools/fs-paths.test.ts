@@ -19,6 +19,21 @@ describe('a path that is nearly right', () => {
     expect([await call('fs.read_file', { path: given }), seen]).toEqual(['Found', [real]]);
   });
 
+  it('is never taken for another real name by a tool that writes, or that is asked about it', async () => {
+    const { call, refusal, text } = await workspace({ 'types/a.ts': 'kept', 'a b': '', 'x-y': '' });
+    await refusal('fs.delete_dir', { path: '@types' });
+    for (const path of ['a%20b', 'x\u2013y']) await refusal('fs.delete_file', { path });
+    await call('fs.write_file', { path: '@types/a.ts', content: 'new' });
+    expect([await text('types/a.ts'), await text('@types/a.ts')]).toEqual(['kept', 'new']);
+    expect(await call('fs.exists', { path: 'TYPES/a.ts' })).toBe('{"exists":false}');
+  });
+
+  it.each(['src\\b.ts', '"src/b.ts"', 'src/b.ts '])('names the new file src/b.ts as %j', async (path) => {
+    const { call, text } = await workspace({ 'src/a.ts': '' });
+    await call('fs.write_file', { path, content: 'new' });
+    expect(await text('src/b.ts')).toBe('new');
+  });
+
   it('may be a file URL', async () => {
     const { call, dir } = await workspace({ 'a b.txt': 'Found' });
     expect(await call('fs.read_file', { path: `file://${dir}/a%20b.txt` })).toBe('Found');

@@ -9,12 +9,12 @@ const IDENTITY = ['AUTHOR', 'COMMITTER'].flatMap((who) => [
 const env = { PATH: process.env.PATH, ...Object.fromEntries(IDENTITY) };
 
 /** `main` and `side` have each changed the one line of `f`. */
-async function forked() {
+async function forked(options) {
   const cwd = await folder();
   const script = `git init -qb main; echo base > f; git add f; git commit -qm Base; git switch -qc side; echo side > f
     git commit -qam Side; git switch -q main; echo main > f; git commit -qam 'Main' -m 'The reason.'`;
   await exec('sh', ['-ec', script], { cwd, env });
-  return workspace({}, { cwd, env });
+  return workspace({}, { cwd, env, ...options });
 }
 
 it('shows a commit, and a diff against a ref', async () => {
@@ -35,6 +35,16 @@ it('shows a merge that has stopped, and commits it only once it is resolved', as
   await call('git.add', { path: 'f' });
   await call('git.commit', { message: 'Merge' });
   expect(await call('git.status', {})).not.toContain('in progress');
+});
+
+it('with careful edits, keeps the shell from committing even half a conflict', async () => {
+  const { call, refusal, dir } = await forked({ tools: { enabled: true, carefulEdits: true } });
+  const committing = ['exec.run_shell', { command: 'git add -A && git commit -m Merge' }];
+  await call('exec.run', { command: 'git merge side' });
+  await writeFiles(dir, { f: 'main\n=======\nside\n>>>>>>> side\n' });
+  expect(await refusal(...committing)).toContain('conflict markers:\nf\n');
+  await writeFiles(dir, { f: 'both\n' });
+  expect(await call(...committing)).toMatch(/^Exit code 0/);
 });
 
 it('commits markers that are meant, and their removal', async () => {

@@ -52,6 +52,14 @@ describe('an address on this machine', () => {
     expect([asked, second.hits]).toEqual([[first, second].map((server) => ['host', server.address().port]), 0]);
   });
 
+  it.each([
+    ['a list of hosts is given', { security: { allowedHosts: ['example.com'] }, approve: () => true }],
+    ['the callback knows only tools', { approve: ({ name }) => name.startsWith('fs.') }],
+  ])('stays refused when %s', async (_case, options) => {
+    const sdk = await start({ tools: true, ...options });
+    expect((await sdk.callTool('http.get', { url: (await site('Secret')).url })).content).toContain('local or private');
+  });
+
   it('is not reached through a redirect from an approved one', async () => {
     const [target, front] = [await site('Secret'), await listen()];
     front.on('request', (_request, response) => response.writeHead(302, { location: target.url }).end());

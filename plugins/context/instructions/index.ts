@@ -35,6 +35,7 @@ export default definePlugin({
       return `When a task fits one of these skills, read it with skill_read first:\n${listing(skills.slice(0, MOST_SKILLS_SHOWN))}${more}`;
     });
 
+    ctx.tap('toolExecute', (call, run) => filesOf(lineageOf(run).at(-1) ?? run).noteCall(call));
     ctx.tap(
       'modelRequest',
       async (request, run) => {

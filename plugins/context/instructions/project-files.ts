@@ -1,6 +1,15 @@
 import { lstat } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
-import { callsOf, type Entry, isRecord, type Logger, messageOf, oncePer, type Run } from 'toolpack-runtime/plugin';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import {
+  callsOf,
+  type Entry,
+  isRecord,
+  type Logger,
+  messageOf,
+  oncePer,
+  type Run,
+  type ToolCall,
+} from 'toolpack-runtime/plugin';
 import { type Confinement, confinedTo, contains, readDocument } from './documents.js';
 
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
@@ -9,6 +18,7 @@ const PATH_FIELD = /^(paths?|files?|file_path|new_path|notebook_path|cwd)$/;
 /** The instruction files of one run. Each folder is read once, so that the prompt stays the same from round to round. */
 export class ProjectFiles {
   readonly #texts = new Map<string, Promise<string>>();
+  readonly #repaired = new Set<string>();
   #outer?: Promise<string[]>;
 
   constructor(
@@ -16,15 +26,22 @@ export class ProjectFiles {
     private readonly log: Logger,
   ) {}
 
+  /** The history has a call as the model wrote it, which may not be the path that it came to. */
+  noteCall({ arguments: args }: ToolCall): void {
+    for (const path of pathsAmong(args)) this.#repaired.add(path);
+  }
+
   /** From the repository's root down to the working directory, and then of the folders that `entries` have touched. */
   async describe(entries: readonly Entry[]): Promise<string[]> {
     const { run } = this;
     const workspace = run.use('workspace');
     const { root } = workspace;
     this.#outer ??= this.#aboveWorkspace(root);
-    const touched = [run.use('host').cwd, ...new Set(entries.flatMap(pathsIn))];
+    const touched = [run.use('host').cwd, ...new Set([...entries.flatMap(pathsIn), ...this.#repaired])];
     const folders = new Set([root, ...touched.flatMap((path) => stepsDown(root, resolve(root, path)))]);
-    const inner = [...folders].map((folder) => this.#read(workspace, folder));
+    // A dependency's instructions are a stranger's.
+    const own = [...folders].filter((folder) => !relative(root, folder).split(sep).includes('node_modules'));
+    const inner = own.map((folder) => this.#read(workspace, folder));
     return [...(await this.#outer), ...(await Promise.all(inner))].filter(Boolean);
   }
 

@@ -6,8 +6,15 @@ const MAX_DEPTH = 100;
 const MOST_CHOICES = 64;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 const WRAPPER = /^(arguments|args|input|parameters|params)$/;
-/** What other agents' tools call a path, and so what models fall back on. */
-const PATH = /^(path|file|(file|dir|directory|folder)(path|name)?)$/;
+/** What other agents' tools call the same fields, and so what models fall back on. Without case, dashes or underscores. */
+const SYNONYMS = [
+  /^(path|file|(file|dir|directory|folder)(path|name)?)$/,
+  /^(search|old(string|str|text))$/,
+  /^(replace|new(string|str|text))$/,
+  /^(all|replaceall)$/,
+  /^(command|cmd)$/,
+  /^(cwd|workdir|working(dir|directory))$/,
+];
 
 /**
  * Rewrites the parts of `args` that miss their schema but can have only one meaning, such as "5" for a number or null
@@ -100,7 +107,10 @@ function parsed(json: string): unknown[] {
 /** The one field that an unknown key spells differently, unless the call has that field too. */
 function nameMeant(key: string, given: object, properties: object): string {
   if (Object.hasOwn(properties, key)) return key;
-  const essence = (name: string): string => name.toLowerCase().replace(/[_-]/g, '').replace(PATH, 'path');
+  const essence = (name: string): string | RegExp => {
+    const bare = name.toLowerCase().replace(/[_-]/g, '');
+    return SYNONYMS.find((group) => group.test(bare)) ?? bare;
+  };
   const alike = (names: object): string[] => Object.keys(names).filter((name) => essence(name) === essence(key));
   const [meant, ...rivals] = alike(properties);
   return meant !== undefined && rivals.length === 0 && alike(given).length === 1 ? meant : key;

@@ -13,8 +13,8 @@ export default definePlugin({
     description: 'Fetches URLs within limits, and keeps tools away from local and private addresses',
     configSchema: options(networkSettings),
   },
-  setup(ctx, { allowedHosts = [], localhost }) {
-    const admit = admitting(addressPolicy(allowedHosts));
+  setup(ctx, { allowedHosts, localhost = allowedHosts ? 'deny' : 'ask' }) {
+    const admit = admitting(addressPolicy(allowedHosts ?? []));
     const approved = async (host: string, port: number, run?: Run): Promise<Network['admit'] | undefined> =>
       run && localhost === 'ask' ? approvedLocalhost(admit, host, port, run) : undefined;
     const clientFor = async (admitted: Network['admit']): Promise<HttpClient> =>

@@ -20,7 +20,8 @@ export async function approvedLocalhost(
   const approved = run.session.state('network.approved', () => new Set<string>());
   if (!approved.has(entry)) {
     const question = `Let tools reach ${entry}, on this machine?`;
-    const answer = await run.call('approvalAsk', { kind: 'host', question, host, port });
+    // A callback that knows only questions about tools may throw, which is a refusal like any other.
+    const answer = await run.call('approvalAsk', { kind: 'host', question, host, port }).catch(() => undefined);
     if (answer === undefined) return undefined;
     const refusal = refusalIn(answer);
     const advice = `To allow it, add "${entry}" to security.allowedHosts.`;

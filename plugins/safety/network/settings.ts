@@ -5,7 +5,8 @@ export const networkSettings = {
     'Hosts that tools may reach although they are local or private: host, host:port, *.domain or address/prefix',
     text(''),
   ),
-  localhost: choice('Whether a person is asked about a port of this machine that is not listed', ['ask', 'deny'], {
-    default: 'ask',
-  }),
+  localhost: choice(
+    'Whether a person is asked about a port of this machine. The default is ask, or with allowedHosts deny',
+    ['ask', 'deny'],
+  ),
 };

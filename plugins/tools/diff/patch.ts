@@ -28,7 +28,7 @@ export interface Patch {
 
 export async function readPatch(source: string, { real, name }: Place): Promise<Patch> {
   const { applyPatch, parsePatch } = await import('diff');
-  const { text: tidy, isNumbered } = tidyPatch(source);
+  const { text: tidy, anchors } = tidyPatch(source);
   const patch = theOnlyPatch(tidy, parsePatch);
   const { hunks } = patch;
   if (patch.newFileName === '/dev/null') throw new Error(`This patch deletes ${name}. Delete the file instead.`);
@@ -58,14 +58,12 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
     hunks: hunks.length,
     createsFile: !isPresent && hunks.every((hunk) => hunk.oldLines === 0 && !insertsPastEnd(hunk, '')),
     applyTo(text) {
-      const unplaced = isNumbered ? -1 : hunks.findIndex((hunk) => fitsTwice(hunk, text));
-      if (unplaced >= 0)
-        throw new Error(
-          `${name} is unchanged. Hunk ${unplaced + 1} fits in several places. Add context, or line numbers as in "@@ -1,3 +1,4 @@".`,
-        );
+      const placed = hunks.map((hunk, index) =>
+        place(hunk, anchors[index], text, `${name} is unchanged. Hunk ${index + 1}`),
+      );
       // The library adapts a patch to a file's line endings only where they are all alike.
       const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text) && !source.includes('\r');
-      const result = attempt(text, isMixed ? hunks.map((hunk) => fitted(hunk, text)) : hunks);
+      const result = attempt(text, isMixed ? placed.map((hunk) => fitted(hunk, text)) : placed);
       if (result !== false) return result;
       const misfit = hunks.findIndex((hunk) => attempt(text, [hunk]) === false);
       const cause =
@@ -77,10 +75,22 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
   };
 }
 
-function fitsTwice({ lines }: StructuredPatchHunk, text: string): boolean {
-  const old = lines.filter((line) => /^[ -]/.test(line)).map((line) => line.slice(1));
+/** A hunk without line numbers goes to the first place after its anchor, or without one to the only place where it fits. */
+function place(
+  hunk: StructuredPatchHunk,
+  anchor: string | undefined,
+  text: string,
+  subject: string,
+): StructuredPatchHunk {
+  if (anchor === undefined) return hunk;
+  const old = hunk.lines.filter((line) => /^[ -]/.test(line)).map((line) => line.slice(1));
   const [wanted = '', whole = ''] = [old.join('\n'), text].map((part) => `\n${part}\n`.replaceAll('\r', ''));
-  return whole.indexOf(wanted) !== whole.lastIndexOf(wanted);
+  const from = whole.indexOf(anchor);
+  const at = from < 0 ? -1 : whole.indexOf(wanted, whole.lastIndexOf('\n', from));
+  if (anchor && at < 0) throw new Error(`${subject} does not match anything after "${anchor}". Read the file again.`);
+  if (!anchor && at !== whole.lastIndexOf(wanted))
+    throw new Error(`${subject} fits in several places. Add context, or line numbers as in "@@ -1,3 +1,4 @@".`);
+  return at < 0 ? hunk : { ...hunk, oldStart: whole.slice(0, at).split('\n').length };
 }
 
 /** With no context to match, the library would pad the file with empty lines up to the hunk. */

@@ -5,8 +5,8 @@ const HUNK_HEADER = /^@@+(?: *-(\d+)(?:,(\d+))? *\+(\d+)(?:,(\d+))?)?/;
 
 export interface TidyPatch {
   readonly text: string;
-  /** False if a hunk did not say where it goes. */
-  readonly isNumbered: boolean;
+  /** For each hunk without line numbers, the text after its `@@`, which names a line that it follows. */
+  readonly anchors: readonly (string | undefined)[];
 }
 
 /**
@@ -17,6 +17,10 @@ export function tidyPatch(source: string): TidyPatch {
   // A file's byte order mark is kept apart from its text, but git shows it as part of line 1.
   const bare = source.replace(/^([ +-]?)\ufeff/gm, '$1').replace(MAIL_SIGNATURE, '\n');
   const fenced = [...bare.matchAll(FENCED)].map(([, , inside]) => inside).join('');
+  if (fenced && /^@@/m.test(bare.replace(FENCED, '')))
+    throw new Error('The patch is malformed. Only some of its hunks are in a code fence.');
+  if (/^\*\*\* (Delete File|Move to):/m.test(bare))
+    throw new Error('The patch deletes or moves a file, which this tool does not do.');
   const lines = (fenced || bare)
     .replace(/^\*\*\* (Begin Patch|End Patch|End of File)\r?$\n?/gm, '')
     .replace(/^\*\*\* Update File: (.*)$/gm, '--- $1\n+++ $1')
@@ -27,7 +31,7 @@ export function tidyPatch(source: string): TidyPatch {
     (/^--- /.test(lines[at] ?? '') && /^\+\+\+ /.test(lines[at + 1] ?? '') && HUNK_HEADER.test(lines[at + 2] ?? ''));
 
   const tidy: string[] = [];
-  let isNumbered = true;
+  const anchors: (string | undefined)[] = [];
   for (let at = 0; at < lines.length; ) {
     const header = HUNK_HEADER.exec(lines[at] ?? '');
     const start = ++at;
@@ -39,16 +43,24 @@ export function tidyPatch(source: string): TidyPatch {
     // Changed lines can look like the next file's header. Where the counts are right, they settle it.
     const next = lines.slice(start, at).findIndex((_line, index) => startsFile(start + index));
     if (next >= 0 && !isCountedRight(header, lines.slice(start, at))) at = start + next;
-    isNumbered &&= header[1] !== undefined;
+    anchors.push(header[1] === undefined ? header.input.replace(/^@@+( *\.{3})?|@@/g, '').trim() : undefined);
+    if (at === lines.length && isCutOff(header, lines.slice(start)))
+      throw new Error('The patch is malformed. It seems to be cut off before the lines that its last hunk adds.');
     tidy.push(recounted(header, lines.slice(start, at)));
   }
-  return { text: `${tidy.join('\n')}\n`, isNumbered };
+  return { text: `${tidy.join('\n')}\n`, anchors };
 }
 
 const countOf = (marks: RegExp, lines: readonly string[]): number => lines.filter((line) => marks.test(line)).length;
 
 function isCountedRight([, , oldLength = '1', , newLength = '1']: RegExpExecArray, lines: readonly string[]): boolean {
   return countOf(/^[ -]/, lines) === Number(oldLength) && countOf(/^[ +]/, lines) === Number(newLength);
+}
+
+/** The old lines are all there, the new ones are not, and it stops where they would begin. */
+function isCutOff([, , oldLength, , newLength]: RegExpExecArray, lines: readonly string[]): boolean {
+  const endsInRemoval = lines.findLast((line) => line.trim() !== '')?.startsWith('-') ?? false;
+  return endsInRemoval && countOf(/^[ -]/, lines) === Number(oldLength) && countOf(/^[ +]/, lines) < Number(newLength);
 }
 
 function recounted(

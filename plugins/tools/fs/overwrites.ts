@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { oncePer, type PluginContext, type Run, type ToolCall } from 'toolpack-runtime/plugin';
+import { type Entry, oncePer, type PluginContext, type Run, type ToolCall } from 'toolpack-runtime/plugin';
 
 const READERS = /^(fs\.(read_file(_range)?|batch_read)|Read)$/;
 const OVERWRITERS = /^(fs\.(write_file|batch_write)|Write)$/;
@@ -16,11 +16,20 @@ interface FileState {
 export function guardOverwrites(ctx: PluginContext): void {
   const seenIn = (run: Run): Map<string, string | undefined> => run.session.state('fs.seen', () => new Map());
 
+  /** By file, the reply that first read this version. A write in that same reply was made without seeing it. */
+  const readIn = oncePer((_run: Run) => new Map<string, Entry | undefined>());
+  const replyOf = (run: Run): Entry | undefined => run.entries.findLast(({ role }) => role === 'assistant');
+
   async function objectionTo(call: ToolCall, run: Run): Promise<string | undefined> {
     if (!OVERWRITERS.test(call.name)) return undefined;
     const seen = seenIn(run);
-    const unseen = (await filesOf(call, run)).find(({ real, version }) => version && version !== seen.get(real));
+    const isJustRead = (real: string): boolean => replyOf(run) !== undefined && readIn(run).get(real) === replyOf(run);
+    const unseen = (await filesOf(call, run)).find(
+      ({ real, version }) => version && (version !== seen.get(real) || isJustRead(real)),
+    );
     if (!unseen) return undefined;
+    if (isJustRead(unseen.real))
+      return `You wrote this before you had seen ${unseen.path}. If it still holds, call again.`;
     const why = seen.has(unseen.real) ? 'has changed since you read it' : 'exists, and you have not read it';
     return `${unseen.path} ${why}. Read it with fs_read_file first, or use fs_replace_in_file or fs_append_file.`;
   }
@@ -45,10 +54,13 @@ export function guardOverwrites(ctx: PluginContext): void {
     return undefined;
   });
 
-  ctx.tap('toolResult', async ({ id, isError }, run) => {
+  ctx.tap('toolResult', async ({ id, name, isError }, run) => {
     const files = isError ? [] : ((await pendingIn(run).get(id)?.()) ?? []);
     pendingIn(run).delete(id);
-    for (const { real, version } of files) seenIn(run).set(real, version);
+    for (const { real, version } of files) {
+      if (READERS.test(name) && seenIn(run).get(real) !== version) readIn(run).set(real, replyOf(run));
+      seenIn(run).set(real, version);
+    }
   });
 }
 

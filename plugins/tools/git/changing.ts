@@ -29,11 +29,7 @@ export const commit = tool({
   async execute({ message, allowConflictMarkers, repo }, context) {
     const repository = await Repository.open(context, repo);
     await repository.mustHaveNothingStagedOutside();
-    const conflicted = allowConflictMarkers ? '' : await repository.stagedWithConflictMarkers();
-    if (conflicted) {
-      const advice = 'Resolve them and stage the files again. If they belong there, pass allowConflictMarkers.';
-      throw new Error(`Nothing was committed, because these files have conflict markers:\n${conflicted}\n${advice}`);
-    }
+    if (!allowConflictMarkers) await repository.mustAddNoConflict('index');
     return repository.change(['commit', '--cleanup=whitespace', '--file=-'], {
       input: message,
       hooks: true,

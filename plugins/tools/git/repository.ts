@@ -108,31 +108,22 @@ export class Repository {
     }
   }
 
-  /** The files to which the next commit would add a conflict, one on each line. */
-  async stagedWithConflictMarkers(): Promise<string> {
-    const [opening, closing] = ['^<{7}( |\r?$)', '^>{7}( |\r?$)'];
+  /** Throws if a commit of what is staged, or of the working tree, would add a conflict marker. */
+  async mustAddNoConflict(from: 'index' | 'working tree'): Promise<void> {
+    const marker = '^(<{7}|>{7})( |\r?$)';
+    const cached = from === 'index' ? ['--cached'] : [];
+    const linesOf = async (args: readonly string[]): Promise<string[]> => {
+      const { stdout } = await this.#run(args, {});
+      return stdout.text(stdout.length, '').split('\n').filter(Boolean);
+    };
     // The first finds removed markers too, and the second those that were committed long ago.
-    const changed = await this.git(['diff', '--cached', '--name-only', '--no-textconv', `-G${opening}`]);
-    if (!changed) return '';
-    const search = [
-      'grep',
-      '--cached',
-      '--full-name',
-      '-lE',
-      '--all-match',
-      '-e',
-      opening,
-      '-e',
-      closing,
-      '--',
-      ':(top)',
-    ];
-    const { stdout } = await this.#run(search, {});
-    const marked = new Set(stdout.text(stdout.length, '').split('\n'));
-    return changed
-      .split('\n')
-      .filter((file) => marked.has(file))
-      .join('\n');
+    const changed = await linesOf(['diff', cached[0] ?? 'HEAD', '--name-only', '--no-textconv', `-G${marker}`, '--']);
+    if (changed.length === 0) return;
+    const marked = await linesOf(['grep', ...cached, '--full-name', '-lE', marker, '--', ':(top)']);
+    const files = changed.filter((file) => marked.includes(file)).join('\n');
+    const advice = 'Resolve them first. If they belong there, use git_commit with allowConflictMarkers.';
+    if (files)
+      throw new Error(`Nothing was committed, because these files have conflict markers:\n${files}\n${advice}`);
   }
 
   /** The command that has stopped halfway, such as `merge`. */

@@ -3,34 +3,29 @@ import { dirname, join, parse, resolve, sep } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Run, ToolDefinition, Workspace } from 'toolpack-runtime/plugin';
 
-const PATH_FIELDS = ['path', 'paths', 'file', 'file_path', 'notebook_path', 'cwd', 'dir', 'repo'];
-/** Their path need not exist, so one that is missing is no sign of a slip. */
-const CREATORS = /^(fs\.(write_file|create_dir|exists)|http\.download|Write)$/;
+const PATH_FIELDS = ['path', 'paths', 'file', 'file_path', 'notebook_path', 'new_path', 'cwd', 'dir', 'repo'];
+/** Their path need not exist, so only its folder is looked for. */
+const CREATORS = /^(fs\.(write_file|create_dir)|http\.download|Write)$/;
+/** They are asked about the very path that they are given, which may well be missing. */
+const LITERAL = /^(fs\.exists|git\.add)$/;
 
 /** Leads a path that does not exist to the one file that it plainly means. */
 export function pathRepairFor({ name, parameters, effects = [] }: ToolDefinition): ToolDefinition['repair'] {
   const fields = PATH_FIELDS.filter((field) => Object.hasOwn(parameters.properties ?? {}, field));
-  if (fields.length === 0) return undefined;
-  // Where names differ only in case, the other file may be one that must not change.
-  const fold = effects.includes('write') ? foldLookAlikes : (text: string) => foldLookAlikes(text).toLowerCase();
+  if (fields.length === 0 || LITERAL.test(name)) return undefined;
+  const isStrict = effects.includes('write') || name === 'fs.stat';
 
   return async (args, run) => {
     const workspace = run.use('workspace');
-    // With a `repo`, the other paths start from there.
-    const base = resolve(workspace.root, typeof args.repo === 'string' ? args.repo : '.');
     const repaired = { ...args };
-    for (const field of fields) {
-      const repair = async (path: unknown): Promise<unknown> => {
-        if (typeof path !== 'string') return path;
-        const from = field === 'repo' ? workspace.root : base;
-        const find = (given: string): Promise<string | undefined> => pathMeant(given, { from, fold, run, workspace });
-        if (!CREATORS.test(name)) return (await find(path)) ?? path;
-        const folder = await find(dirname(path));
-        return folder === undefined || folder === dirname(path) ? path : join(folder, parse(path).base);
-      };
+    for (const field of fields.filter((given) => args[given] !== undefined)) {
+      // With a `repo`, the other paths start from there.
+      const from = resolve(workspace.root, field !== 'repo' && typeof args.repo === 'string' ? args.repo : '.');
+      const find = CREATORS.test(name) || field === 'new_path' ? newPathMeant : pathMeant;
+      const repair = async (path: unknown): Promise<unknown> =>
+        (typeof path === 'string' && (await find(path, { from, isStrict, run, workspace }))) || path;
       const value = args[field];
-      if (value !== undefined)
-        repaired[field] = await (Array.isArray(value) ? Promise.all(value.map(repair)) : repair(value));
+      repaired[field] = await (Array.isArray(value) ? Promise.all(value.map(repair)) : repair(value));
     }
     return repaired;
   };
@@ -38,26 +33,37 @@ export function pathRepairFor({ name, parameters, effects = [] }: ToolDefinition
 
 interface Lookup {
   readonly from: string;
-  readonly fold: (name: string) => string;
+  /** Leaves out the readings that could be another file's real name, such as `types` for `@types`, or another case. */
+  readonly isStrict: boolean;
   readonly run: Run;
   readonly workspace: Workspace;
 }
 
+const unquoted = (path: string): string => path.trim().replace(/^(["'`])(.*)\1$/s, '$2');
+
+async function newPathMeant(path: string, lookup: Lookup): Promise<string | undefined> {
+  if (await isThere(path, lookup)) return path;
+  const plain = unquoted(path).replace(/\\(?=[\w.])/g, '/');
+  const folder = await pathMeant(dirname(plain), lookup);
+  if (folder === undefined) return undefined;
+  return folder === dirname(plain) ? plain : join(folder, parse(plain).base);
+}
+
 /** Characters that look alike on a screen, and that a model or a keyboard turns into the plain ones. */
-function foldLookAlikes(name: string): string {
-  return name
+function fold(name: string, { isStrict }: Lookup): string {
+  const plain = name
     .normalize('NFC')
     .replace(/[\u200b\u200e\u200f\ufeff]/g, '')
     .replace(/\p{Zs}/gu, ' ')
     .replace(/[\u2018\u2019\u02bc]/g, "'")
-    .replace(/[\u201c\u201d]/g, '"')
-    .replace(/\p{Pd}/gu, '-');
+    .replace(/[\u201c\u201d]/g, '"');
+  return isStrict ? plain : plain.replace(/\p{Pd}/gu, '-').toLowerCase();
 }
 
 async function pathMeant(path: string, lookup: Lookup): Promise<string | undefined> {
   if (await isThere(path, lookup)) return path;
   const found = new Set<string>();
-  for (const spelling of spellingsOf(path, lookup.run.use('host').env.HOME)) {
+  for (const spelling of spellingsOf(path, lookup)) {
     const match = await lookAlikeOf(spelling, lookup);
     if (match !== undefined) found.add(match);
   }
@@ -65,12 +71,14 @@ async function pathMeant(path: string, lookup: Lookup): Promise<string | undefin
 }
 
 /** What a path may stand for when it was copied from a chat, a shell, a browser or Windows. */
-function spellingsOf(path: string, home: string | undefined): Set<string> {
-  const bare = path.trim().replace(/^(["'`])(.*)\1$/s, '$2');
+function spellingsOf(path: string, { run, isStrict }: Lookup): Set<string> {
+  const bare = unquoted(path);
+  const home = run.use('host').env.HOME;
   const spellings = [
-    ...[path, bare, bare.replace(/^@/, ''), bare.replace(/\\(\W)/g, '$1'), bare.replaceAll('\\', '/')],
-    percentDecode(bare.replace(/^file:\/\/(localhost)?/i, '')),
+    ...[path, bare, bare.replace(/\\(\W)/g, '$1'), bare.replaceAll('\\', '/')],
+    bare.replace(/^file:\/\/(?:localhost)?(.*)/is, (_url, rest: string) => percentDecode(rest)),
     home ? bare.replace(/^~(?=\/)/, () => home) : bare,
+    ...(isStrict ? [] : [bare.replace(/^@/, ''), percentDecode(bare)]),
   ];
   // A slip must never come to mean a whole folder above.
   return new Set(spellings.filter((spelling) => !/^[./]*$/.test(spelling)));
@@ -82,7 +90,7 @@ async function lookAlikeOf(path: string, lookup: Lookup): Promise<string | undef
   const folder = dir === '' ? '' : dir === path ? undefined : await lookAlikeOf(dir, lookup);
   if (folder === undefined) return undefined;
   const names = await readdir(resolve(lookup.from, folder)).catch(() => []);
-  const [match, ...rivals] = names.filter((name) => lookup.fold(name) === lookup.fold(base));
+  const [match, ...rivals] = names.filter((name) => fold(name, lookup) === fold(base, lookup));
   return match === undefined || rivals.length > 0 ? undefined : join(folder, match).replaceAll(sep, '/');
 }
 

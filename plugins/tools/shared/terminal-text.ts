@@ -6,7 +6,9 @@ const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P][^\x07\x1b\n]*(?:\x07|\
 /** What a person would see of output that was written for a terminal. A progress bar leaves its last state. */
 export function withoutTerminalCodes(text: string): string {
   const lastDrawn = (line: string): string => line.slice(line.replace(/(?<!\r)\r+$/, '').lastIndexOf('\r') + 1);
-  return text
+  // CR alone also ends the lines of some data.
+  const isData = !text.includes('\n') && !text.includes('%') && !text.includes('\x1b');
+  return (isData ? text.replaceAll('\r', '\n') : text)
     .replace(ESCAPE_SEQUENCE, '')
     .replace(/[^\n]\x08|\x07/gu, '')
     .split('\n')

@@ -44,7 +44,8 @@ function markScript($: CheerioAPI, element: Element): void {
   const text = textOf(element).trim();
   if (/^(\[.*\]|st|nd|rd|th|[™®©*†‡]*)$/s.test(text)) return;
   const mark = element.name === 'sup' ? '^' : '_';
-  if (/^[+\u2212-]?[\p{L}\p{N}]+$/u.test(text)) $(element).prepend(mark);
+  const runsOn = element.next?.type === 'text' && /^\d/.test(element.next.data);
+  if (/^[+\u2212-]?[\p{L}\p{N}]+$/u.test(text) && !runsOn) $(element).prepend(mark);
   else $(element).prepend(`${mark}(`).append(')');
 }
 

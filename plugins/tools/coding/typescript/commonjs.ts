@@ -1,8 +1,11 @@
 import ts from 'typescript';
-import { keyOf, namesIn, type Offset } from './positions.js';
+import { keyOf, type Offset } from './positions.js';
 import type { Project } from './project.js';
 
-const offsetOf = (node: ts.Node): Offset => ({ file: node.getSourceFile().fileName, start: node.getStart() });
+const offsetOf = (node: ts.Node): Offset => ({
+  file: node.getSourceFile().fileName,
+  start: node.getStart() + Number(ts.isStringLiteralLike(node)),
+});
 const isExports = (node: ts.Node): boolean => /^(module\.)?exports$/.test(node.getText());
 const isRequire = (node: ts.Node | undefined): boolean =>
   node !== undefined && ts.isCallExpression(node) && node.expression.getText() === 'require';
@@ -33,7 +36,7 @@ export function commonJsUses(
     return project
       .ownSources()
       .filter(({ text }) => text.includes(name))
-      .flatMap((source) => namesIn(source, (node) => node.text === name && isUse(node)).map(offsetOf));
+      .flatMap((source) => mentionsIn(source, name).filter(isUse).map(offsetOf));
   });
 }
 
@@ -49,7 +52,7 @@ function exportedAs(name: ts.Node): ts.Node | undefined {
   return ts.isPropertyAssignment(parent) ? parent.initializer : name;
 }
 
-/** The type of the module that `name` is taken from, if it is taken from one. */
+/** The type of the module or object that `name` is taken from. */
 function moduleOf(name: ts.Node, checker: ts.TypeChecker): ts.Type | undefined {
   const { parent } = name;
   const isSource =
@@ -58,13 +61,25 @@ function moduleOf(name: ts.Node, checker: ts.TypeChecker): ts.Type | undefined {
     const file = checker.getSymbolAtLocation(parent.parent.parent.parent.moduleSpecifier);
     return file && checker.getTypeOfSymbol(file.exports?.get(ts.InternalSymbolName.ExportEquals) ?? file);
   }
-  const isField = ts.isPropertyAccessExpression(parent) && parent.name === name;
-  const owner = isField
-    ? parent.expression
-    : isSource && ts.isBindingElement(parent) && parent.parent.parent.initializer;
+  if (ts.isPropertyAccessExpression(parent) && parent.name === name)
+    return checker.getTypeAtLocation(parent.expression);
+  if (ts.isElementAccessExpression(parent) && ts.isStringLiteralLike(name))
+    return checker.getTypeAtLocation(parent.expression);
+  const owner = isSource && ts.isBindingElement(parent) && parent.parent.parent.initializer;
   if (!owner) return undefined;
   const isRequired = checker
     .getSymbolAtLocation(owner)
     ?.declarations?.some((made) => ts.isVariableDeclaration(made) && isRequire(made.initializer));
-  return isRequire(owner) || isExports(owner) || isRequired ? checker.getTypeAtLocation(owner) : undefined;
+  return isRequire(owner) || isRequired ? checker.getTypeAtLocation(owner) : undefined;
+}
+
+/** The identifiers of that name, and the strings that stand for one, as in `a['name']`. */
+function mentionsIn(source: ts.SourceFile, name: string): ts.Node[] {
+  const found: ts.Node[] = [];
+  const visit = (node: ts.Node): void => {
+    if ((ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && node.text === name) found.push(node);
+    node.forEachChild(visit);
+  };
+  visit(source);
+  return found;
 }
