@@ -69,10 +69,7 @@ async function passes({ files, args }: Contender, task: Task): Promise<boolean> 
   return task.passes(answer, read);
 }
 
-const rows = [
-  '| Command | Tasks passed | First request | Prompt tokens in all | For each task passed |',
-  '|-|-:|-:|-:|-:|',
-];
+const rows = ['| Command | Tasks passed | First request | Prompt tokens in all |', '|-|-:|-:|-:|'];
 const figure = (value = 0): string => Math.round(value).toLocaleString('en');
 for (const [name, contender] of Object.entries(contenders)) {
   const requests: Request[] = [];
@@ -85,9 +82,7 @@ for (const [name, contender] of Object.entries(contenders)) {
   }
   const total = requests.reduce((sum, { promptTokens }) => sum + promptTokens, 0);
   const first = `${figure(requests[0]?.promptTokens)} tokens, ${figure(requests[0]?.bytes)} bytes`;
-  rows.push(
-    `| ${name} | ${passed} of ${Object.keys(TASKS).length} | ${first} | ${figure(total)} | ${figure(total / passed)} |`,
-  );
+  rows.push(`| ${name} | ${passed} of ${Object.keys(TASKS).length} | ${first} | ${figure(total)} |`);
 }
 console.log(rows.join('\n'));
 meter.close();
