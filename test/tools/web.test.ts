@@ -61,7 +61,7 @@ describe('web.fetch', () => {
     });
     expect(await text('fetch', { path: '/raw' })).toBe('a <b> c');
     expect(await text('fetch', { path: '/app' })).toContain('web_screenshot');
-    expect(await fail('fetch', { path: '/pdf' })).toContain('http.download');
+    expect(await fail('fetch', { path: '/pdf' })).toContain('http_download');
     expect(await fail('fetch', { path: '/gone' })).toContain('HTTP 404');
     expect(await fail('fetch', { path: '/deep' })).toContain('512 deep');
     expect(await fail('fetch', { path: '/wide' })).toContain('200000 elements');

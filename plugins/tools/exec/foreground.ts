@@ -27,7 +27,8 @@ function runner(
     async execute({ command, cwd, timeout }, context) {
       const folder = await locateFolder(context.workspace, cwd);
       const finished = await runCommand(context, await launch(command, folder.real), timeout);
-      return output(report(context, describeExit(finished), finished), undefined, {
+      const headline = `${finished.exitCode && !finished.timedOutAfter ? 'Failed. ' : ''}${describeExit(finished)}`;
+      return output(report(context, headline, finished), undefined, {
         isError: finished.timedOutAfter !== undefined,
       });
     },

@@ -160,7 +160,7 @@ export const OUTPUT_ADVICE = 'To see everything, send the output to a file and r
 export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Finished, 'timedOutAfter'>): string {
   if (timedOutAfter)
     return `Timed out after ${timedOutAfter} ms and was ended. Pass a larger timeout if it needs longer.`;
-  return signal ? `Ended by ${signal}` : `${exitCode === 0 ? '' : 'Failed. '}Exit code ${exitCode}`;
+  return signal ? `Ended by ${signal}` : `Exit code ${exitCode}`;
 }
 
 /** Both streams below a headline. Each may use the room that the other leaves. */
