@@ -26,7 +26,8 @@ export default definePlugin({
       admit: async (host, port, run) => ((await approved(host, port, run)) ?? admit)(host, port),
       async fetch(url, fetchOptions = {}) {
         const { run } = fetchOptions;
-        const target = URL.canParse(url) && /^https?:/.test(new URL(url).protocol) ? new URL(url) : undefined;
+        const parsed = URL.parse(url);
+        const target = parsed && /^https?:/.test(parsed.protocol) ? parsed : undefined;
         const port = Number(target?.port) || (target?.protocol === 'https:' ? 443 : 80);
         const wider = target && (await approved(target.hostname, port, run));
         if (wider && run) {

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { type FileHandle, open, readdir } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import type { ImagePart, ToolContext } from 'toolpack-runtime/plugin';
 import { converterFor, type Format, formatOf, isUtf8Name, spellsBytes } from './encodings.js';
-import { marked, typeOf } from './folders.js';
+import { listFolder, marked } from './folders.js';
 import { type Page, type Range, takePage } from './page.js';
 import { isPdf, LARGEST_PDF_MB } from './pdf.js';
 import { existing, existingFile, type Place } from './places.js';
@@ -46,7 +46,7 @@ export async function read(place: Place, context: ToolContext, options: ReadOpti
   const budget = Math.max(options.budget ?? roomIn(context), SMALLEST_PAGE);
   // A model that reads a folder wants to know what is in it.
   if (run.entries.length > 0 && (await existing(place)).isDirectory())
-    throw new Error(`${place.name} is a folder. ${await contentsOf(place)}`);
+    throw new Error(`${place.name} is a folder. ${await contentsOf(place, signal)}`);
   const { size } = await existingFile(place);
   const file = await open(place.real);
   try {
@@ -93,9 +93,8 @@ export async function read(place: Place, context: ToolContext, options: ReadOpti
 
 const MOST_NAMES = 100;
 
-async function contentsOf({ real }: Place): Promise<string> {
-  const entries = await readdir(real, { withFileTypes: true });
-  const names = entries.map((entry) => marked(entry.name, typeOf(entry))).sort();
+async function contentsOf({ real }: Place, signal: AbortSignal): Promise<string> {
+  const names = (await listFolder(real, 1, signal)).map(({ name, type }) => marked(name, type)).sort();
   const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
   return names.length > 0 ? `It holds: ${names.slice(0, MOST_NAMES).join(', ')}${more}` : 'It is empty.';
 }

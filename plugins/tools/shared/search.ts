@@ -77,8 +77,10 @@ export async function search(context: ToolContext, query: Query): Promise<{ matc
       const file = wantedFile(path);
       if (!file) continue;
       const isContext = mark === '-';
-      if (!isContext) counts.set(file, (counts.get(file) ?? 0) + 1);
-      if (!isContext) total++;
+      if (!isContext) {
+        counts.set(file, (counts.get(file) ?? 0) + 1);
+        total++;
+      }
       const hasRoom = filesOnly ? counts.size <= limit && counts.get(file) === 1 : total <= limit;
       if (hasRoom) found.push({ file, line: Number(line), text, isContext });
     }
