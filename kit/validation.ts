@@ -61,7 +61,29 @@ async function compileWithAjv(schema: JsonSchema, useDefaults: boolean): Promise
   const modern = /20(19|20)-/.test(String(schema.$schema));
   const Ajv = await (modern ? ajv2020() : ajvDraft7());
   // An instance for each schema: a shared one refuses a repeated `$id`, and keeps every reloaded schema alive.
-  return new Ajv({ ...AJV_OPTIONS, useDefaults }).compile({ ...schema, $async: false });
+  const ajv = new Ajv({ ...AJV_OPTIONS, useDefaults, code: { ...AJV_OPTIONS.code, regExp: lenientRegExp } });
+  return ajv.compile({ ...JSON.parse(JSON.stringify(schema), withoutUnreadableRules), $async: false });
+}
+
+/** Schemas written for other languages have escapes, such as `\:`, that JavaScript takes only without the `u` flag. */
+function readPattern(pattern: string): RegExp | undefined {
+  for (const flags of ['u', '']) {
+    try {
+      return new RegExp(pattern, flags);
+    } catch {}
+  }
+  return undefined;
+}
+
+/** A pattern that cannot be read lets everything pass. Ajv uses `code` only for standalone validators. */
+const lenientRegExp = /* @__PURE__ */ Object.assign((pattern: string): RegExp => readPattern(pattern) ?? /(?:)/, {
+  code: 'lenientRegExp',
+});
+
+/** In `patternProperties` such a pattern matches every field, so its rule must not bind them. */
+function withoutUnreadableRules(key: string, value: unknown): unknown {
+  if (key !== 'patternProperties' || !isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([pattern, rule]) => [pattern, !readPattern(pattern) || rule]));
 }
 
 export function describeProblems(problems: readonly Problem[]): string {

@@ -25,6 +25,27 @@ describe('a call', () => {
     expect(steps).toEqual([{ n: 3, unit: 'm' }]);
   });
 
+  it('is checked against a pattern that only works without the u flag, and not against one that never works', async () => {
+    const parameters = {
+      type: 'object',
+      properties: {
+        row: { type: 'string', pattern: '^row\\:\\d+$' },
+        word: { type: 'string', pattern: '^\\p{L}+$' },
+        python: { type: 'string', pattern: '(?P<name>x)' },
+      },
+      patternProperties: { '(?P<key>x)': { type: 'number' }, '^n\\_': { type: 'number' } },
+    };
+    const lookUp = (args) => callWith(tool('look_up', undefined, { parameters }), {}, args);
+    expect(await lookUp({ row: 'row:12', word: 'é', python: 'any', n_1: 1 })).toEqual({
+      content: 'ok',
+      isError: false,
+    });
+    expect(await lookUp({ row: 'col:12' })).toEqual(refused(/"row" must match pattern/));
+    expect(await lookUp({ word: 'p{L}' })).toEqual(refused(/"word" must match pattern/));
+    expect(await lookUp({ python: {} })).toEqual(refused(/"python" must be string/));
+    expect(await lookUp({ n_1: 'one' })).toEqual(refused(/"n_1" must be number/));
+  });
+
   it.each([
     [{ a: [1n] }, '{"a":["1"]}'],
     [undefined, ''],
