@@ -19,6 +19,8 @@ export interface RunEvents {
   /** One attempt failed. If it is tried again, another `model_start` follows. */
   model_error: { code: string; message: string };
   tool_start: { call: ToolCall };
+  /** A running call says how far it has come. `id` is the call's. */
+  tool_progress: { id: string; progress: number; total?: number; message?: string };
   tool_end: { result: ToolResult };
   run_end: Pick<RunEnd, 'status' | 'usage' | 'outcome'> & { error?: { code: string; message: string } };
 }

@@ -38,7 +38,10 @@ export type ApprovalRequest = {
   [Kind in keyof ApprovalRequests]: { readonly kind: Kind; readonly question: string } & ApprovalRequests[Kind];
 }[keyof ApprovalRequests];
 
-export type ApprovalAnswer = boolean | { readonly approved: boolean; readonly reason?: string };
+/** `content` holds the values of a question's `form`. A yes without it fills in no form. */
+export type ApprovalAnswer =
+  | boolean
+  | { readonly approved: boolean; readonly reason?: string; readonly content?: Readonly<Record<string, unknown>> };
 
 declare module './plugin.js' {
   interface Hooks {

@@ -1,4 +1,14 @@
-import { flag, type InferInput, integer, list, MAX_TIMER_MS, options, record, text } from './json-schema.js';
+import {
+  flag,
+  type InferInput,
+  integer,
+  type JsonSchema,
+  list,
+  MAX_TIMER_MS,
+  options,
+  record,
+  text,
+} from './json-schema.js';
 
 const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
 
@@ -38,6 +48,22 @@ export interface McpServerStatus {
   readonly state: 'stopped' | 'running' | 'failed';
   /** Why it failed, with the end of what it wrote to stderr. */
   readonly error?: string;
+}
+
+declare module './hooks.js' {
+  interface ApprovalRequests {
+    /** An MCP server's own question. With neither `form` nor `url`, it asks for a yes or a no. */
+    elicitation: {
+      readonly server: string;
+      /** The JSON Schema of the answer's `content`. */
+      readonly form?: JsonSchema;
+      /** A page that the person is asked to open. The question names it too. */
+      readonly url?: string;
+      /** Aborts when the server no longer waits for the answer. */
+      readonly signal: AbortSignal;
+      readonly plan?: undefined;
+    };
+  }
 }
 
 declare module './run.js' {

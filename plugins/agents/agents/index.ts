@@ -51,9 +51,15 @@ export default definePlugin({
     }
 
     ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run.id), { stage: STAGE.first });
-    // After every tap that can answer at once.
-    ctx.tap('approvalAsk', (request, run) => turnOf(run)?.ask(request, run.signal), {
-      stage: STAGE.last + 1,
-    });
+    ctx.tap(
+      'approvalAsk',
+      (request, run) => {
+        if (request.kind !== 'elicitation') return turnOf(run)?.ask(request, run.signal);
+        // A client can only say yes or no.
+        return request.form ? undefined : turnOf(run)?.ask(request, request.signal);
+      },
+      // After every tap that can answer at once.
+      { stage: STAGE.last + 1 },
+    );
   },
 });
