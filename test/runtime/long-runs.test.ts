@@ -216,6 +216,22 @@ describe('Task', () => {
   });
 });
 
+it('traces cached and reasoning tokens under the names of the conventions', async () => {
+  const exporter = new InMemorySpanExporter();
+  const tracerProvider = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });
+  const usage = { inputTokens: 9, outputTokens: 8, cachedTokens: 3, cacheWriteTokens: 2, reasoningTokens: 5 };
+  const { sdk } = await startScripted([{ text: 'Hi', usage }], {
+    plugins: [{ use: 'tracing', config: { tracerProvider } }],
+  });
+  await sdk.generate('Hello');
+  const attributes = {
+    'gen_ai.usage.cache_read.input_tokens': 3,
+    'gen_ai.usage.cache_write.input_tokens': 2,
+    'gen_ai.usage.reasoning.output_tokens': 5,
+  };
+  expect(exporter.getFinishedSpans()).toMatchObject([{ attributes }, { attributes }]);
+});
+
 it('traces a run as a tree of GenAI spans, without content', async () => {
   const exporter = new InMemorySpanExporter();
   const tracerProvider = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });

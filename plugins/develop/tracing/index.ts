@@ -101,6 +101,9 @@ function usageAttributes(usage: TokenUsage): Attributes {
     'gen_ai.usage.input_tokens': usage.inputTokens,
     'gen_ai.usage.output_tokens': usage.outputTokens,
     'gen_ai.usage.cache_read.input_tokens': usage.cachedTokens,
+    'gen_ai.usage.cache_write.input_tokens': usage.cacheWriteTokens,
+    // The former name, which dashboards may still read.
     'gen_ai.usage.cache_creation.input_tokens': usage.cacheWriteTokens,
+    'gen_ai.usage.reasoning.output_tokens': usage.reasoningTokens,
   };
 }
