@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { chmod } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { afterTest, folder } from '../support/runtime.js';
+import { daemon, freePort } from '../network/daemons.js';
+import { afterTest, eventually, folder } from '../support/runtime.js';
 
 export async function sql(url, text) {
   const client = new pg.Client(url);
@@ -33,10 +32,7 @@ export async function ownPostgres() {
     const [file, ...rest] = process.getuid() === 0 ? ['runuser', '-u', 'postgres', '--', ...command] : command;
     return promisify(execFile)(file, rest, { cwd });
   };
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
+  const port = await freePort();
 
   await run('initdb', '-U', 'toolpack', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
   const start = () => run('pg_ctl', '-l', 'log', '-w', '-o', `-h 127.0.0.1 -p ${port} -k ${cwd}`, 'start');
@@ -44,4 +40,21 @@ export async function ownPostgres() {
   await start();
   afterTest(crash);
   return { url: `postgres://toolpack@127.0.0.1:${port}/postgres`, start, crash };
+}
+
+/** The URL of the same database behind a PgBouncer with its default settings. */
+export async function behindPgBouncer(url) {
+  const { hostname, port, username, password } = new URL(url);
+  const own = await freePort();
+  const cwd = await folder({
+    users: `"${username}" "${password}"\n`,
+    ini: `[databases]\n* = host=${hostname} port=${port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${own}
+unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n`,
+  });
+  await chmod(cwd, 0o755);
+  // It refuses to run as root.
+  daemon(process.env.TOOLPACK_TEST_PGBOUNCER, [...(process.getuid() === 0 ? ['-u', 'postgres'] : []), 'ini'], cwd);
+  const pooled = Object.assign(new URL(url), { port: own }).href;
+  await eventually(() => sql(pooled, 'SELECT 1'));
+  return pooled;
 }

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
 import { openStore } from '../../plugins/agents/sessions/open.js';
+import { Database } from '../../plugins/agents/sessions/postgres/database.js';
 import { describeWith } from '../network/services.js';
 import { toolpack } from '../support/command.js';
 import { afterTest, eventually, failureOf, folder } from '../support/runtime.js';
-import { newDatabase, sql } from './postgres.js';
+import { behindPgBouncer, newDatabase, sql } from './postgres.js';
 import { agentsSuite } from './suite.js';
 import { INTERRUPTED, lines, MODES, newAgent, rawClient, serve } from './support.js';
 
@@ -232,6 +233,13 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     await eventually(() => expect(raw.received.filter(({ method }) => method)).toHaveLength(50));
   });
 
+  it.each(['sslmode=verify-full', 'ssl-mode=REQUIRED', 'sslMode=require', 'requiressl=1'])(
+    'does not log in without TLS when its URL has %s',
+    async (query) => {
+      await expect(open(`${await newDatabase()}?${query}`)).rejects.toThrow('does not support SSL');
+    },
+  );
+
   it('is made once by nodes that start together, and refuses a newer format', async () => {
     const url = await newDatabase();
     const stores = await Promise.all(Array.from({ length: 6 }, () => open(url)));
@@ -250,5 +258,17 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     await expectSavedAgent(file);
     expect((await copy(file)).stderr).toContain('has gone on differently');
     expect((await copy(`${file}${randomUUID()}`)).stderr).toContain('There is no file');
+  });
+});
+
+describeWith('TOOLPACK_TEST_PGBOUNCER')('the PostgreSQL store behind PgBouncer', () => {
+  storeSuite(async () => behindPgBouncer(await newDatabase()));
+
+  it('still limits how long a transaction may stand idle', async () => {
+    const database = new Database(await behindPgBouncer(await newDatabase()));
+    afterTest(() => database.close());
+    expect(await database.transaction((query) => query('SHOW idle_in_transaction_session_timeout'))).toEqual([
+      { idle_in_transaction_session_timeout: '5s' },
+    ]);
   });
 });

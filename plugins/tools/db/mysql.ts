@@ -5,6 +5,7 @@ import { RowCollector } from './row-collector.js';
 import { CONNECT_TIMEOUT_MS, type Server, socketTo } from './server.js';
 import type { Changes, Connection, Outcome, Rows, Statement } from './statement.js';
 import { NO_TRANSACTIONS } from './statement.js';
+import { mysqlSettingsOf } from './tls.js';
 import { fromJson } from './values.js';
 
 const IN_TRANSACTION = 1;
@@ -15,9 +16,12 @@ export class MysqlConnection implements Connection {
   readonly #driver: mysql.Connection;
   #onBreak?: (error: unknown) => void;
 
-  private constructor(private readonly server: Server) {
+  private constructor(
+    private readonly server: Server,
+    settings: mysql.ConnectionOptions,
+  ) {
     this.#driver = mysql.createConnection({
-      ...settingsOf(server),
+      ...settings,
       connectTimeout: CONNECT_TIMEOUT_MS,
       supportBigNumbers: true,
       dateStrings: true,
@@ -34,7 +38,7 @@ export class MysqlConnection implements Connection {
   }
 
   static async open(server: Server): Promise<MysqlConnection> {
-    const connection = new MysqlConnection(server);
+    const connection = new MysqlConnection(server, await settingsOf(server));
     await connection.#driver.promise().connect();
     connection.#socket.unref();
     return connection;
@@ -124,8 +128,8 @@ export class MysqlConnection implements Connection {
   }
 }
 
-function settingsOf(server: Server): mysql.ConnectionOptions {
-  if ('url' in server) return { uri: server.url };
+async function settingsOf(server: Server): Promise<mysql.ConnectionOptions> {
+  if ('url' in server) return mysqlSettingsOf(server.url);
   const { host, port, user, database, password, tls } = server;
   const ssl = tls ? { verifyIdentity: true } : undefined;
   return { host, port, user, database, password, ssl, stream: () => socketTo(server).connect() };

@@ -4,6 +4,7 @@ import pg from 'pg';
 import { LimitedQuery } from './postgres-query.js';
 import { CONNECT_TIMEOUT_MS, type Server, socketTo } from './server.js';
 import type { Connection, Outcome, Statement } from './statement.js';
+import { demandsTls } from './tls.js';
 import { fromJson } from './values.js';
 
 /** What pg's client has, and its types leave out. */
@@ -62,7 +63,9 @@ export class PostgresConnection implements Connection {
     const socket = this.#newSocket()
       .unref()
       .setTimeout(CONNECT_TIMEOUT_MS, () => socket.destroy());
-    await once(socket.resume().end(request), 'close');
+    // The server closes it. PgBouncer drops a request whose sender has hung up.
+    socket.resume().write(request);
+    await once(socket, 'close');
   }
 
   async close(): Promise<void> {
@@ -90,7 +93,8 @@ export class PostgresConnection implements Connection {
 }
 
 function settingsOf(server: Server): pg.ClientConfig {
-  if ('url' in server) return { connectionString: server.url };
+  // The options that pg knows override `ssl`.
+  if ('url' in server) return { connectionString: server.url, ssl: demandsTls(server.url) || undefined };
   const { host, port, user, database, password, tls } = server;
   // As a function, since for an empty string pg would send the user's own PGPASSWORD to a host that a model chose.
   return { host, port, user, database, password: () => password, ssl: tls, stream: () => socketTo(server) };

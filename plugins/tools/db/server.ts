@@ -1,7 +1,8 @@
 import { type LookupFunction, Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import { demandsTls } from './tls.js';
 
-/** A database server. A URL from the config goes to its driver as it is, and one from a model is taken apart first. */
+/** A database server. A URL from the config goes to its driver, and one from a model is taken apart first. */
 export type Server = { readonly url: string } | CheckedServer;
 
 export interface CheckedServer {
@@ -10,7 +11,8 @@ export interface CheckedServer {
   readonly user?: string;
   readonly password: string;
   readonly database?: string;
-  readonly tls: boolean;
+  /** Absent if the URL does not say, which leaves it to `PGSSLMODE`. */
+  readonly tls?: boolean;
   /** Leads to the addresses that the policy has checked. */
   readonly lookup: LookupFunction;
 }
@@ -29,7 +31,7 @@ export function readServerUrl(written: string, defaultPort: number): Omit<Checke
     user: percentDecode(url.username) || undefined,
     password: percentDecode(url.password),
     database: percentDecode(url.pathname.slice(1)) || undefined,
-    tls: [...url.searchParams.values()].some((mode) => !/^(false|0|disabled?|allow|prefer(red)?)$/i.test(mode)),
+    tls: url.search ? demandsTls(url.href) : undefined,
   };
 }
 

@@ -9,6 +9,8 @@ const RETRY_MS = 250;
 const IDLE_TRANSACTION_MS = 5000;
 /** The SQLSTATE classes of a lost connection and of a server that stops or starts, and "too many connections". */
 const PASSING = /^(08|57P|53300|25P03)/;
+/** In any client's spelling, such as `ssl-mode=REQUIRED`, which pg would pass over. */
+const DEMANDS_TLS = /[?&][\w-]*(ssl|tls)[\w-]*=(?!(false|0|no|off|disabled?|allow|prefer(red)?)?(&|$))/i;
 
 export type Query = <Row = never>(text: string, values?: readonly unknown[]) => Promise<Row[]>;
 
@@ -26,7 +28,8 @@ export class Database {
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,
       keepAliveInitialDelayMillis: CONNECT_MS,
-      idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+      // The options that pg knows override this.
+      ssl: DEMANDS_TLS.test(url) || undefined,
       application_name: 'toolpack',
     };
     this.#pool = new pg.Pool(this.#settings);
@@ -38,7 +41,8 @@ export class Database {
 
   transaction<Value>(work: (query: Query) => Promise<Value>): Promise<Value> {
     return this.#withClient(async (client) => {
-      await client.query('BEGIN');
+      // Not set at log-in, where PgBouncer would refuse it.
+      await client.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`);
       const value = await work(queryOn(client));
       await client.query('COMMIT');
       return value;
