@@ -2,6 +2,7 @@ import type { Entry, ToolCall, ToolEntry } from '../schemas/entries.js';
 import { callsOf } from './entries.js';
 
 const INTERRUPTED = 'This call was interrupted before it returned. It may or may not have taken effect.';
+const NOT_BEGUN = 'This call was interrupted before it ran.';
 
 /**
  * Takes a conversation's entries as they come, and lets them out so that each call is followed by exactly one result,
@@ -12,6 +13,12 @@ const INTERRUPTED = 'This call was interrupted before it returned. It may or may
  */
 export class CallOrder {
   #open: { readonly call: ToolCall; readonly result?: ToolEntry }[] = [];
+  readonly #mayHaveBegun: (callId: string) => boolean;
+
+  /** `mayHaveBegun` decides what an interrupted call is told. By default, any of them may have taken effect. */
+  constructor(mayHaveBegun: (callId: string) => boolean = () => true) {
+    this.#mayHaveBegun = mayHaveBegun;
+  }
 
   /** Returns the entries that now have their place. A result waits for those before it, and a stray one is dropped. */
   add(entry: Entry): Entry[] {
@@ -31,14 +38,17 @@ export class CallOrder {
     return this.#open.some(({ call, result }) => call.id === callId && !result);
   }
 
+  /** The calls of the last reply that have no result yet. */
+  get awaited(): ToolCall[] {
+    return this.#open.flatMap(({ call, result }) => (result ? [] : call));
+  }
+
   /** Returns the results that were waiting, and an error result for each call that has none. */
   interrupt(): ToolEntry[] {
-    return this.#open
-      .splice(0)
-      .map(
-        ({ call, result }) =>
-          result ?? { role: 'tool', callId: call.id, name: call.name, content: INTERRUPTED, isError: true },
-      );
+    return this.#open.splice(0).map(({ call, result }) => {
+      const content = this.#mayHaveBegun(call.id) ? INTERRUPTED : NOT_BEGUN;
+      return result ?? { role: 'tool', callId: call.id, name: call.name, content, isError: true };
+    });
   }
 
   /** Returns the results that were waiting, and leaves the calls that have none for someone else to answer. */
@@ -47,7 +57,7 @@ export class CallOrder {
   }
 
   copy(): CallOrder {
-    const copy = new CallOrder();
+    const copy = new CallOrder(this.#mayHaveBegun);
     copy.#open = [...this.#open];
     return copy;
   }

@@ -38,7 +38,7 @@ export type * from '../schemas/processes.js';
 export type * from '../schemas/provider.js';
 export type * from '../schemas/run.js';
 export type * from '../schemas/services.js';
-export type { Effect, ToolAnswer, ToolFailure, ToolOutput, ToolResult } from '../schemas/tools.js';
+export type { Effect, PendingApproval, ToolAnswer, ToolFailure, ToolOutput, ToolResult } from '../schemas/tools.js';
 export type * from '../schemas/usage.js';
 export type * from '../schemas/workers.js';
 export type * from '../schemas/workflow.js';

@@ -2,6 +2,7 @@
 import type { AssistantEntry } from './entries.js';
 import type { JsonSchema } from './json-schema.js';
 import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
+import type { ApprovalAnswer, PendingApproval } from './tools.js';
 
 type Detail = 'auto' | 'low' | 'high';
 
@@ -83,6 +84,11 @@ export interface CompletionRequest {
   mode?: string | null;
   /** Takes the place of the `budget` setting. */
   budget?: { tokens?: number; cost?: number };
+  /**
+   * Answers to the `pending_approvals` of an earlier response, by call id. With it, even empty, the request never waits
+   * for a person, and goes on from the open calls at the end of `messages`.
+   */
+  approvals?: Record<string, ApprovalAnswer>;
   /** Set on the requests that a `ProviderAdapter` gets. */
   stream?: boolean;
 }
@@ -97,6 +103,8 @@ interface Ending {
   limit_reached?: string;
   /** The messages that the run added. Append them to the request's to go on with the conversation. */
   messages?: Message[];
+  /** The calls that wait for an answer in `approvals`. */
+  pending_approvals?: PendingApproval[];
 }
 
 export interface CompletionResponse extends Ending {
@@ -104,6 +112,12 @@ export interface CompletionResponse extends Ending {
   /** Every call made in the run, in order. */
   tool_calls?: ToolCallResult[];
   raw?: unknown;
+}
+
+/** What `generate` resolves to: a response with the fields that every run gives. */
+export interface RunResponse extends CompletionResponse {
+  messages: Message[];
+  pending_approvals: PendingApproval[];
 }
 
 /** The last chunk of a stream says how the run ended. */

@@ -4,8 +4,10 @@ import type { RunEvent } from './events.js';
 import type { FinishReason, ModelRequest } from './model.js';
 import type { RunEnd, RunOutcome } from './outcome.js';
 import type { AdmittedCall, GuardedCall, Run, RunSettings, ToolDefinition } from './run.js';
-import type { ToolAnswer, ToolResult } from './tools.js';
+import type { ApprovalAnswer, ToolAnswer, ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
+
+export type { ApprovalAnswer };
 
 export interface ModelResponse {
   readonly entry: AssistantEntry;
@@ -38,15 +40,18 @@ export type ApprovalRequest = {
   [Kind in keyof ApprovalRequests]: { readonly kind: Kind; readonly question: string } & ApprovalRequests[Kind];
 }[keyof ApprovalRequests];
 
-/** `content` holds the values of a question's `form`. A yes without it fills in no form. */
-export type ApprovalAnswer =
-  | boolean
-  | { readonly approved: boolean; readonly reason?: string; readonly content?: Readonly<Record<string, unknown>> };
+export interface Denial {
+  /** What the model is told. */
+  readonly deny: string;
+  /** Set when a person's yes would lift the denial. A run with `approvals` then leaves the call open, and lists it. */
+  readonly question?: string;
+}
 
 declare module './plugin.js' {
   interface Hooks {
     event: Hook<'notify', RunEvent, never, Run>;
     runPrepare: Hook<'waterfall', RunSettings, never, Run>;
+    runResume: Hook<'bail', readonly ToolCall[], RunOutcome, Run>;
     runStrategy: Hook<'bail', RunSettings, RunOutcome, Run>;
     toolsPermit: Hook<'waterfall', readonly ToolDefinition[], never, Run>;
     history: Hook<'waterfall', readonly Entry[], never, Run>;
@@ -54,7 +59,7 @@ declare module './plugin.js' {
     modelResponse: Hook<'waterfall', ModelResponse, never, Run>;
     modelError: Hook<'bail', ModelFailure, ModelRetry, Run>;
     toolInput: Hook<'waterfall', ToolCall, never, Run>;
-    toolGuard: Hook<'bail', GuardedCall, { readonly deny: string }, Run>;
+    toolGuard: Hook<'bail', GuardedCall, Denial, Run>;
     approvalAsk: Hook<'bail', ApprovalRequest, ApprovalAnswer, Run>;
     toolExecute: Hook<'bail', AdmittedCall, ToolAnswer, Run>;
     toolResult: Hook<'waterfall', ToolResult, never, Run>;

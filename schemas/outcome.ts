@@ -1,6 +1,7 @@
 import type { Entry } from './entries.js';
 import type { SDKError } from './errors.js';
 import type { FinishReason } from './model.js';
+import type { PendingApproval } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 /** How a strategy ended its run. */
@@ -10,6 +11,8 @@ export interface RunOutcome {
   readonly finishReason: FinishReason;
   /** The setting that cut the run short, such as `maxToolRounds`. */
   readonly limitReached?: string;
+  /** In a run with `approvals`, the calls that wait for an answer. */
+  readonly pendingApprovals?: readonly PendingApproval[];
 }
 
 export interface RunResult extends RunOutcome {

@@ -5,7 +5,7 @@ import type { GenerationOptions, ToolChoice, ToolSpec } from './model.js';
 import type { ModeConfig } from './modes.js';
 import type { RunOutcome, RunResult } from './outcome.js';
 import type { Awaitable, Scope } from './plugin.js';
-import type { Effect, ToolAnswer } from './tools.js';
+import type { ApprovalAnswer, Effect, ToolAnswer } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
@@ -46,6 +46,11 @@ export interface RunSettings extends GenerationOptions {
   readonly toolChoice?: ToolChoice;
   /** Tools that the caller runs itself. A call to one of them ends the run. */
   readonly callerTools?: readonly ToolSpec[];
+  /**
+   * Answers to the open calls that the run resumes, by call id. With it, even empty, neither the run nor its children
+   * wait for a person: the run ends with `pendingApprovals`, and a child's call that needs an answer is denied.
+   */
+  readonly approvals?: Readonly<Record<string, ApprovalAnswer>>;
   /** Tools of this run alone. They are not subject to `toolsPermit`, and a child does not inherit them. */
   readonly runTools?: readonly ToolDefinition[];
   /** Gives tools that count as loaded, for this run and its children. It is asked again before each round. */
@@ -73,6 +78,12 @@ export interface RunSettings extends GenerationOptions {
 export interface RunOptions {
   /** The conversation so far. Calls without a result get one, and results without a call are dropped. */
   readonly entries: readonly Entry[];
+  /**
+   * Vouches that no call without a result has begun, so give a result to any that may have. The run then goes on from the
+   * open calls of its last reply: they meet the guards and run, as one round, before any strategy or model is asked.
+   * Results may be given in any order, and are not committed again. An open call further back is told that it never ran.
+   */
+  readonly resume?: boolean;
   readonly settings?: RunSettings;
   /** The default is `request`, and for a child run `task`. */
   readonly purpose?: RunPurpose;
@@ -133,6 +144,8 @@ export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec
   readonly timeoutMs?: number;
   /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */
   parse?(args: Record<string, unknown>): Args | Promise<Args>;
+  /** Has a person asked about the call, even where the policy allows it. It never lifts a question or a denial. */
+  readonly needsApproval?: boolean | ApprovalCheck<Args>['decide'];
   /** Corrects arguments that fit `parameters` but miss what is plainly meant. Guards and people see what it returns. */
   repair?(args: Args, run: Run): Awaitable<Args>;
   /**
@@ -140,6 +153,11 @@ export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec
    * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.
    */
   execute(args: Args, context: ToolContext): unknown;
+}
+
+/** A method, so that a tool with typed arguments still counts as a `ToolDefinition`. */
+interface ApprovalCheck<Args> {
+  decide(args: Args, run: Run): Awaitable<boolean>;
 }
 
 export interface ToolContext {

@@ -6,7 +6,7 @@ import type { RunResult } from './outcome.js';
 import type { Scope } from './plugin.js';
 import type { Provider } from './provider.js';
 import type { Run, RunOptions, Session, ToolDefinition, Workspace } from './run.js';
-import type { ToolResult } from './tools.js';
+import type { PendingApproval, ToolResult } from './tools.js';
 
 /** The surroundings of this runtime. Plugins read these instead of `process`. */
 export interface Host {
@@ -34,6 +34,15 @@ export interface Models {
 export interface Executor {
   /** Takes a call through every check and runs it. Never rejects: a failure is a result. */
   execute(run: Run, call: ToolCall): Promise<ToolResult>;
+  /** Takes a call through every check and no further, so that it can be left open. It has no events until `execute`. */
+  check(run: Run, call: ToolCall): Promise<CheckedCall>;
+}
+
+export interface CheckedCall {
+  /** Set when a guard wants a person's answer first. */
+  readonly pending?: PendingApproval;
+  /** Runs the call, or gives its refusal as the result. */
+  execute(): Promise<ToolResult>;
 }
 
 export interface Modes {

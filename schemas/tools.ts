@@ -30,3 +30,13 @@ export interface ToolResult extends Omit<ToolCall, 'malformed'> {
   /** In milliseconds. */
   readonly duration: number;
 }
+
+/** `content` holds the values of a question's `form`. A yes without it fills in no form. */
+export type ApprovalAnswer =
+  | boolean
+  | { readonly approved: boolean; readonly reason?: string; readonly content?: Readonly<Record<string, unknown>> };
+
+/** A call that has not run, and waits for a person's answer. It has the arguments that its tool would get. */
+export interface PendingApproval extends Omit<ToolCall, 'malformed'> {
+  readonly question: string;
+}

@@ -6,6 +6,7 @@ import { toolSchema } from '../../schemas/tool-project.js';
 export const STANDARD_HOOKS = {
   event: { kind: 'notify' },
   runPrepare: { kind: 'waterfall', keepsFields: true },
+  runResume: { kind: 'bail', isAnswer: isRecord },
   runStrategy: { kind: 'bail', isAnswer: isRecord },
   toolsPermit: { kind: 'waterfall' },
   history: { kind: 'waterfall' },

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { CompletionResponse } from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
   CompletionRequest,
   EmbeddingRequest,
   EmbeddingResponse,
+  RunResponse,
 } from '../../schemas/completion.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import { Connection } from './connection.js';
@@ -31,7 +31,7 @@ export class AIClient extends EventEmitter<ToolEvents> {
     this.#requests = new Requests(this.#connection, { direct: true }, (event) => emitToolEvents(this, event));
   }
 
-  generate(request: CompletionRequest | string, provider?: string): Promise<CompletionResponse> {
+  generate(request: CompletionRequest | string, provider?: string): Promise<RunResponse> {
     return this.#requests.generate(request, provider);
   }
 

@@ -1,6 +1,6 @@
 import type { CompletionResponse, Entry, Plan, RunEvent, RunResult } from 'toolpack-runtime/plugin';
 import { callsOf, toUsage } from 'toolpack-runtime/plugin';
-import type { CompletionChunk, ToolCallResult } from '../../schemas/completion.js';
+import type { CompletionChunk, RunResponse, ToolCallResult } from '../../schemas/completion.js';
 import { toMessage } from './messages.js';
 
 /** Reads one run's events as chunks, and folds them into its response. */
@@ -45,7 +45,7 @@ export class Completion {
     }
   }
 
-  response(result: RunResult): CompletionResponse {
+  response(result: RunResult): RunResponse {
     return {
       content: result.text || null,
       ...endingOf(result, this.#plan),
@@ -72,14 +72,15 @@ export class Completion {
 }
 
 function endingOf(
-  { finishReason, usage, limitReached, entries }: RunResult,
+  { finishReason, usage, limitReached, entries, pendingApprovals = [] }: RunResult,
   plan?: Plan,
-): Omit<CompletionResponse, 'content'> {
+): Omit<RunResponse, 'content'> {
   return {
     finish_reason: finishReason,
     usage: toUsage(usage),
     ...(plan && { usage_details: usageDetailsOf(plan) }),
     messages: entries.map(toMessage),
+    pending_approvals: [...pendingApprovals],
     ...(limitReached && { limit_reached: limitReached }),
   };
 }

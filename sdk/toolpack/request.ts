@@ -1,11 +1,12 @@
 import { InvalidRequestError, type RunOptions, textOf, userEntry } from 'toolpack-runtime/plugin';
 import type { CompletionRequest } from '../../schemas/completion.js';
+import { checkApprovals } from './approvals.js';
 import { toEntries } from './messages.js';
 
 /** What a Toolpack request asks of a run. */
 export function toRunOptions(request: CompletionRequest | string): RunOptions {
   if (typeof request === 'string') return { entries: [userEntry(request)] };
-  const { messages, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
+  const { messages, approvals, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
   if (!Array.isArray(messages) || messages.length === 0) {
     throw new InvalidRequestError('A request is a string, or an object with at least one item in "messages".');
   }
@@ -24,8 +25,10 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
   const entries = toEntries(messages);
   const firstTurn = entries.findIndex(({ role }) => role !== 'system');
   const preamble = entries.splice(0, firstTurn < 0 ? entries.length : firstTurn);
+  if (approvals !== undefined) checkApprovals(approvals, entries);
   return {
     entries,
+    resume: approvals !== undefined,
     signal: request.signal,
     settings: {
       model: request.model,
@@ -38,6 +41,7 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
       maxToolRounds,
       budget: request.budget,
       toolChoice,
+      approvals,
       callerTools: request.tools?.map(({ function: { name, description = '', parameters = { type: 'object' } } }) => ({
         name,
         description,

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
 import type {
-  CompletionResponse,
   Kernel,
   ModeConfig,
   PluginControl,
@@ -16,6 +15,7 @@ import type {
   EmbeddingRequest,
   EmbeddingResponse,
   ProviderInfo,
+  RunResponse,
 } from '../../schemas/completion.js';
 import type { ToolProject } from '../../schemas/tool-project.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
@@ -72,7 +72,7 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
   }
 
   /** Runs a request to its end, tool calls included. */
-  generate(request: CompletionRequest | string, provider?: string): Promise<CompletionResponse> {
+  generate(request: CompletionRequest | string, provider?: string): Promise<RunResponse> {
     return this.#requests.generate(request, provider);
   }
 

@@ -60,7 +60,9 @@ export class WorkflowExecutor extends EventEmitter<WorkflowEvents> {
     };
     const response = await new Requests(this.connection, {}, onEvent).generate(request, provider);
     if (!plan?.metrics)
-      throw new InvalidRequestError('A request with "tools", or with tool_choice "none", runs without a plan.');
+      throw new InvalidRequestError(
+        'A request with "tools" or "approvals", or with tool_choice "none", runs without a plan.',
+      );
     const text = response.content ?? undefined;
     const success = plan.status === 'completed';
     return { success, plan, response, metrics: plan.metrics, ...(success ? { output: text } : { error: text }) };

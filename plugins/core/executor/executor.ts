@@ -1,4 +1,6 @@
 import type {
+  CheckedCall,
+  Denial,
   Executor,
   GuardedCall,
   Infer,
@@ -18,6 +20,13 @@ import type { executorSettings } from './settings.js';
 
 type Config = Infer<{ properties: typeof executorSettings }>;
 
+/** A call on its way through the checks. `call` is as the taps have left it so far. */
+interface Admission {
+  call: ToolCall;
+  readonly malformed?: string;
+  verdict?: Promise<GuardedCall>;
+}
+
 /** The one path of every tool call: resolve, `toolInput`, permit, validate, `toolGuard`, `toolExecute`, `toolResult`. */
 export class ToolExecutor implements Executor {
   constructor(
@@ -31,22 +40,31 @@ export class ToolExecutor implements Executor {
     return enabledTools.includes(name) || enabledToolCategories.includes(category);
   }
 
-  async execute(run: Run, requested: ToolCall): Promise<ToolResult> {
+  execute(run: Run, requested: ToolCall): Promise<ToolResult> {
+    return this.#execute(run, admissionOf(run, requested));
+  }
+
+  async check(run: Run, requested: ToolCall): Promise<CheckedCall> {
+    const admission = admissionOf(run, requested);
+    admission.verdict = this.#admit(run, admission);
+    const verdict = await untilAborted(admission.verdict, run.signal).catch((error: unknown) => error);
+    const pending = verdict instanceof Refusal ? verdict.pending : undefined;
+    return { pending, execute: () => this.#execute(run, admission) };
+  }
+
+  async #execute(run: Run, admission: Admission): Promise<ToolResult> {
     const started = performance.now();
-    const { id, malformed } = requested;
-    let call: ToolCall = { id, name: resolveName(run, requested.name), arguments: requested.arguments };
-    run.emit({ type: 'tool_start', call });
+    const { id } = admission.call;
+    run.emit({ type: 'tool_start', call: admission.call });
 
     let hasBegun = false;
     const attempt = async (): Promise<Outcome> => {
-      run.signal.throwIfAborted();
-      if (malformed) throw new Refusal('invalid_arguments', `"${call.name}" was not run. ${malformed}`);
-      call = { ...(await run.call('toolInput', call)), id };
-      const admitted = await this.#admit(run, call);
+      const admitted = await (admission.verdict ?? this.#admit(run, admission));
       hasBegun = !run.signal.aborted;
       return outcomeOf(await this.#invoke(run, admitted));
     };
     const outcome = await untilAborted(attempt(), run.signal).catch((error: unknown) => failed(run, error, hasBegun));
+    const { call } = admission;
     const raw = { ...call, ...outcome, duration: performance.now() - started };
 
     // A tap that fails may be the one that redacts, so the result is withheld.
@@ -58,14 +76,21 @@ export class ToolExecutor implements Executor {
     return result;
   }
 
-  async #admit(run: Run, call: ToolCall): Promise<GuardedCall> {
+  async #admit(run: Run, admission: Admission): Promise<GuardedCall> {
+    const { call: given, malformed } = admission;
+    run.signal.throwIfAborted();
+    if (malformed) throw new Refusal('invalid_arguments', `"${given.name}" was not run. ${malformed}`);
+    const call = { ...(await run.call('toolInput', given)), id: given.id };
+    admission.call = call;
     const tool = run.tools.find(({ name }) => name === call.name);
     if (!tool) throw this.#unavailable(run, call.name);
     const checked = await checkArguments(tool, call.arguments);
     const guarded = { ...call, tool, arguments: tool.repair ? await tool.repair(checked, run) : checked };
-    const denial = await run.call('toolGuard', guarded).catch((error: unknown) => ({ deny: messageOf(error) }));
-    if (denial) throw new Refusal('denied', `"${tool.name}" was denied. ${denial.deny}`);
-    return guarded;
+    const denial = await run.call('toolGuard', guarded).catch((error: unknown): Denial => ({ deny: messageOf(error) }));
+    if (!denial) return guarded;
+    const { deny, question } = denial;
+    const pending = question ? { id: call.id, name: tool.name, arguments: guarded.arguments, question } : undefined;
+    throw new Refusal('denied', `"${tool.name}" was denied. ${deny}`, pending);
   }
 
   #unavailable(run: Run, name: string): Refusal {
@@ -129,6 +154,10 @@ async function runTool({ tool, arguments: args }: GuardedCall, context: ToolCont
   } catch (error) {
     return { content: messageOf(error), isError: true, value: undefined };
   }
+}
+
+function admissionOf(run: Run, { id, name, arguments: args, malformed }: ToolCall): Admission {
+  return { call: { id, name: resolveName(run, name), arguments: args }, malformed };
 }
 
 /** A provider can only restore the names of tools that it was shown, and a model may call one that it was not. */

@@ -1,6 +1,6 @@
 import type { Infer, Run, RunOutcome, ToolCall, ToolSpec } from 'toolpack-runtime/plugin';
 import { callsOf, definePlugin, options, STAGE, textOf } from 'toolpack-runtime/plugin';
-import { answerCalls } from './round.js';
+import { playRound } from './round.js';
 import { loopSettings } from './settings.js';
 import { firstToolChoice } from './tool-choice.js';
 
@@ -19,14 +19,20 @@ export default definePlugin({
     configSchema,
   },
   setup(ctx, config) {
+    ctx.tap(
+      'runResume',
+      async (calls, run) => {
+        const ending = await playRound(run, calls, config);
+        return ending && { text: '', ...ending };
+      },
+      { stage: STAGE.last },
+    );
     ctx.tap('runStrategy', (_settings, run) => loop(run, config), { stage: STAGE.last });
   },
 });
 
 async function loop(run: Run, config: Config): Promise<RunOutcome> {
-  const { maxToolRounds = config.maxToolRounds, autoExecute = config.autoExecute, callerTools = [] } = run.settings;
-  const isCallers = ({ name }: ToolCall): boolean =>
-    callerTools.some((tool) => tool.name === name) && !run.tools.some((tool) => tool.name === name);
+  const { maxToolRounds = config.maxToolRounds } = run.settings;
   let toolChoice = firstToolChoice(run, config.toolChoicePolicy);
 
   for (let round = 0; round < maxToolRounds && !run.settings.limitReached; round++) {
@@ -39,10 +45,8 @@ async function loop(run: Run, config: Config): Promise<RunOutcome> {
     if (toolChoice === 'none' && calls.length > 0)
       return refuse(run, calls, 'Tools are off for this request.', { text: textOf(entry), finishReason: 'stop' });
 
-    // A malformed call is never handed on: its empty arguments would pass for real ones.
-    const ours = calls.filter((call) => call.malformed || (autoExecute && !isCallers(call)));
-    await answerCalls(run, ours, config);
-    if (ours.length < calls.length) return { text: textOf(entry), finishReason: 'tool_calls' };
+    const ending = await playRound(run, calls, config);
+    if (ending) return { text: textOf(entry), ...ending };
 
     if (toolChoice !== 'none') toolChoice = 'auto';
     await run.nextRound();

@@ -70,7 +70,7 @@ export class ActiveRun implements Run {
     this.signal = this.#abort.signal;
     this.settings = options.settings ?? {};
     this.#lease = setup.lease;
-    this.#transcript = new Transcript(options.entries);
+    this.#transcript = new Transcript(options.entries, options.resume);
     setMaxListeners(0, this.signal, ...(options.signal ? [options.signal] : []));
   }
 
@@ -88,6 +88,7 @@ export class ActiveRun implements Run {
   readonly track: Run['track'] = (work) => this.#lease.track(work);
 
   emit(body: EventBody): void {
+    if (body.type === 'tool_start') this.#transcript.begun?.add(body.call.id);
     if (!this.#ended) this.#deliver(body);
   }
 
@@ -126,6 +127,10 @@ export class ActiveRun implements Run {
   async nextRound(): Promise<void> {
     this.signal.throwIfAborted();
     for (let entry = this.#steering.shift(); entry; entry = this.#steering.shift()) await this.commit(entry);
+    await this.#takeTools();
+  }
+
+  async #takeTools(): Promise<void> {
     this.#lease.refresh();
     const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.() ?? []);
     const loaded = this.items('tools');
@@ -152,7 +157,6 @@ export class ActiveRun implements Run {
   }
 
   async toEnd(): Promise<RunResult> {
-    const start = this.entries.length;
     const unlink = [this.setup.outerSignal, this.options.signal].map((outer) =>
       onAbort(outer, () => this.#abort.abort(new AbortError(outer?.reason))),
     );
@@ -168,7 +172,7 @@ export class ActiveRun implements Run {
     });
     this.#lease.release();
     if (!end.outcome) throw end.error;
-    return { ...end.outcome, entries: this.entries.slice(start), usage: end.usage };
+    return { ...end.outcome, entries: this.#transcript.added, usage: end.usage };
   }
 
   async #perform(): Promise<RunOutcome> {
@@ -178,6 +182,8 @@ export class ActiveRun implements Run {
     // A tap may have called `configure` instead of returning settings.
     const configured = Object.entries(this.settings).filter(([key, value]) => value !== Reflect.get(given, key));
     this.settings = { ...prepared, ...Object.fromEntries(configured) };
+    const paused = this.options.resume && (await this.#resume());
+    if (paused) return paused;
     for (;;) {
       await this.nextRound();
       const outcome = await (this.options.perform?.(this) ?? this.call('runStrategy', this.settings));
@@ -187,6 +193,18 @@ export class ActiveRun implements Run {
       if (!canGoOn || !this.isSteered) return outcome;
       if (this.settings.toolChoice === 'required') this.configure({ toolChoice: 'auto' });
     }
+  }
+
+  /** Has the open calls answered, so that no strategy meets one. Resolves to the outcome if some stay open. */
+  async #resume(): Promise<RunOutcome | undefined> {
+    const { openCalls } = this.#transcript;
+    if (openCalls.length === 0) return undefined;
+    await this.#takeTools();
+    const outcome = await this.call('runResume', openCalls);
+    if (!outcome && this.#transcript.openCalls.length > 0)
+      throw fault('RUN_UNCLAIMED', 'No plugin answered the open calls. Enable the "loop" plugin, or tap runResume.');
+    if (this.settings.toolChoice === 'required') this.configure({ toolChoice: 'auto' });
+    return outcome;
   }
 
   #assertRunning(): void {

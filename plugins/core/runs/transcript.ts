@@ -1,14 +1,26 @@
-import { CallOrder, type Entry } from 'toolpack-runtime/plugin';
+import { CallOrder, type Entry, type ToolCall } from 'toolpack-runtime/plugin';
 
 /** A conversation in which every call is followed by exactly one result, in call order, whatever is added to it. */
 export class Transcript {
   entries: readonly Entry[];
-  readonly #order = new CallOrder();
+  /** What the run has added. */
+  readonly added: Entry[] = [];
+  /** Only when resuming is it known that no other call has begun. */
+  readonly begun?: Set<string>;
+  readonly #order: CallOrder;
+  /** A result from the history may stand behind an open call. It is not new when it takes its place. */
+  readonly #given?: ReadonlySet<Entry>;
 
-  constructor(history: readonly Entry[]) {
-    this.entries = withUniqueIds(history)
-      .flatMap((entry) => this.#order.add(entry))
-      .concat(this.#order.interrupt());
+  /** With `resume`, the calls at the end of `history` stay open. */
+  constructor(history: readonly Entry[], resume = false) {
+    const given = withUniqueIds(history);
+    if (resume) [this.begun, this.#given] = [new Set(), new Set(given.filter(({ role }) => role === 'tool'))];
+    this.#order = new CallOrder((id) => this.begun?.has(id) ?? true);
+    this.entries = given.flatMap((entry) => this.#order.add(entry)).concat(resume ? [] : this.#order.interrupt());
+  }
+
+  get openCalls(): ToolCall[] {
+    return this.#order.awaited;
   }
 
   /** Returns what became part of the conversation: nothing for a result that must wait for an earlier one. */
@@ -21,8 +33,11 @@ export class Transcript {
     return this.#append(hasFailed ? this.#order.interrupt() : this.#order.handOver());
   }
 
-  #append(added: Entry[]): Entry[] {
-    if (added.length > 0) this.entries = this.entries.concat(added);
+  #append(placed: Entry[]): Entry[] {
+    if (placed.length === 0) return placed;
+    this.entries = this.entries.concat(placed);
+    const added = this.#given ? placed.filter((entry) => !this.#given?.has(entry)) : placed;
+    this.added.push(...added);
     return added;
   }
 }

@@ -1,5 +1,6 @@
-import type { GuardedCall, Run, ToolDefinition } from 'toolpack-runtime/plugin';
-import { definePlugin, didYouMean, oncePer, options, refusalIn, STAGE } from 'toolpack-runtime/plugin';
+import type { Run, ToolDefinition } from 'toolpack-runtime/plugin';
+import { definePlugin, didYouMean, oncePer, options, STAGE } from 'toolpack-runtime/plugin';
+import { askIfNeeded, askPerson, denialIn, givenAnswer, refuseToWait } from './ask.js';
 import { type Decision, decide, switchedOff } from './decide.js';
 import { effectSwitches, policySettings } from './settings.js';
 
@@ -46,16 +47,16 @@ export default definePlugin({
       'toolGuard',
       (call, run) => {
         const { action, reason } = decisionOn(call.tool, run);
+        if (action === 'deny') return { deny: reason };
+        // A no holds even if the call would no longer be asked about.
+        const answer = givenAnswer(call, run);
+        if (answer !== undefined) return denialIn(answer);
         if (action === 'ask') return askPerson(call, run, reason);
-        return action === 'deny' && { deny: reason };
+        return call.tool.needsApproval ? askIfNeeded(call, run) : undefined;
       },
       { stage: STAGE.last },
     );
+
+    ctx.tap('approvalAsk', (_request, run) => refuseToWait(run), { stage: Number.MIN_SAFE_INTEGER });
   },
 });
-
-async function askPerson(call: GuardedCall, run: Run, why: string): Promise<{ deny: string } | undefined> {
-  const answer = await run.call('approvalAsk', { ...call, kind: 'tool', question: `Run ${call.name}?` });
-  const refusal = refusalIn(answer);
-  return refusal ? { deny: answer === undefined ? `${why} ${refusal}` : refusal } : undefined;
-}
