@@ -8,7 +8,7 @@ const always = {
   limits: () => import('../../plugins/core/limits/index.js'),
 };
 
-/** What longer jobs need: plans, tool search, compaction, limits, sub-agents, instructions and tracing. */
+/** What longer jobs need: plans, tool search, compaction, limits, sub-agents, instructions, tracing and replay. */
 export const agentSupport: Family = {
   catalogue: {
     ...always,
@@ -16,6 +16,7 @@ export const agentSupport: Family = {
     instructions: () => import('../../plugins/context/instructions/index.js'),
     'coding-prompt': () => import('../../plugins/context/coding-prompt/index.js'),
     tracing: () => import('../../plugins/develop/tracing/index.js'),
+    replay: () => import('../../plugins/develop/replay/index.js'),
   },
 
   defaults: () => Object.keys(always),
