@@ -1,7 +1,7 @@
 import type { Infer, JsonSchema } from '../schemas/json-schema.js';
 import type { Manifest } from '../schemas/manifest.js';
 import type { Plugin, PluginContext } from '../schemas/plugin.js';
-import type { ToolDefinition } from '../schemas/run.js';
+import type { AnyContext, ToolDefinition } from '../schemas/run.js';
 
 /**
  * Gives a plugin its types: the type of `config` follows from the manifest's `configSchema`.
@@ -31,8 +31,8 @@ export function definePlugin<const Schema extends JsonSchema = { type: 'object' 
  *   execute: ({ name }) => `Hello, ${name.trim()}!`,
  * });
  */
-export function defineTool<const Schema extends JsonSchema>(
-  tool: Omit<ToolDefinition<Infer<Schema>>, 'parameters'> & { parameters: Schema },
+export function defineTool<const Schema extends JsonSchema, Context = AnyContext>(
+  tool: Omit<ToolDefinition<Infer<Schema>, Context>, 'parameters'> & { parameters: Schema },
 ): ToolDefinition {
   return tool as ToolDefinition;
 }

@@ -2,6 +2,7 @@
 import type { AssistantEntry } from './entries.js';
 import type { JsonSchema } from './json-schema.js';
 import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
+import type { RunContext } from './run.js';
 import type { ApprovalAnswer, PendingApproval } from './tools.js';
 
 type Detail = 'auto' | 'low' | 'high';
@@ -89,6 +90,10 @@ export interface CompletionRequest {
    * for a person, and goes on from the open calls at the end of `messages`.
    */
   approvals?: Record<string, ApprovalAnswer>;
+  /** Reaches this request's tools, taps and child runs as it is, and nothing else. */
+  context?: RunContext;
+  /** Requests share the state of their tools, such as background processes, only with those that name the same session. */
+  session?: string;
   /** Set on the requests that a `ProviderAdapter` gets. */
   stream?: boolean;
 }
@@ -103,6 +108,8 @@ interface Ending {
   limit_reached?: string;
   /** The messages that the run added. Append them to the request's to go on with the conversation. */
   messages?: Message[];
+  /** The mode that the run ended in, if it had one. */
+  mode?: string;
   /** The calls that wait for an answer in `approvals`. */
   pending_approvals?: PendingApproval[];
 }

@@ -22,6 +22,8 @@ export interface RunEvents {
   /** A running call says how far it has come. `id` is the call's. */
   tool_progress: { id: string; progress: number; total?: number; message?: string };
   tool_end: { result: ToolResult };
+  /** The call `callId` has handed the conversation to another mode, which holds from the next round on. */
+  handoff: { from: string; to: string; callId: string };
   run_end: Pick<RunEnd, 'status' | 'usage' | 'outcome'> & { error?: { code: string; message: string } };
 }
 

@@ -1,4 +1,4 @@
-import { choice, either, flag, type InferInput, integer, object, options, strings, text } from './json-schema.js';
+import { choice, either, flag, type InferInput, integer, list, object, options, strings, text } from './json-schema.js';
 
 const baseContextSchema = either(
   flag('false leaves the context out of the system prompt'),
@@ -59,6 +59,9 @@ export const modeSchema = object(
     allowedTools: strings,
     blockedTools: strings,
     blockAllTools: flag('Permit no tool at all'),
+    provider: text("The provider to use. The default is the request's"),
+    model: text('The model to use'),
+    handoffs: list('The modes that the model may hand the conversation to, or give a task', text('')),
     baseContext: baseContextSchema,
     workflow: workflowSchema,
     toolSearch: toolSearchSchema,

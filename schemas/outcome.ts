@@ -19,6 +19,8 @@ export interface RunResult extends RunOutcome {
   /** The entries that the run added. */
   readonly entries: readonly Entry[];
   readonly usage: TokenUsage;
+  /** The mode that it ended in. */
+  readonly mode?: string;
 }
 
 export interface RunEnd {

@@ -8,6 +8,19 @@ import type { Awaitable, Scope } from './plugin.js';
 import type { ApprovalAnswer, Effect, ToolAnswer } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
+/**
+ * The application's own data for one request, such as who is asking. Augment it to give every tool its type.
+ * @example
+ * declare module 'toolpack-runtime' {
+ *   interface RunContext { userId: string }
+ * }
+ */
+// biome-ignore lint/suspicious/noEmptyInterface: filled by augmentation
+export interface RunContext {}
+
+/** A context as it is read: a field that `RunContext` does not declare is `unknown`. */
+export type AnyContext = RunContext & Readonly<Record<string, unknown>>;
+
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
 export interface Session {
   readonly id: string;
@@ -85,6 +98,8 @@ export interface RunOptions {
    */
   readonly resume?: boolean;
   readonly settings?: RunSettings;
+  /** Becomes `run.context`. The default is the parent's, or else the session's. */
+  readonly context?: RunContext;
   /** The default is `request`, and for a child run `task`. */
   readonly purpose?: RunPurpose;
   readonly signal?: AbortSignal;
@@ -104,6 +119,8 @@ export interface Run extends Scope {
   readonly parent?: Run;
   readonly purpose: RunPurpose;
   readonly session: Session;
+  /** The request's `context`, as it was given. No model, event or log is told of it. */
+  readonly context: AnyContext;
   readonly signal: AbortSignal;
   readonly settings: RunSettings;
   /** The whole conversation. The array never changes: a commit makes a new one. */
@@ -130,7 +147,7 @@ export interface Run extends Scope {
   spawn(options: RunOptions): Promise<RunResult>;
 }
 
-export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec {
+export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyContext> extends ToolSpec {
   readonly displayName?: string;
   readonly category?: string;
   /** What the tool can do. Policy goes by it. `[]` means nothing at all, and leaving it out means unknown. */
@@ -152,7 +169,7 @@ export interface ToolDefinition<Args = Record<string, unknown>> extends ToolSpec
    * Gets arguments that fit `parameters`, with defaults filled in. A string goes to the model as it is,
    * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.
    */
-  execute(args: Args, context: ToolContext): unknown;
+  execute(args: Args, context: ToolContext<Context>): unknown;
 }
 
 /** A method, so that a tool with typed arguments still counts as a `ToolDefinition`. */
@@ -160,7 +177,9 @@ interface ApprovalCheck<Args> {
   decide(args: Args, run: Run): Awaitable<boolean>;
 }
 
-export interface ToolContext {
+export interface ToolContext<Context = AnyContext> {
+  /** The request's `context`. */
+  readonly context: Context;
   readonly workspaceRoot: string;
   /** The `tools.additionalConfigurations` setting. */
   readonly config: Readonly<Record<string, unknown>>;

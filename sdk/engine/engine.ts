@@ -20,6 +20,7 @@ import type { ToolpackInitConfig } from './config.js';
 import { STANDARD_HOOKS, standardCollections } from './declarations.js';
 import { hosted } from './hosted.js';
 import { checkLayers, compileLayers, environmentLayer, type Layer, readProjectFile } from './layers.js';
+import { NamedSessions } from './named-sessions.js';
 import { toPlugin } from './shorthands.js';
 
 /** What a front door adds to the init options. */
@@ -34,11 +35,12 @@ export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'o
   readonly finish?: (engine: Engine) => Awaitable<void>;
 }
 
-/** The kernel with the agent plugins on it, and one session. Every front door drives one of these. */
+/** The kernel with the agent plugins on it, and its sessions. Every front door drives one of these. */
 export class Engine {
   /** Settings that every run starts from, such as the active mode. */
   settings: RunSettings = {};
   readonly session: Session;
+  readonly named = new NamedSessions((id) => this.kernel.use('runs').openSession({ id }));
 
   private constructor(readonly kernel: Kernel) {
     this.session = kernel.use('runs').openSession();
@@ -87,7 +89,8 @@ export class Engine {
     kernel.use('models').defaultProvider(kernel)?.assertUsable?.();
   }
 
-  async run(options: RunOptions, session: Session = this.session): Promise<RunResult> {
+  async run(options: RunOptions, session: Session | string = this.session): Promise<RunResult> {
+    if (typeof session === 'string') return this.named.use(session, (named) => this.run(options, named));
     const given = Object.entries(options.settings ?? {}).filter(([, value]) => value !== undefined);
     const settings = { ...this.settings, ...Object.fromEntries(given) };
     return this.kernel.use('runs').start(session, { ...options, settings });
@@ -97,8 +100,8 @@ export class Engine {
   async callTool(
     name: string,
     args: object,
-    options: Pick<RunOptions, 'signal' | 'onEvent' | 'settings'> = {},
-    session: Session = this.session,
+    options: Pick<RunOptions, 'signal' | 'onEvent' | 'settings' | 'context'> = {},
+    session: Session | string = this.session,
   ): Promise<ToolResult> {
     let result: ToolResult | undefined;
     const perform = async (run: Run): Promise<RunOutcome> => {
@@ -110,9 +113,9 @@ export class Engine {
     return result as ToolResult;
   }
 
-  /** Aborts the runs in flight, disposes every plugin and ends what the session's tools have started. */
+  /** Aborts the runs in flight, disposes every plugin and ends what the sessions' tools have started. */
   async close(): Promise<void> {
     await this.kernel.stop();
-    await this.session.close();
+    await Promise.all([this.session.close(), this.named.closeAll()]);
   }
 }

@@ -72,7 +72,7 @@ export class Completion {
 }
 
 function endingOf(
-  { finishReason, usage, limitReached, entries, pendingApprovals = [] }: RunResult,
+  { finishReason, usage, limitReached, entries, mode, pendingApprovals = [] }: RunResult,
   plan?: Plan,
 ): Omit<RunResponse, 'content'> {
   return {
@@ -81,6 +81,7 @@ function endingOf(
     ...(plan && { usage_details: usageDetailsOf(plan) }),
     messages: entries.map(toMessage),
     pending_approvals: [...pendingApprovals],
+    ...(mode && { mode }),
     ...(limitReached && { limit_reached: limitReached }),
   };
 }

@@ -4,7 +4,7 @@ import { checkApprovals } from './approvals.js';
 import { toEntries } from './messages.js';
 
 /** What a Toolpack request asks of a run. */
-export function toRunOptions(request: CompletionRequest | string): RunOptions {
+export function toRunOptions(request: CompletionRequest | string): RunOptions & { session?: string } {
   if (typeof request === 'string') return { entries: [userEntry(request)] };
   const { messages, approvals, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
   if (!Array.isArray(messages) || messages.length === 0) {
@@ -30,6 +30,8 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
     entries,
     resume: approvals !== undefined,
     signal: request.signal,
+    context: request.context,
+    session: sessionIn(request),
     settings: {
       model: request.model,
       mode: request.mode,
@@ -49,4 +51,9 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions {
       })),
     },
   };
+}
+
+export function sessionIn({ session }: Pick<CompletionRequest, 'session'>): string | undefined {
+  if (session === undefined || (typeof session === 'string' && session !== '')) return session;
+  throw new InvalidRequestError('"session" must be a string that is not empty, such as the id of a conversation.');
 }

@@ -22,6 +22,7 @@ import type { ToolpackInitConfig } from '../engine/config.js';
 import { AIClient } from './client.js';
 import { Connection } from './connection.js';
 import { PlanDecisions } from './plan-decisions.js';
+import { sessionIn } from './request.js';
 import { Requests } from './requests.js';
 import { emitToolEvents } from './tool-events.js';
 import { emitWorkflowEvent, type WorkflowEvents, WorkflowExecutor } from './workflow-executor.js';
@@ -89,11 +90,23 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
   async callTool(
     name: string,
     args: object = {},
-    { signal }: { signal?: AbortSignal } = {},
+    options: Pick<CompletionRequest, 'signal' | 'context' | 'session'> = {},
   ): Promise<Pick<ToolResult, 'content' | 'isError' | 'images'>> {
     const onEvent = (event: RunEvent): void => this.#announce(event);
-    const { content, isError, images } = await this.#connection.engine.callTool(name, args, { signal, onEvent });
+    const { signal, context } = options;
+    const { engine } = this.#connection;
+    const { content, isError, images } = await engine.callTool(
+      name,
+      args,
+      { signal, context, onEvent },
+      sessionIn(options),
+    );
     return { content, isError, ...(images && { images }) };
+  }
+
+  /** Ends what the tools of a named session have started, and forgets their state, once its requests have ended. */
+  closeSession(name: string): Promise<void> {
+    return this.#connection.engine.named.close(name);
   }
 
   /** Loads a project from an object, a file, a folder or an npm package, in place of any with the same key. */

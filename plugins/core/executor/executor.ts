@@ -118,6 +118,7 @@ export class ToolExecutor implements Executor {
     const timer = timeoutMs > 0 ? setTimeout(timeOut, timeoutMs) : undefined;
 
     const context: ToolContext = {
+      context: run.context,
       workspaceRoot: run.session.workspaceRoot,
       config: this.config.additionalConfigurations ?? {},
       log: (message) => this.log(`${tool.name}: ${message}`),

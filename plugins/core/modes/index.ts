@@ -1,5 +1,7 @@
 import type { ModeConfig, Modes, Run, RunSettings, ToolDefinition } from 'toolpack-runtime/plugin';
 import { definePlugin, didYouMean, fault, merge, options, STAGE } from 'toolpack-runtime/plugin';
+import { handoffTool, isHandoff, modeAfter } from './handoff.js';
+import { ModelChoice } from './model-choice.js';
 import { modesSettings } from './settings.js';
 
 export default definePlugin({
@@ -31,18 +33,43 @@ export default definePlugin({
 
     // The mode that a run's `modeConfig` was made from. `run.configure` may have named another since.
     const applied = new WeakMap<Run, RunSettings['mode']>();
-    const apply = (run: Run, name: RunSettings['mode']): RunSettings => {
+    const hasChanged = (run: Run): boolean => applied.get(run) !== run.settings.mode;
+    const models = new ModelChoice();
+    const apply = (run: Run, { mode: name, runTools, withoutTools }: RunSettings): RunSettings => {
       const modeConfig = resolve(run, name);
       const mode = modeConfig?.name ?? null;
       applied.set(run, mode);
-      return { mode, modeConfig };
+      const targets = withoutTools ? undefined : modeConfig?.handoffs?.flatMap((to) => resolve(run, to) ?? []);
+      const others = runTools?.filter((tool) => !isHandoff(tool));
+      if (mode && targets?.length)
+        return { mode, modeConfig, runTools: [...(others ?? []), handoffTool(mode, targets)] };
+      return others ? { mode, modeConfig, runTools: others } : { mode, modeConfig };
     };
-    const hasChanged = (run: Run): boolean => applied.get(run) !== run.settings.mode;
+    const handedOver = (run: Run, { modeConfig }: RunSettings): RunSettings | undefined =>
+      modeConfig?.handoffs && !run.parent
+        ? { mode: modeAfter(run.entries, modeConfig, (name) => resolve(run, name)) }
+        : undefined;
 
-    ctx.tap('runPrepare', (settings, run) => ({ ...settings, ...apply(run, settings.mode) }), { stage: STAGE.last });
-    // A round's prompt and its tools change together.
+    ctx.tap(
+      'runPrepare',
+      (settings, run) => {
+        const own = apply(run, settings);
+        return { ...settings, ...own, ...models.atStart(run, own.modeConfig, settings), ...handedOver(run, own) };
+      },
+      { stage: STAGE.last },
+    );
+    // After the loop's tap, when the round that was open is complete.
+    ctx.tap(
+      'runResume',
+      (_calls, run) => void (hasChanged(run) || run.configure({ ...handedOver(run, run.settings) })),
+      { stage: STAGE.last + 1 },
+    );
+    // A round's prompt, model and tools change together.
     ctx.tap('toolsPermit', (tools, run) => {
-      if (hasChanged(run)) run.configure(apply(run, run.settings.mode));
+      if (hasChanged(run)) {
+        const own = apply(run, run.settings);
+        run.configure({ ...own, ...models.onChange(run, own.modeConfig) });
+      }
       const { modeConfig } = run.settings;
       return modeConfig && tools.filter((tool) => permits(modeConfig, tool));
     });

@@ -48,6 +48,7 @@ export class ActiveRun implements Run {
   readonly id: string = `run_${randomUUID()}`;
   readonly parent?: ActiveRun;
   readonly session: Session;
+  readonly context: Run['context'];
   readonly signal: AbortSignal;
   settings: RunSettings;
   tools: readonly ToolDefinition[] = [];
@@ -67,6 +68,7 @@ export class ActiveRun implements Run {
   ) {
     this.parent = setup.parent;
     this.session = setup.session;
+    this.context = (options.context ?? (setup.parent ?? setup.session).context) as Run['context'];
     this.signal = this.#abort.signal;
     this.settings = options.settings ?? {};
     this.#lease = setup.lease;
@@ -172,7 +174,7 @@ export class ActiveRun implements Run {
     });
     this.#lease.release();
     if (!end.outcome) throw end.error;
-    return { ...end.outcome, entries: this.#transcript.added, usage: end.usage };
+    return { ...end.outcome, entries: this.#transcript.added, usage: end.usage, mode: this.settings.modeConfig?.name };
   }
 
   async #perform(): Promise<RunOutcome> {

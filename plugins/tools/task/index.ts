@@ -1,11 +1,19 @@
-import { lineageOf, object, type ToolDefinition, type ToolOutput, text, userEntry } from 'toolpack-runtime/plugin';
-import { pack, tool } from '../shared/pack.js';
+import type { Infer, Plugin, ToolDefinition, ToolOutput } from 'toolpack-runtime/plugin';
+import { lineageOf, object, problemsWith, text, userEntry } from 'toolpack-runtime/plugin';
+import { pack } from '../shared/pack.js';
+import { offerModes, settingsIn } from './named-modes.js';
 
 const MAX_DEPTH = 3;
 const BRIEF =
   'You are a sub-agent. Nobody can answer your questions, and only your last message is passed on, so make it a complete report.';
 
-export const taskTool: ToolDefinition = tool({
+const parameters = object({
+  description: text('The job in a few words'),
+  prompt: text('All that the sub-agent needs to know', { minLength: 1 }),
+});
+type Job = Infer<typeof parameters> & { mode?: unknown };
+
+export const taskTool: ToolDefinition = {
   name: 'Task',
   category: 'productivity',
   description:
@@ -14,18 +22,27 @@ export const taskTool: ToolDefinition = tool({
   // Each call of the sub-agent meets the policy by itself.
   effects: [],
   timeoutMs: 0,
-  parameters: object({
-    description: text('The job in a few words'),
-    prompt: text('All that the sub-agent needs to know', { minLength: 1 }),
-  }),
-  async execute({ description, prompt }, { run, signal, callId }): Promise<ToolOutput> {
+  parameters,
+  // Which modes there are depends on the run, so `mode` is checked when it is used.
+  async parse({ mode, ...job }) {
+    const problems = await problemsWith(parameters, job);
+    if (problems) throw new Error(problems);
+    return mode ? { ...job, mode } : job;
+  },
+  async execute({ description, prompt, mode }: Job, { run, signal, callId }): Promise<ToolOutput> {
     if (lineageOf(run).filter(({ settings }) => settings.task !== undefined).length >= MAX_DEPTH) {
       throw new Error(`Sub-agents nest at most ${MAX_DEPTH} deep. Do this job yourself.`);
     }
     const isNested = run.settings.task !== undefined;
     const system = isNested ? run.settings.system : [run.settings.system, BRIEF].filter(Boolean).join('\n\n');
     const runTools = run.settings.runTools?.filter(({ category }) => category !== 'meta');
-    const settings = { task: description, system, runTools, direct: true };
+    const settings = {
+      task: description,
+      system,
+      runTools,
+      direct: true,
+      ...(mode !== undefined && settingsIn(mode, run)),
+    };
     const {
       text: report,
       limitReached,
@@ -39,15 +56,24 @@ export const taskTool: ToolDefinition = tool({
       value: { task_id: callId, status: cutShort ? 'incomplete' : 'completed', agent_response: report },
     };
   },
-});
+};
 
-export default pack({
+const { manifest, setup } = pack({
   name: 'task-tools',
   description: 'Sub-agents',
   category: 'productivity',
   isOptional: true,
   tools: [taskTool],
 });
+
+const plugin: Plugin = {
+  manifest,
+  setup(ctx, config) {
+    setup(ctx, config);
+    ctx.tap('modelRequest', (request, run) => offerModes(request, run, taskTool));
+  },
+};
+export default plugin;
 
 declare module 'toolpack-runtime/plugin' {
   interface RunSettings {
