@@ -1,5 +1,5 @@
 // The shapes of the Toolpack API. Inside the runtime, a conversation is a list of entries.
-import type { AssistantEntry } from './entries.js';
+import type { AssistantEntry, Source } from './entries.js';
 import type { JsonSchema } from './json-schema.js';
 import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
 import type { RunContext } from './run.js';
@@ -28,7 +28,14 @@ export interface ImageUrlPart {
   image_url: { url: string; detail?: Detail };
 }
 
-export type ContentPart = TextContentPart | ImageFilePart | ImageDataPart | ImageUrlPart;
+/** A PDF, a text file or an image. */
+export interface FileContentPart {
+  type: 'file';
+  /** `data` is base64, a data URL or bytes. */
+  file: { path: string; name?: string } | { data: string | Uint8Array; mimeType: string; name?: string };
+}
+
+export type ContentPart = TextContentPart | ImageFilePart | ImageDataPart | ImageUrlPart | FileContentPart;
 
 export interface Message {
   role: 'system' | 'user' | 'assistant' | 'tool';
@@ -112,6 +119,8 @@ interface Ending {
   mode?: string;
   /** The calls that wait for an answer in `approvals`. */
   pending_approvals?: PendingApproval[];
+  /** The pages that the provider's `hostedTools` found or cited. */
+  sources?: Source[];
 }
 
 export interface CompletionResponse extends Ending {

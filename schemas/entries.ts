@@ -27,6 +27,20 @@ export interface ImagePart {
   readonly detail?: 'auto' | 'low' | 'high';
 }
 
+/** A document. A provider is given one only if it `takesPdf`, and then as the data of a PDF. */
+export interface FilePart {
+  readonly type: 'file';
+  readonly source: Exclude<ImageSource, { type: 'url' }>;
+  /** What the model is told that it is called. The default is the last part of its path. */
+  readonly name?: string;
+}
+
+/** A page that an answer rests on. */
+export interface Source {
+  readonly url: string;
+  readonly title?: string;
+}
+
 export interface ToolCall {
   /** Never empty, and unique in its conversation. */
   readonly id: string;
@@ -48,7 +62,7 @@ export interface SystemEntry {
 
 export interface UserEntry {
   readonly role: 'user';
-  readonly content: readonly (TextPart | ImagePart)[];
+  readonly content: readonly (TextPart | ImagePart | FilePart)[];
 }
 
 export interface AssistantEntry {
@@ -56,6 +70,8 @@ export interface AssistantEntry {
   readonly content: readonly (TextPart | ReasoningPart | ToolCallPart)[];
   readonly provider?: string;
   readonly model?: string;
+  /** What the tools that the vendor runs have found or cited. */
+  readonly sources?: readonly Source[];
 }
 
 export interface ToolEntry {

@@ -20,7 +20,7 @@ export interface ModelFailure {
   readonly request: ModelRequest;
   /** How many attempts at this reply have failed, on any model, this one included. */
   readonly attempt: number;
-  /** Whether part of the reply was streamed already. Another attempt would repeat it. */
+  /** Whether text or a call of the reply was streamed already. Another attempt would repeat it. */
   readonly outputShown: boolean;
 }
 

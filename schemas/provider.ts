@@ -1,4 +1,4 @@
-import type { Opaque } from './entries.js';
+import type { Opaque, Source } from './entries.js';
 import type { FinishReason, ModelRequest, ProviderModelInfo, ToolSpec } from './model.js';
 import type { Awaitable, Scope } from './plugin.js';
 import type { TokenUsage } from './usage.js';
@@ -22,6 +22,8 @@ export interface ToolCallWriter {
 export interface ReplyEnd {
   readonly finishReason: FinishReason;
   readonly usage?: TokenUsage;
+  /** A page that is listed twice counts once. */
+  readonly sources?: readonly Source[];
 }
 
 /** What a provider is given besides the request. Services come from the run's own snapshot. */
@@ -29,6 +31,8 @@ export interface ProviderCall extends Pick<Scope, 'use'> {
   readonly signal: AbortSignal;
   /** `false` when nobody reads the deltas. */
   readonly incremental?: boolean;
+  /** The id of the run's session, if it is a named one. */
+  readonly sessionId?: string;
 }
 
 export interface Embeddings {
@@ -50,6 +54,8 @@ export interface Provider {
   defaultModel?(signal: AbortSignal): Awaitable<string | undefined>;
   /** How many tokens of input and output fit in one request, when that is known. */
   contextWindow?(model: string, signal: AbortSignal): Awaitable<number | undefined>;
+  /** Whether the model reads a PDF itself. Any other model is given the text. */
+  takesPdf?(model: string): boolean;
   listModels?(): Promise<ProviderModelInfo[]>;
   embed?(
     request: { readonly model?: string; readonly input: readonly string[] },

@@ -24,6 +24,8 @@ export type AnyContext = RunContext & Readonly<Record<string, unknown>>;
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
 export interface Session {
   readonly id: string;
+  /** Whether the id was given, and so means the same in another process. */
+  readonly isNamed?: boolean;
   readonly workspaceRoot: string;
   /** The application's own data, such as a user id. */
   readonly context: Readonly<Record<string, unknown>>;

@@ -59,6 +59,11 @@ export interface Secrets {
   scrub(env: Readonly<Record<string, string | undefined>>): Record<string, string>;
 }
 
+export interface PdfReader {
+  /** The text of each page, or a note on why there is none. `name` is what messages call the file. */
+  textOf(bytes: Uint8Array, name: string, signal: AbortSignal): Promise<string>;
+}
+
 declare module './plugin.js' {
   interface Services {
     host: Host;
@@ -67,6 +72,7 @@ declare module './plugin.js' {
     executor: Executor;
     modes: Modes;
     secrets: Secrets;
+    pdf: PdfReader;
     /** Only in a run. */
     session: Session;
     /** Only in a run. */

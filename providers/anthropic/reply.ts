@@ -1,19 +1,31 @@
 import type {
   MessageDeltaUsage,
   RawContentBlockDelta,
-  RawContentBlockStartEvent,
   RawMessageStreamEvent,
 } from '@anthropic-ai/sdk/resources/messages';
 import type { FinishReason, ReplyEnd, ReplyWriter, ToolCallWriter } from 'toolpack-runtime/plugin';
+import { parseArguments } from 'toolpack-runtime/plugin';
 import type { ToolNames } from '../shared/names.js';
-import type { Decoder } from '../shared/streams.js';
+import { type Decoder, sourceOf } from '../shared/streams.js';
+
+/** A block of any type, which grows with its deltas. */
+interface Block {
+  type: string;
+  id?: string;
+  name?: string;
+  text?: string;
+  thinking?: string;
+  signature?: string;
+  data?: string;
+  input?: unknown;
+  content?: unknown;
+  citations?: object[] | null;
+}
 
 interface OpenBlock {
+  readonly block: Block;
   readonly call?: ToolCallWriter;
-  /** Arguments that came whole with the block's start. They count only if no delta follows. */
-  input?: unknown;
-  /** Only in a thinking block. */
-  signature?: string;
+  json: string;
 }
 
 const FINISH_REASONS: Readonly<Record<string, FinishReason>> = {
@@ -27,7 +39,9 @@ const FINISH_REASONS: Readonly<Record<string, FinishReason>> = {
 };
 
 export class MessagesDecoder implements Decoder<RawMessageStreamEvent> {
-  readonly #blocks = new Map<number, OpenBlock>();
+  /** The reply as the API takes it back. */
+  readonly blocks: Block[] = [];
+  readonly #open = new Map<number, OpenBlock>();
   readonly #usage: Partial<MessageDeltaUsage> = {};
   #stopReason = '';
   #isOver = false;
@@ -37,14 +51,18 @@ export class MessagesDecoder implements Decoder<RawMessageStreamEvent> {
     private readonly names: ToolNames,
   ) {}
 
+  get isPaused(): boolean {
+    return this.#stopReason === 'pause_turn';
+  }
+
   take(event: RawMessageStreamEvent): boolean | void {
     switch (event.type) {
       case 'content_block_delta':
-        return this.#add(this.#blocks.get(event.index) ?? {}, event.delta);
+        return this.#add(this.#open.get(event.index) ?? { block: { type: '' }, json: '' }, event.delta);
       case 'content_block_start':
-        return void this.#blocks.set(event.index, this.#open(event.content_block));
+        return void this.#open.set(event.index, this.#begin(event.content_block));
       case 'content_block_stop':
-        return this.#close(this.#blocks.get(event.index) ?? {});
+        return this.#close(this.#open.get(event.index));
       case 'message_start':
         return this.#count(event.message.usage);
       case 'message_delta':
@@ -63,6 +81,7 @@ export class MessagesDecoder implements Decoder<RawMessageStreamEvent> {
     const cacheWriteTokens = usage.cache_creation_input_tokens ?? 0;
     return {
       finishReason: FINISH_REASONS[this.#stopReason] ?? 'stop',
+      sources: this.blocks.flatMap(({ content, citations }) => [content, citations].flat().flatMap(sourceOf)),
       usage: {
         inputTokens: (usage.input_tokens ?? 0) + cachedTokens + cacheWriteTokens,
         outputTokens: usage.output_tokens ?? 0,
@@ -73,31 +92,50 @@ export class MessagesDecoder implements Decoder<RawMessageStreamEvent> {
     };
   }
 
-  #open(block: RawContentBlockStartEvent['content_block']): OpenBlock {
+  #begin(block: Block): OpenBlock {
     const { reply } = this;
-    if (block.type === 'tool_use')
-      return { call: reply.toolCall(this.names.fromWire(block.name), block.id), input: block.input };
-    if (block.type === 'text') reply.text(block.text);
-    if (block.type === 'redacted_thinking') reply.seal('reasoning', { data: block.data });
-    if (block.type !== 'thinking') return {};
-    reply.reasoning(block.thinking);
-    return { signature: block.signature ?? '' };
+    const before = this.blocks.at(-1);
+    this.blocks.push(block);
+    // Citations belong to their own block, so that is kept apart from the text before it.
+    if (block.citations && before?.type === 'text' && !before.citations?.length) reply.seal('text', {});
+    reply.text(block.text ?? '');
+    reply.reasoning(block.thinking ?? '');
+    const call =
+      block.type === 'tool_use' ? reply.toolCall(this.names.fromWire(block.name ?? ''), block.id) : undefined;
+    return { block, call, json: '' };
   }
 
-  #add(block: OpenBlock, delta: RawContentBlockDelta): void {
-    if (delta.type === 'text_delta') this.reply.text(delta.text);
-    else if (delta.type === 'thinking_delta') this.reply.reasoning(delta.thinking);
-    else if (delta.type === 'signature_delta') block.signature += delta.signature;
-    else if (delta.type === 'input_json_delta' && delta.partial_json) {
-      block.input = undefined;
-      block.call?.append(delta.partial_json);
+  #add(open: OpenBlock, delta: RawContentBlockDelta): void {
+    const { block } = open;
+    if (delta.type === 'text_delta') {
+      block.text += delta.text;
+      this.reply.text(delta.text);
+    } else if (delta.type === 'thinking_delta') {
+      block.thinking += delta.thinking;
+      this.reply.reasoning(delta.thinking);
+    } else if (delta.type === 'input_json_delta' && delta.partial_json) {
+      open.json += delta.partial_json;
+      open.call?.append(delta.partial_json);
+    } else if (delta.type === 'signature_delta') block.signature = (block.signature ?? '') + delta.signature;
+    else if (delta.type === 'citations_delta') block.citations = [...(block.citations ?? []), delta.citation];
+  }
+
+  #close(open: OpenBlock | undefined): void {
+    if (!open) return;
+    const { block, call, json } = open;
+    const { type, input, signature = '', data, citations } = block;
+    if (call) {
+      // The empty object that every call starts with would make a call that was cut off look complete.
+      if (!json && input && Object.keys(input).length > 0) call.append(JSON.stringify(input));
+    } else if (type === 'text') {
+      if (citations?.length) this.reply.seal('text', { citations });
+    } else if (type === 'thinking') this.reply.seal('reasoning', { signature });
+    else if (type === 'redacted_thinking') this.reply.seal('reasoning', { data });
+    else {
+      // The use or the result of a hosted tool.
+      if (json) block.input = parseArguments(json).arguments;
+      this.reply.seal('reasoning', { block });
     }
-  }
-
-  #close({ call, input, signature }: OpenBlock): void {
-    if (signature !== undefined) this.reply.seal('reasoning', { signature });
-    // The empty object that every call starts with would make a call that was cut off look complete.
-    if (input && Object.keys(input).length > 0) call?.append(JSON.stringify(input));
   }
 
   /** Later counts replace earlier ones, but proxies leave some out. */

@@ -1,12 +1,11 @@
-import type { AssistantEntry, JsonSchema, ModelRequest, TextPart } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.js';
+import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
+import { type Encoded, type Format, type Input, type Piece, piece } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
-import type { Image } from '../shared/images.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
-import { requestBody } from '../shared/json.js';
+import { joined, requestBody, toJson } from '../shared/json.js';
 import { wireId } from '../shared/names.js';
-import { rewrite, spellOut } from '../shared/tool-schema.js';
 import { alternatingTurns } from '../shared/turns.js';
+import { enforceable } from './schema.js';
 
 const CALL_ID = /^[\w-]{1,64}$/;
 const CONTINUE = piece('user', { type: 'text', text: 'Continue.' });
@@ -19,35 +18,53 @@ const DEFAULT_MAX_TOKENS_WITH_THINKING = 32_000;
 const LEAST_BUDGET = 1024;
 const BUDGETS: Readonly<Record<string, number>> = { minimal: LEAST_BUDGET, low: 2048, medium: 8192 };
 
-/** Structured output refuses these keywords. */
-const UNENFORCED = /^(minimum|maximum|exclusiveM\w+|multipleOf|m(in|ax)(Length|Items|Properties)|uniqueItems)$/;
-
 export const anthropicFormat: Format = {
   tool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
   user: (parts) => parts.map((part) => piece('user', inputBlock(part))),
-  assistant: (parts) => parts.flatMap(outputBlocks).map((block) => piece('assistant', block)),
+  assistant: (parts) =>
+    withoutUnfinishedUses(parts)
+      .flatMap(outputBlocks)
+      .map((block) => piece('assistant', block)),
   result({ callId, content: text, images, isError }) {
-    const content = images.length > 0 ? [{ type: 'text', text }, ...images.map(inputBlock)] : text;
+    // A result that is marked as failed may hold only text.
+    const told = { type: 'text', text: isError ? `The call failed.\n${text}` : text };
+    const content = images.length > 0 ? [told, ...images.map(inputBlock)] : text;
     const block = {
       type: 'tool_result',
       tool_use_id: wireId(callId, CALL_ID),
       content,
-      is_error: isError || undefined,
+      is_error: (isError && images.length === 0) || undefined,
     };
     return [piece('user', block)];
   },
 };
 
-function inputBlock(part: TextPart | Image): object {
+function inputBlock(part: Input): object {
   if (part.type === 'text') return { type: 'text', text: part.text };
+  if (part.type === 'file')
+    return {
+      type: 'document',
+      title: part.name,
+      source: { type: 'base64', media_type: 'application/pdf', data: part.data },
+    };
   return { type: 'image', source: { type: 'base64', media_type: part.mimeType, data: part.data } };
 }
 
+/** The server goes on with a hosted tool after the results of our own calls. Otherwise it refuses a use without a result. */
+function withoutUnfinishedUses(parts: AssistantEntry['content']): AssistantEntry['content'] {
+  if (parts.some((part) => part.type === 'tool_call')) return parts;
+  const blocks = parts.map(({ opaque }) => opaque?.block as { id?: string; tool_use_id?: string } | undefined);
+  const answered = new Set(blocks.map((block) => block?.tool_use_id));
+  return parts.filter((_, index) => !blocks[index]?.id || answered.has(blocks[index].id));
+}
+
 function outputBlocks(part: AssistantEntry['content'][number]): object[] {
-  if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text }] : [];
+  if (part.type === 'text')
+    return part.text.trim() ? [{ type: 'text', text: part.text, citations: part.opaque?.citations }] : [];
   if (part.type === 'tool_call')
     return [{ type: 'tool_use', id: wireId(part.id, CALL_ID), name: part.name, input: part.arguments }];
-  const { signature, data } = part.opaque ?? {};
+  const { signature, data, block } = part.opaque ?? {};
+  if (block) return [block];
   if (data) return [{ type: 'redacted_thinking', data }];
   return signature ? [{ type: 'thinking', thinking: part.text, signature }] : [];
 }
@@ -63,16 +80,29 @@ function bindsThinking(model: string): boolean {
   return generationOf(model) >= 5;
 }
 
-export function messagesHeaders(model: string): Record<string, string> {
-  return bindsThinking(model) ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : {};
+export function messagesHeaders(
+  { model, temperature, topP }: ModelRequest,
+  { settings }: Endpoint,
+): Record<string, string> {
+  if (bindsThinking(model)) return { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' };
+  const extra = settings.extraBody ?? {};
+  const samples = (temperature ?? topP ?? extra.temperature ?? extra.top_p ?? extra.top_k) !== undefined;
+  // The SDK's own version of the API has no sampling settings at all.
+  return samples && generationOf(model) < 4.7 ? { 'anthropic-version': '2023-06-01' } : {};
 }
 
-export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: Endpoint): Buffer[] {
+/** `begun` is the start of a reply that the server has paused, and is to go on with. */
+export function messagesBody(
+  request: ModelRequest,
+  encoded: Encoded,
+  endpoint: Endpoint,
+  begun: readonly object[],
+): Buffer[] {
   const { model, temperature, topP, toolChoice, responseFormat: format } = request;
   const generation = generationOf(model);
-  const effort = endpoint.settings.reasoningEffort;
+  const effort = endpoint.models.effortOf(model);
   const thinking = thinkingOf(request, effort);
-  const tools = toolChoice === 'none' ? undefined : encoded.tools;
+  const tools = toolChoice === 'none' ? undefined : joined(encoded.tools, encoded.hosted);
   const schema = format?.type === 'json_schema' && generation >= 4.5 ? enforceable(format.schema) : undefined;
   const system = paragraphs(request.system, !schema && formatInstruction(format));
   const output = {
@@ -92,6 +122,7 @@ export function messagesBody(request: ModelRequest, encoded: Encoded, endpoint: 
     system: system ? [{ type: 'text', text: system, cache_control: CACHE }] : undefined,
   };
   const messages = alternatingTurns(withCacheMarkers(encoded.history), 'content', CONTINUE);
+  if (begun.length > 0) messages.push(Buffer.from(','), toJson({ role: 'assistant', content: begun }));
   return requestBody(fields, endpoint.settings.extraBody, { tools, messages });
 }
 
@@ -120,18 +151,4 @@ function withCacheMarkers(history: readonly Piece[]): Piece[] {
     left--;
   }
   return marked;
-}
-
-/** The schema in the form that the API enforces. Nothing, if it has free-form keys, which that form would forbid. */
-function enforceable(schema: JsonSchema): JsonSchema | undefined {
-  let hasFreeKeys = false;
-  const closed = rewrite(schema, ({ oneOf, $schema: _, ...node }) => {
-    if (oneOf) node.anyOf ??= oneOf;
-    if ([node.type].flat().includes('object')) {
-      hasFreeKeys ||= Boolean(node.additionalProperties ?? !node.properties);
-      node.additionalProperties = false;
-    }
-    return spellOut(node, (keyword) => UNENFORCED.test(keyword));
-  });
-  return hasFreeKeys ? undefined : closed;
 }

@@ -1,11 +1,16 @@
-import type { FinishReason, ReplyEnd, ReplyWriter, TokenUsage } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage } from 'toolpack-runtime/plugin';
 import { ProviderError } from 'toolpack-runtime/plugin';
 import { syntheticId, type ToolNames } from '../shared/names.js';
-import type { Decoder } from '../shared/streams.js';
+import { type Decoder, sourceOf } from '../shared/streams.js';
 
 // The SDK's types end before thoughts, signatures and call ids.
 interface Chunk {
-  candidates?: { content?: { parts?: Part[] }; finishReason?: string; finishMessage?: string }[];
+  candidates?: {
+    content?: { parts?: Part[] };
+    finishReason?: string;
+    finishMessage?: string;
+    groundingMetadata?: { groundingChunks?: { web?: object }[] };
+  }[];
   promptFeedback?: { blockReason?: string };
   usageMetadata?: Usage;
 }
@@ -24,9 +29,11 @@ interface Usage {
   thoughtsTokenCount?: number;
 }
 
+const HOSTED_WORK = ['toolCall', 'toolResponse', 'executableCode', 'codeExecutionResult'];
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 
 export class GeminiDecoder implements Decoder<Chunk> {
+  readonly #sources: Source[] = [];
   #hasCalls = false;
   /** The kind of the unsigned part that is being written. */
   #open?: 'text' | 'reasoning';
@@ -40,7 +47,8 @@ export class GeminiDecoder implements Decoder<Chunk> {
   ) {}
 
   take({ candidates, promptFeedback, usageMetadata }: Chunk): void {
-    const { content, finishReason, finishMessage } = candidates?.[0] ?? {};
+    const { content, finishReason, finishMessage, groundingMetadata } = candidates?.[0] ?? {};
+    for (const { web } of groundingMetadata?.groundingChunks ?? []) this.#sources.push(...sourceOf(web));
     this.#usage = usageMetadata ?? this.#usage;
     for (const part of content?.parts ?? []) this.#write(part);
     if (promptFeedback?.blockReason) this.#finishReason = 'content_filter';
@@ -49,10 +57,17 @@ export class GeminiDecoder implements Decoder<Chunk> {
 
   end(): ReplyEnd | undefined {
     const finishReason = this.#finishReason === 'stop' && this.#hasCalls ? 'tool_calls' : this.#finishReason;
-    return finishReason && { finishReason, usage: this.#usage && toUsage(this.#usage) };
+    return finishReason && { finishReason, usage: this.#usage && toUsage(this.#usage), sources: this.#sources };
   }
 
-  #write({ text = '', thought, thoughtSignature, functionCall }: Part): void {
+  #write(part: Part): void {
+    const { text = '', thought, thoughtSignature, functionCall } = part;
+    if (part.text === undefined && HOSTED_WORK.some((field) => field in part)) {
+      if (this.#open === 'reasoning') this.reply.seal('reasoning', {});
+      this.#open = undefined;
+      this.reply.seal('reasoning', { part });
+      return;
+    }
     if (functionCall) {
       this.#hasCalls = true;
       this.#open = undefined;

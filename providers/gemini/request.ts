@@ -1,10 +1,10 @@
-import type { AssistantEntry, ModelRequest, TextPart } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.js';
+import type { AssistantEntry, JsonSchema, ModelRequest } from 'toolpack-runtime/plugin';
+import { type Encoded, type Format, type Input, type Piece, piece } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
-import type { Image } from '../shared/images.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
-import { requestBody } from '../shared/json.js';
+import { joined, requestBody } from '../shared/json.js';
 import { wireId } from '../shared/names.js';
+import { rewrite, spellOut } from '../shared/tool-schema.js';
 import { alternatingTurns } from '../shared/turns.js';
 
 const CONTINUE = piece('user', { text: 'Continue.' });
@@ -30,8 +30,9 @@ export const geminiFormat: Format = {
   assistant(parts, model) {
     const firstCall = parts.find((part) => part.type === 'tool_call');
     return parts
-      .filter((part) => part.type !== 'reasoning' || part.opaque?.thoughtSignature)
+      .filter((part) => part.type !== 'reasoning' || part.opaque?.thoughtSignature || part.opaque?.part)
       .map((part) => {
+        if (part.opaque?.part) return piece('model', part.opaque.part);
         const standIn = part === firstCall && !isBeforeThree(model) ? UNSIGNED : undefined;
         return piece('model', {
           ...outputPart(part, model),
@@ -52,8 +53,9 @@ export const geminiFormat: Format = {
   },
 };
 
-function inputPart(part: TextPart | Image): object {
-  return part.type === 'text' ? { text: part.text } : { inlineData: { mimeType: part.mimeType, data: part.data } };
+function inputPart(part: Input): object {
+  if (part.type === 'text') return { text: part.text };
+  return { inlineData: { mimeType: part.type === 'file' ? 'application/pdf' : part.mimeType, data: part.data } };
 }
 
 function outputPart(part: AssistantEntry['content'][number], model: string): object {
@@ -62,26 +64,32 @@ function outputPart(part: AssistantEntry['content'][number], model: string): obj
   return { functionCall: { id, name: part.name, args: part.arguments } };
 }
 
-export function generateBody(request: ModelRequest, { history, tools }: Encoded, { settings }: Endpoint): Buffer[] {
+export function generateBody(
+  request: ModelRequest,
+  { history, tools, hosted }: Encoded,
+  { settings, models }: Endpoint,
+): Buffer[] {
   const { model, temperature, topP, maxTokens, toolChoice, responseFormat: format } = request;
   // Older models refuse a JSON format together with tools.
   const enforces = format && format.type !== 'text' && !(tools && (isBeforeThree(model) || toolChoice === 'required'));
   const system = paragraphs(request.system, !enforces && formatInstruction(format));
-  const mode = { auto: undefined, none: 'NONE', required: 'ANY' }[toolChoice];
+  // Hosted tools go beside ours only if their work comes back in the reply, and that rules out the mode AUTO.
+  const isMixed = hosted && !isBeforeThree(model) ? true : undefined;
+  const mode = { auto: isMixed && 'VALIDATED', none: 'NONE', required: 'ANY' }[toolChoice];
   const fields = {
     systemInstruction: system ? { parts: [{ text: system }] } : undefined,
-    toolConfig: tools && mode && { functionCallingConfig: { mode } },
+    toolConfig: tools && mode && { functionCallingConfig: { mode }, includeServerSideToolInvocations: isMixed },
     generationConfig: {
       temperature,
       topP,
       maxOutputTokens: maxTokens,
       responseMimeType: enforces ? 'application/json' : undefined,
-      responseJsonSchema: enforces && format.type === 'json_schema' ? format.schema : undefined,
-      thinkingConfig: thinkingOf(model, settings.reasoningEffort),
+      responseJsonSchema: enforces && format.type === 'json_schema' ? enforceable(format.schema) : undefined,
+      thinkingConfig: thinkingOf(model, models.effortOf(model)),
     },
   };
   return requestBody(fields, settings.extraBody, {
-    tools: tools && [Buffer.from('{"functionDeclarations":['), ...tools, Buffer.from(']}')],
+    tools: joined(tools && [Buffer.from('{"functionDeclarations":['), ...tools, Buffer.from(']}')], hosted),
     contents: alternatingTurns(withResultsApart(history), 'parts', CONTINUE),
   });
 }
@@ -89,7 +97,19 @@ export function generateBody(request: ModelRequest, { history, tools }: Encoded,
 function thinkingOf(model: string, effort: string | undefined): object | undefined {
   if (!effort) return /gemini-(2\.5|[3-9]|\w+-latest)/.test(model) ? { includeThoughts: true } : undefined;
   if (isBeforeThree(model)) return { includeThoughts: effort !== 'none', thinkingBudget: BUDGETS[effort] ?? 24_576 };
-  return { includeThoughts: true, thinkingLevel: (effort === 'none' ? 'minimal' : effort).toUpperCase() };
+  return { includeThoughts: true, thinkingLevel: (effort === 'none' ? 'low' : effort).toUpperCase() };
+}
+
+/** The API has no `const`, and lets nothing but other `$` keywords stand beside a `$ref`. */
+function enforceable(schema: JsonSchema): JsonSchema {
+  return rewrite(schema, ({ const: only, $ref, ...node }) => {
+    if (typeof only === 'string' || typeof only === 'number') node.enum = [only];
+    else if (only !== undefined) return spellOut({ ...node, const: only }, (keyword) => keyword === 'const');
+    if (!$ref) return node;
+    return Object.keys(node).every((keyword) => keyword.startsWith('$'))
+      ? { ...node, $ref }
+      : { ...node, anyOf: [{ $ref }] };
+  });
 }
 
 /** The turn that answers calls holds their results and nothing else. */

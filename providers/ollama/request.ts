@@ -3,7 +3,7 @@ import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.
 import type { Endpoint } from '../shared/endpoint.js';
 import type { Image } from '../shared/images.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
-import { requestBody, separated } from '../shared/json.js';
+import { joined, requestBody, separated } from '../shared/json.js';
 import { lookUp, rewrite, spellOut } from '../shared/tool-schema.js';
 
 const NO_TOOLS = 'You have no tools in this conversation. Do not claim to read files, run commands or browse the web.';
@@ -83,12 +83,12 @@ export function chatBody(
   request: ModelRequest,
   encoded: Encoded,
   info: ProviderModelInfo,
-  { settings }: Endpoint,
+  { settings, models }: Endpoint,
 ): Buffer[] {
   const { model, temperature, topP, maxTokens, responseFormat: format } = request;
   const { toolCalling, reasoning } = info.capabilities;
-  const tools = toolCalling && request.toolChoice !== 'none' ? encoded.tools : undefined;
-  const effort = settings.reasoningEffort;
+  const tools = toolCalling && request.toolChoice !== 'none' ? joined(encoded.tools, encoded.hosted) : undefined;
+  const effort = models.effortOf(model);
   const shape = format?.type === 'json_schema' ? format.schema : format?.type === 'json_object' ? 'json' : undefined;
   const fields = {
     model,

@@ -45,8 +45,18 @@ export class OllamaServer {
     const shown = await this.ask<Shown>('show', signal, { model });
     const capabilities = shown.capabilities ?? likelyCapabilities(shown);
     const can = (capability: string): boolean => capabilities.includes(capability);
-    const context = this.endpoint.settings.contextWindow ?? contextOf(shown);
-    const facts = { context, embeds: can('embedding'), blind: !can('vision'), reasons: can('thinking') };
+    const { settings, models } = this.endpoint;
+    const told = {
+      context: contextOf(shown),
+      embeds: can('embedding'),
+      blind: !can('vision'),
+      reasons: can('thinking'),
+    };
+    const facts = {
+      ...told,
+      ...models.factsOf(model),
+      ...(settings.contextWindow && { context: settings.contextWindow }),
+    };
     const info = describeModel(model, facts, can('tools'));
     this.#described.set(model, info);
     return info;

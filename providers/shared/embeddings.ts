@@ -1,7 +1,6 @@
 import { type Awaitable, type Embeddings, fault, type Provider } from 'toolpack-runtime/plugin';
 import type { Endpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
-import { factsOf, priced } from './models.js';
 
 export interface EmbeddingApi {
   readonly maxInputs: number;
@@ -13,7 +12,7 @@ export interface EmbeddingApi {
 
 /** Embeds any number of inputs, in as many requests as the API's limits need. */
 export function embedder(
-  { name, vendor, settings, http }: Endpoint,
+  { name, vendor, settings, http, models }: Endpoint,
   api: EmbeddingApi,
 ): NonNullable<Provider['embed']> {
   return async (request, { signal }): Promise<Embeddings> => {
@@ -33,7 +32,7 @@ export function embedder(
       if (tokens !== undefined) inputTokens = (inputTokens ?? 0) + tokens;
     }
     if (inputTokens === undefined) return { embeddings };
-    return { embeddings, usage: priced({ inputTokens, outputTokens: 0 }, factsOf(vendor, model)) };
+    return { embeddings, usage: models.priced(model, { inputTokens, outputTokens: 0 }) };
   };
 }
 

@@ -7,8 +7,10 @@ import type {
   TextPart,
   ToolEntry,
   ToolSpec,
+  UserEntry,
 } from 'toolpack-runtime/plugin';
-import { callsOf, messageOf, oncePer } from 'toolpack-runtime/plugin';
+import { callsOf, InvalidRequestError, messageOf, oncePer } from 'toolpack-runtime/plugin';
+import type { Endpoint } from './endpoint.js';
 import { type Image, loadImage } from './images.js';
 import { separated, toJson } from './json.js';
 import { ToolNames } from './names.js';
@@ -19,6 +21,15 @@ export interface Piece {
   readonly role: string;
   readonly json: Buffer;
 }
+
+export interface Pdf {
+  readonly type: 'file';
+  readonly name: string;
+  /** Base64. */
+  readonly data: string;
+}
+
+export type Input = TextPart | Image | Pdf;
 
 export interface ToolReturn extends Omit<ToolEntry, 'images'> {
   readonly images: readonly Image[];
@@ -34,7 +45,7 @@ export interface Format {
   tool(tool: ToolSpec): object;
   /** Without this, a system entry within the conversation is sent as the user's. */
   system?(text: string): Piece[];
-  user(parts: readonly (TextPart | Image)[]): Piece[];
+  user(parts: readonly Input[]): Piece[];
   assistant(parts: AssistantEntry['content'], model: string): Piece[];
   result(result: ToolReturn, model: string): Piece[];
 }
@@ -43,6 +54,8 @@ export interface Encoded {
   readonly history: Piece[];
   /** The contents of the array of tools. Absent when there are none. */
   readonly tools?: Buffer[];
+  /** The same for the vendor's own tools, which are left out where no tool may be used. */
+  readonly hosted?: Buffer[];
   readonly names: ToolNames;
 }
 
@@ -66,10 +79,17 @@ export class Encoder {
   readonly #tools = new WeakMap<ToolSpec, { readonly name: string; readonly json: Buffer }>();
   #lastList?: Omit<Encoded, 'history'> & { readonly list: readonly ToolSpec[] };
   readonly #schemaOf = oncePer(portableSchema);
+  readonly #hosted?: Buffer[];
 
-  constructor(private readonly format: Format) {}
+  constructor(
+    private readonly format: Format,
+    private readonly endpoint: Endpoint,
+  ) {
+    if (endpoint.hostedTools.length > 0) this.#hosted = [Buffer.concat(separated(endpoint.hostedTools.map(toJson)))];
+  }
 
-  async encode(request: ModelRequest, call: ProviderCall, isBlind: boolean = false): Promise<Encoded> {
+  async encode(request: ModelRequest, call: ProviderCall, cannotSee?: boolean): Promise<Encoded> {
+    const isBlind = cannotSee ?? this.endpoint.models.factsOf(request.model).blind ?? false;
     const { names, tools } = this.#toolList(request.tools);
     const key = request.model + names.spelling;
     const history: Piece[] = [];
@@ -83,13 +103,16 @@ export class Encoder {
       }
       for (const item of known.pieces) history.push(item);
     }
-    return { history, tools, names };
+    return { history, tools, names, hosted: request.toolChoice === 'none' ? undefined : this.#hosted };
   }
 
   #toolList(list: readonly ToolSpec[]): Omit<Encoded, 'history'> {
     const last = this.#lastList;
     if (last?.list.length === list.length && list.every((tool, index) => tool === last.list[index])) return last;
-    const names = new ToolNames(list.map(({ name }) => name));
+    const names = new ToolNames(
+      list.map(({ name }) => name),
+      this.endpoint.hostedTools.map(({ name, type }) => name ?? type),
+    );
     const items = list.map((tool) => this.#tool(tool, names.toWire(tool.name)));
     this.#lastList = { list, names, tools: items.length > 0 ? [Buffer.concat(separated(items))] : undefined };
     return this.#lastList;
@@ -111,8 +134,8 @@ export class Encoder {
         if (!entry.content.trim()) return [];
         return format.system?.(entry.content) ?? format.user([text(`<system>\n${entry.content}\n</system>`)]);
       case 'user': {
-        const given = entry.content.filter((part) => part.type === 'image' || part.text.trim());
-        const parts = await Promise.all(given.map((part) => (part.type === 'text' ? part : this.#image(part, target))));
+        const given = entry.content.filter((part) => part.type !== 'text' || part.text.trim());
+        const parts = await Promise.all(given.map((part) => this.#input(part, target)));
         return format.user(parts.length > 0 ? parts : [text('(empty)')]);
       }
       case 'assistant': {
@@ -141,6 +164,14 @@ export class Encoder {
       content: content.trim() ? content : '(no output)',
       images: parts.filter((part) => part.type === 'image'),
     };
+  }
+
+  async #input(part: UserEntry['content'][number], target: Target): Promise<Input> {
+    if (part.type !== 'file') return part.type === 'text' ? part : this.#image(part, target);
+    const { source, name = 'file.pdf' } = part;
+    if (source.type === 'data' && source.mimeType === 'application/pdf')
+      return { type: 'file', name, data: source.data };
+    throw new InvalidRequestError('A message has a file, and the "files" plugin is not there to read it.');
   }
 
   async #image(image: ImagePart, { call, isBlind }: Target): Promise<TextPart | Image> {

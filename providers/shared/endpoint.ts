@@ -1,5 +1,6 @@
-import { AuthenticationError, fault, type PluginContext } from 'toolpack-runtime/plugin';
+import { AuthenticationError, fault, isRecord, type PluginContext } from 'toolpack-runtime/plugin';
 import { Http } from './http.js';
+import { ModelTable } from './models.js';
 import type { ProviderSettings } from './settings.js';
 import { openTransport, proxyFor } from './transport.js';
 import { firstSet, headersIn, keyVariablesOf, ollamaUrl, ownKeyVariable, VENDORS, type VendorName } from './vendors.js';
@@ -10,12 +11,15 @@ export interface Endpoint {
   readonly vendor: VendorName;
   readonly settings: ProviderSettings;
   readonly apiKey?: string;
-  /** Without a final slash. */
+  /** Without a final slash, and without its query, which `http` adds to each request. */
   readonly baseUrl: string;
   readonly isVendorHost: boolean;
-  /** No proxy, fetch or headers of the user's own are needed to reach it. */
+  /** No proxy, fetch, query or headers of the user's own are needed to reach it. */
   readonly isDirect: boolean;
   readonly http: Http;
+  readonly models: ModelTable;
+  /** The vendor's own tools: `hostedTools`, and any that `extraBody` lists. */
+  readonly hostedTools: readonly Readonly<Record<string, unknown>>[];
   assertUsable(): void;
 }
 
@@ -24,10 +28,11 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   const { env } = ctx.use('host');
   const { baseUrl: vendorUrl, baseUrlVariable = '', headersVariable = '' } = VENDORS[vendor];
   const given = settings.baseUrl?.trim() || firstSet(env, [baseUrlVariable]) || vendorUrl;
-  const baseUrl = (vendor === 'ollama' ? ollamaUrl(given) : given).replace(/\/+$/, '');
+  const [, address = '', query = ''] = /^([^?#]*)\??([^#]*)/.exec(given) ?? [];
+  const baseUrl = (vendor === 'ollama' ? ollamaUrl(address) : address).replace(/\/+$/, '');
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
     const source = settings.baseUrl ? `providers.${name}.baseUrl` : baseUrlVariable;
-    throw fault('CONFIG_INVALID', `${source} must be a URL that starts with http:// or https://, not "${given}".`);
+    throw fault('CONFIG_INVALID', `${source} must be a URL that starts with http:// or https://, not "${address}".`);
   }
   const server = new URL(baseUrl);
   const isVendorHost = server.host === new URL(vendorUrl).host;
@@ -45,12 +50,13 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
   );
   const credentials = headers.filter(([header]) => /authorization|key|token/.test(header));
   for (const [, value] of credentials) secrets.add(value.replace(/^Bearer /i, ''));
+  for (const [field, value] of new URLSearchParams(query)) if (/key|token|sig|code/i.test(field)) secrets.add(value);
   const open = (): ReturnType<typeof openTransport> => openTransport(server, env, settings.fetch);
   const http = new Http(
     name,
     open,
     (text) => secrets.redact(text),
-    Object.fromEntries(headers),
+    { headers: Object.fromEntries(headers), query },
     settings.idleTimeoutMs,
   );
   ctx.defer(() => http.close());
@@ -65,6 +71,8 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
     const advice = `Set ${VENDORS[vendor].keyVariables[0]}, or providers.${name}.apiKey.`;
     throw new AuthenticationError(`"${name}" has no API key. ${advice}`);
   };
-  const isDirect = !settings.fetch && !settings.headers && !proxyFor(server, env);
-  return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, assertUsable };
+  const isDirect = !settings.fetch && !settings.headers && !query && !proxyFor(server, env);
+  const models = new ModelTable(vendor, settings);
+  const hostedTools = [settings.hostedTools, settings.extraBody?.tools].flat().filter(isRecord);
+  return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, models, hostedTools, assertUsable };
 }

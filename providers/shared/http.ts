@@ -10,6 +10,7 @@ import {
   within,
 } from 'toolpack-runtime/plugin';
 import { failureOf } from './failures.js';
+import { parseOr } from './json.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
 /** Far above any real reply. It keeps a server that never stops from filling the memory. */
@@ -26,7 +27,7 @@ export class Http {
     readonly provider: string,
     private readonly open: () => Promise<Transport>,
     readonly redact: (text: string) => string,
-    private readonly headers: Readonly<Record<string, string>>,
+    private readonly added: { readonly headers: Readonly<Record<string, string>>; readonly query: string },
     readonly idleTimeoutMs: number = 300_000,
   ) {}
 
@@ -38,8 +39,10 @@ export class Http {
     const stopListening = onAbort(request.signal, () => exchange.abort());
     let response: HttpResponse;
     try {
-      const headers = { ...request.headers, ...this.headers };
-      const sending = transport.send(url, { ...request, headers, signal: exchange.signal });
+      const headers = { ...request.headers, ...this.added.headers };
+      const { query } = this.added;
+      const target = query ? `${url}${url.includes('?') ? '&' : '?'}${query}` : url;
+      const sending = transport.send(target, { ...request, headers, signal: exchange.signal });
       response = await within(this.idleTimeoutMs, sending, () => this.silence());
     } catch (error) {
       stopListening();
@@ -131,13 +134,5 @@ export class Http {
       `"${this.provider}" ${what}: ${reason?.message || reason?.code || messageOf(error)}`,
       error,
     );
-  }
-}
-
-function parseOr(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
   }
 }

@@ -10,12 +10,13 @@ export class ToolNames {
   /** Equal for any two lists that spell every name alike. */
   readonly spelling: string;
 
-  constructor(names: readonly string[]) {
+  /** `taken` are the names of the vendor's own tools. */
+  constructor(names: readonly string[], taken: readonly unknown[] = []) {
     const counts = new Map<string, number>();
     for (const plain of names.map(plainName)) counts.set(plain, (counts.get(plain) ?? 0) + 1);
     for (const name of names) {
       const plain = plainName(name);
-      if (plain !== name && counts.get(plain) !== 1) this.#clashing.add(name);
+      if (taken.includes(plain) || (plain !== name && counts.get(plain) !== 1)) this.#clashing.add(name);
       this.#real.set(this.toWire(name), name);
     }
     this.spelling = [...this.#clashing].join('\n');

@@ -1,13 +1,14 @@
 import { definePlugin, options, type Plugin, type PluginContext, type Provider } from 'toolpack-runtime/plugin';
 import { type Endpoint, openEndpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
-import { factsOf, knownModels, priced } from './models.js';
+import { PlainTextReader } from './plain-text.js';
 import { providerSettings } from './settings.js';
 import { checkTools } from './tool-check.js';
 import { VENDORS, type VendorName } from './vendors.js';
 
 /** The part of a provider that is particular to its API. */
-export interface Api extends Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow'> {
+export interface Api
+  extends Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow' | 'takesPdf'> {
   readonly parameterName?: RegExp;
 }
 
@@ -35,18 +36,24 @@ export function providerPlugin(
 }
 
 /** Completes an API with what all vendors share: defaults, model facts, prices and the check for a key. */
-function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api: Api): Provider {
+function createProvider(endpoint: Endpoint, api: Api): Provider {
+  const { name, vendor, settings, models, hostedTools, assertUsable } = endpoint;
   const { embed } = api;
+  const maxTools = settings.maxTools ?? VENDORS[vendor].maxTools;
+  const parsesReplies = endpoint.isVendorHost && VENDORS[vendor].parsesReplies;
   return {
     name,
     displayName: name === vendor ? VENDORS[vendor].displayName : name,
     type: 'built-in',
-    maxTools: settings.maxTools ?? VENDORS[vendor].maxTools,
+    maxTools: maxTools && maxTools - hostedTools.length,
     assertUsable,
-    async stream(request, reply, call) {
+    async stream(given, reply, call) {
       assertUsable();
-      const end = await api.stream({ ...request, maxTokens: request.maxTokens ?? settings.maxTokens }, reply, call);
-      return { ...end, usage: priced(end.usage, factsOf(vendor, request.model)) };
+      const request = { ...given, maxTokens: given.maxTokens ?? settings.maxTokens };
+      const reader = parsesReplies ? undefined : new PlainTextReader(reply, request, models.factsOf(request.model));
+      const end = await api.stream(request, reader ?? reply, call);
+      const finishReason = reader?.finish(end.finishReason) ?? end.finishReason;
+      return { ...end, finishReason, usage: models.priced(request.model, end.usage) };
     },
     embed:
       embed &&
@@ -56,8 +63,9 @@ function createProvider({ name, vendor, settings, assertUsable }: Endpoint, api:
       }),
     defaultModel: (signal) => settings.model || DEFAULT_MODELS[vendor].chat || api.defaultModel?.(signal),
     contextWindow: (model, signal) =>
-      settings.contextWindow ?? api.contextWindow?.(model, signal) ?? factsOf(vendor, model).context,
-    listModels: api.listModels ?? (async () => knownModels(vendor)),
+      settings.contextWindow ?? api.contextWindow?.(model, signal) ?? models.factsOf(model).context,
+    takesPdf: api.takesPdf && ((model) => models.factsOf(model).pdf ?? api.takesPdf?.(model) ?? false),
+    listModels: api.listModels ?? (async () => models.list()),
     checkTools: (tools) => checkTools(name, tools, api.parameterName),
   };
 }

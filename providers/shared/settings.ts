@@ -1,4 +1,55 @@
-import { choice, type Infer, integer, MAX_TIMER_MS, record, text, typed } from 'toolpack-runtime/plugin';
+import type { Infer } from 'toolpack-runtime/plugin';
+import {
+  choice,
+  either,
+  flag,
+  integer,
+  list,
+  MAX_TIMER_MS,
+  number,
+  object,
+  options,
+  record,
+  text,
+  typed,
+} from 'toolpack-runtime/plugin';
+
+/** US dollars for a million tokens. A cache price that is left out is the input price. */
+export type Price =
+  | readonly [input: number, output: number, cacheRead?: number, cacheWrite?: number]
+  | { readonly input: number; readonly output: number; readonly cacheRead?: number; readonly cacheWrite?: number };
+
+const dollars = number('US dollars for a million tokens', { minimum: 0 });
+const price = typed<Price>(
+  'Of input, output, cache reads and cache writes',
+  either(
+    object({ input: dollars, output: dollars }, { cacheRead: dollars, cacheWrite: dollars }),
+    list('', dollars, { minItems: 2, maxItems: 4 }),
+  ),
+);
+
+const modelFacts = options({
+  context: integer('Tokens that fit in one request', { minimum: 1 }),
+  output: integer('The most tokens of one reply', { minimum: 1 }),
+  reasons: flag('It thinks before it answers'),
+  efforts: list('The values of reasoningEffort that it takes', text('')),
+  startsInThought: flag('Its template opens a <think> block, so that a reply only closes it'),
+  blind: flag('It takes no images'),
+  pdf: flag('It reads a PDF itself'),
+  embeds: flag('It makes embeddings'),
+  price,
+  priceFrom: record('Prices by the day, in UTC, on which they begin', price, {
+    propertyNames: { pattern: '^\\d{4}-\\d\\d-\\d\\d$' },
+  }),
+  above: typed<readonly [inputTokens: number, price: Price]>('The price of a whole request whose input is longer', {
+    type: 'array',
+    items: [integer(''), price],
+    minItems: 2,
+    maxItems: 2,
+  }),
+});
+
+export type ModelFacts = Infer<typeof modelFacts>;
 
 /** What every provider plugin accepts. */
 export const providerSettings = {
@@ -10,6 +61,8 @@ export const providerSettings = {
   reasoningEffort: text('How hard a reasoning model thinks, such as "low" or "high"'),
   contextWindow: integer("Tokens that fit in one request. The default is the model's own", { minimum: 1 }),
   maxTools: integer('The most tools that one request may show', { minimum: 1 }),
+  models: record('Facts by model id, which add to or correct those that the runtime has', modelFacts),
+  hostedTools: list('Tools that the vendor runs, as its API declares them', record('', {})),
   idleTimeoutMs: integer('How long the server may stay silent. The default is five minutes', {
     minimum: 1,
     maximum: MAX_TIMER_MS,
@@ -20,7 +73,10 @@ export const providerSettings = {
 };
 
 export const openAiSettings = {
-  api: choice('The default is "responses" on OpenAI\'s own host, and "chat" on any other', ['responses', 'chat']),
+  api: choice('The default is "responses" on OpenAI\'s and xAI\'s own hosts, and "chat" on any other', [
+    'responses',
+    'chat',
+  ]),
 };
 
 export type ProviderSettings = Infer<{ properties: typeof providerSettings & typeof openAiSettings }>;

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { ConnectionError, type ReplyEnd } from 'toolpack-runtime/plugin';
+import { ConnectionError, isRecord, type ReplyEnd, type Source } from 'toolpack-runtime/plugin';
 import type { Http } from './http.js';
 import type { HttpResponse } from './transport.js';
 
@@ -9,6 +9,13 @@ export interface Decoder<Event> {
   take(event: Event): boolean | void;
   /** How the reply ended, or nothing if the server has not said. `sawDone` tells of a closing `[DONE]`. */
   end(sawDone: boolean): ReplyEnd | undefined;
+}
+
+/** The page that a citation or a search result names, if it names one. */
+export function sourceOf(item: unknown): Source[] {
+  if (!isRecord(item)) return [];
+  const { uri, url = uri, title } = item;
+  return typeof url === 'string' ? [{ url, ...(typeof title === 'string' && { title }) }] : [];
 }
 
 /** Reads a stream of server-sent events that each hold JSON. */

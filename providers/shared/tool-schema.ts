@@ -6,6 +6,11 @@ const HOLDS_ONE = ['items', 'additionalProperties', 'not', 'contains', 'if', 'th
 const HOLDS_LIST = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
 const HOLDS_NAMED = ['properties', 'patternProperties', '$defs', 'definitions'];
 
+/** The string formats that both OpenAI and Anthropic can enforce. */
+export const COMMON_FORMATS: readonly string[] = 'date-time time date duration email hostname ipv4 ipv6 uuid'.split(
+  ' ',
+);
+
 /** A copy of `schema` in which `change` has rewritten every subschema, from the outside in. */
 export function rewrite(schema: JsonSchema, change: (node: Node) => Node): Node {
   const node = change({ ...schema });
@@ -30,11 +35,11 @@ export function portableSchema(schema: JsonSchema): Node {
 }
 
 /** Moves the keywords that `isLost` picks into the description, where a model still sees them. */
-export function spellOut(node: Node, isLost: (keyword: string) => boolean): Node {
-  const lost = Object.entries(node).filter(([keyword]) => isLost(keyword));
+export function spellOut(node: Node, isLost: (keyword: string, value: unknown) => boolean): Node {
+  const lost = Object.entries(node).filter(([keyword, value]) => isLost(keyword, value));
   if (lost.length === 0) return node;
   const notes = lost.map(([keyword, value]) => `${keyword}: ${JSON.stringify(value)}`).join(', ');
-  const kept = Object.fromEntries(Object.entries(node).filter(([keyword]) => !isLost(keyword)));
+  const kept = Object.fromEntries(Object.entries(node).filter(([keyword, value]) => !isLost(keyword, value)));
   return { ...kept, description: `${node.description ?? ''} (${notes})`.trim() };
 }
 

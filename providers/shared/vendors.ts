@@ -9,6 +9,8 @@ export interface Vendor {
   /** Read in this order, after `TOOLPACK_<NAME>_KEY`. */
   readonly keyVariables: readonly string[];
   readonly maxTools?: number;
+  /** On the vendor's own host, thoughts and calls never come as text. */
+  readonly parsesReplies?: boolean;
 }
 
 /** In the order in which a provider is picked when none is configured. */
@@ -19,6 +21,7 @@ const vendors = {
     baseUrlVariable: 'OPENAI_BASE_URL',
     headersVariable: 'OPENAI_CUSTOM_HEADERS',
     keyVariables: ['OPENAI_API_KEY'],
+    parsesReplies: true,
     maxTools: 128,
   },
   anthropic: {
@@ -27,11 +30,13 @@ const vendors = {
     baseUrlVariable: 'ANTHROPIC_BASE_URL',
     headersVariable: 'ANTHROPIC_CUSTOM_HEADERS',
     keyVariables: ['ANTHROPIC_API_KEY'],
+    parsesReplies: true,
   },
   gemini: {
     displayName: 'Google Gemini',
     baseUrl: 'https://generativelanguage.googleapis.com',
     keyVariables: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'GOOGLE_API_KEY'],
+    parsesReplies: true,
     maxTools: 512,
   },
   xai: { displayName: 'xAI', baseUrl: 'https://api.x.ai/v1', keyVariables: ['XAI_API_KEY'], maxTools: 200 },

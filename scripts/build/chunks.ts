@@ -18,7 +18,7 @@ export const CHUNKS: CodeSplittingGroup[] = [
       'plugins/(core/.+|workflow)/index',
       'plugins/safety/(secrets|workspace|policy|network)/index',
       'plugins/tools/pdf/index',
-      'plugins/context/(tool-search|compaction)/index',
+      'plugins/context/(tool-search|files|compaction|recovery)/index',
     ),
   },
   { name: 'packs', test: files('plugins/tools/(fs|exec|system|git|diff|coding|http|web|db|cloud)/index') },

@@ -4,6 +4,7 @@ import { type Family, pick } from './family.js';
 const always = {
   workflow: () => import('../../plugins/workflow/index.js'),
   'tool-search': () => import('../../plugins/context/tool-search/index.js'),
+  files: () => import('../../plugins/context/files/index.js'),
   compaction: () => import('../../plugins/context/compaction/index.js'),
   limits: () => import('../../plugins/core/limits/index.js'),
 };

@@ -1,4 +1,4 @@
-import type { CompletionResponse, Entry, Plan, RunEvent, RunResult } from 'toolpack-runtime/plugin';
+import type { CompletionResponse, Entry, Plan, RunEvent, RunResult, Source } from 'toolpack-runtime/plugin';
 import { callsOf, toUsage } from 'toolpack-runtime/plugin';
 import type { CompletionChunk, RunResponse, ToolCallResult } from '../../schemas/completion.js';
 import { toMessage } from './messages.js';
@@ -7,6 +7,7 @@ import { toMessage } from './messages.js';
 export class Completion {
   readonly entries: Entry[] = [];
   readonly #calls = new Map<string, ToolCallResult>();
+  readonly #sources = new Map<string, Source>();
   #rootId?: string;
   #step?: CompletionChunk['workflowStep'];
   #plan?: Plan;
@@ -32,6 +33,7 @@ export class Completion {
       case 'reasoning_delta':
         return event.runId === this.#rootId ? { delta: '', reasoning: event.text } : undefined;
       case 'model_end':
+        for (const source of event.entry.sources ?? []) this.#sources.set(source.url, source);
         return this.#record(
           event.runId,
           callsOf(event.entry).map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
@@ -48,13 +50,13 @@ export class Completion {
   response(result: RunResult): RunResponse {
     return {
       content: result.text || null,
-      ...endingOf(result, this.#plan),
+      ...this.#ending(result),
       ...(this.#calls.size > 0 && { tool_calls: [...this.#calls.values()] }),
     };
   }
 
   lastChunk(result: RunResult): CompletionChunk {
-    return { delta: '', ...endingOf(result, this.#plan) };
+    return { delta: '', ...this.#ending(result) };
   }
 
   /** Lets the caller go on from where the run stopped. Not enumerable, so that logging the error does not print them. */
@@ -63,6 +65,10 @@ export class Completion {
       value: this.entries.map(toMessage),
       configurable: true,
     });
+  }
+
+  #ending(result: RunResult): ReturnType<typeof endingOf> {
+    return { ...endingOf(result, this.#plan), ...(this.#sources.size > 0 && { sources: [...this.#sources.values()] }) };
   }
 
   #record(runId: string, calls: ToolCallResult[]): CompletionChunk | undefined {

@@ -1,7 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { AssistantEntry, Entry, ImagePart, TextPart } from 'toolpack-runtime/plugin';
+import { isDeepStrictEqual, types } from 'node:util';
+import type { AssistantEntry, Entry, FilePart, ImagePart, UserEntry } from 'toolpack-runtime/plugin';
 import { callsOf, InvalidRequestError, parseArguments, textOf } from 'toolpack-runtime/plugin';
-import type { ContentPart, Message } from '../../schemas/completion.js';
+import type { ContentPart, FileContentPart, Message } from '../../schemas/completion.js';
+
+type Part = UserEntry['content'][number];
 
 export function toEntries(messages: readonly Message[]): Entry[] {
   const toolNames = new Map<string, string>();
@@ -9,6 +11,8 @@ export function toEntries(messages: readonly Message[]): Entry[] {
     const where = `messages[${index}]`;
     const parts = toParts(message?.content, where);
     const text = textOf({ role: 'user', content: parts });
+    if (message?.role !== 'user' && parts.some((part) => part.type === 'file'))
+      throw new InvalidRequestError(`${where} has a file, which only a user message can have.`);
     switch (message?.role) {
       case 'system':
         return { role: 'system', content: text };
@@ -50,7 +54,7 @@ function toAssistantEntry({ tool_calls = [], original }: Message, text: string, 
   return { role: 'assistant', content: text ? [{ type: 'text', text }, ...calls] : calls };
 }
 
-function toParts(content: Message['content'] | undefined, where: string): (TextPart | ImagePart)[] {
+function toParts(content: Message['content'] | undefined, where: string): Part[] {
   if (content === null || content === undefined) return [];
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   if (!Array.isArray(content))
@@ -59,18 +63,19 @@ function toParts(content: Message['content'] | undefined, where: string): (TextP
     const converted = toPart(part);
     if (converted) return converted;
     throw new InvalidRequestError(
-      `${where}.content[${index}] is not a complete text, image_file, image_data or image_url part.`,
+      `${where}.content[${index}] is not a complete text, file, image_file, image_data or image_url part.`,
     );
   });
 }
 
-function toPart(part: ContentPart | undefined): TextPart | ImagePart | undefined {
+function toPart(part: ContentPart | undefined): Part | undefined {
   const image = (source: ImagePart['source'], detail: ImagePart['detail']): ImagePart => ({
     type: 'image',
     source,
     ...(detail && { detail }),
   });
   if (part?.type === 'text' && typeof part.text === 'string') return { type: 'text', text: part.text };
+  if (part?.type === 'file') return part.file ? toFile(part.file) : undefined;
   if (part?.type === 'image_file' && part.image_file?.path)
     return image({ type: 'file', path: part.image_file.path }, part.image_file.detail);
   if (part?.type === 'image_url' && part.image_url?.url)
@@ -78,6 +83,15 @@ function toPart(part: ContentPart | undefined): TextPart | ImagePart | undefined
   if (part?.type !== 'image_data' || !part.image_data?.data || !part.image_data.mimeType) return undefined;
   const { data, mimeType, detail } = part.image_data;
   return image({ type: 'data', data, mimeType }, detail);
+}
+
+function toFile(file: FileContentPart['file']): FilePart | undefined {
+  const { path, data, mimeType, name }: { path?: unknown; data?: unknown; mimeType?: unknown; name?: unknown } = file;
+  const part = { type: 'file', ...(typeof name === 'string' && { name }) } as const;
+  if (path && typeof path === 'string') return { ...part, source: { type: 'file', path } };
+  if (typeof mimeType !== 'string') return undefined;
+  const base64 = types.isUint8Array(data) ? Buffer.from(data).toString('base64') : data;
+  return typeof base64 === 'string' ? { ...part, source: { type: 'data', data: base64, mimeType } } : undefined;
 }
 
 export function toMessage(entry: Entry): Message {
@@ -117,10 +131,14 @@ function toCalls(entry: AssistantEntry): NonNullable<Message['tool_calls']> {
   }));
 }
 
-function toContent(parts: readonly (TextPart | ImagePart)[]): Message['content'] {
+function toContent(parts: readonly Part[]): Message['content'] {
   if (parts.every((part) => part.type === 'text')) return textOf({ role: 'user', content: parts });
   return parts.map((part): ContentPart => {
     if (part.type === 'text') return { type: 'text', text: part.text };
+    if (part.type === 'file') {
+      const { type: _, ...file } = part.source;
+      return { type: 'file', file: { ...file, name: part.name } };
+    }
     const { source, detail } = part;
     if (source.type === 'file') return { type: 'image_file', image_file: { path: source.path, detail } };
     if (source.type === 'url') return { type: 'image_url', image_url: { url: source.url, detail } };

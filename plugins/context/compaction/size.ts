@@ -2,19 +2,17 @@ import { type Entry, type ModelRequest, oncePer, type ToolSpec } from 'toolpack-
 
 // Sizes are in bytes of text. How many of those make a token is learnt from what the provider counts.
 
-const IMAGE = 5000;
+const ATTACHMENT = 5000;
 const FRAMING = 30;
 const bytes = (text: string): number => Buffer.byteLength(text) + FRAMING;
 
 export const sizeOfEntry: (entry: Entry) => number = oncePer((entry) => {
   if (typeof entry.content === 'string')
-    return bytes(entry.content) + (entry.role === 'tool' ? (entry.images?.length ?? 0) * IMAGE : 0);
+    return bytes(entry.content) + (entry.role === 'tool' ? (entry.images?.length ?? 0) * ATTACHMENT : 0);
   let size = FRAMING;
   for (const part of entry.content) {
-    size +=
-      part.type === 'image'
-        ? IMAGE
-        : bytes(part.type === 'tool_call' ? part.name + JSON.stringify(part.arguments) : part.text);
+    if (part.type === 'image' || part.type === 'file') size += ATTACHMENT;
+    else size += bytes(part.type === 'tool_call' ? part.name + JSON.stringify(part.arguments) : part.text);
   }
   return size;
 });

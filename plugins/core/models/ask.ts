@@ -19,7 +19,7 @@ export async function ask(models: Models, run: Run, question: Question): Promise
       return response;
     }
     run.emit({ type: 'model_error', code: outcome.code, message: outcome.message });
-    const retry = await run.call('modelError', { error: outcome, request, attempt, outputShown: !reply.isEmpty });
+    const retry = await run.call('modelError', { error: outcome, request, attempt, outputShown: reply.hasOutput });
     if (!retry) throw outcome;
     if (retry.provider) run.configure({ provider: retry.provider, model: retry.model });
     else if (retry.model) run.configure({ model: retry.model });
@@ -57,18 +57,21 @@ async function prepare(provider: Provider, run: Run, question: Question): Promis
 
 async function send(models: Models, run: Run, request: ModelRequest, reply: Reply): Promise<ModelResponse | SDKError> {
   const { provider, model } = request;
-  const { signal, use } = run;
+  const { signal, use, session } = run;
+  const sessionId = session.isNamed ? session.id : undefined;
   signal.throwIfAborted();
   run.emit({ type: 'model_start', provider, model });
   try {
     const end = await models
       .provider(run, provider)
-      .stream(request, reply, { signal, use, incremental: run.settings.incremental });
+      .stream(request, reply, { signal, use, incremental: run.settings.incremental, sessionId });
     signal.throwIfAborted();
     if (!end?.finishReason) throw new Error('Its "stream" must resolve to { finishReason }.');
     const { finishReason, usage = { inputTokens: 0, outputTokens: 0 } } = end;
     if (finishReason === 'error') throw new ProviderError(`"${provider}" ended its reply with an error.`);
-    const entry: AssistantEntry = { role: 'assistant', content: reply.content(finishReason), provider, model };
+    const content = reply.content(finishReason);
+    const sources = end.sources?.length && [...new Map(end.sources.map((source) => [source.url, source])).values()];
+    const entry: AssistantEntry = { role: 'assistant', content, provider, model, ...(sources && { sources }) };
     return { entry, finishReason, usage };
   } catch (thrown) {
     return failureOf(provider, run, thrown);

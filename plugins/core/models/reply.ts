@@ -31,8 +31,9 @@ export class Reply implements ReplyWriter {
 
   constructor(private readonly run: Run) {}
 
-  get isEmpty(): boolean {
-    return this.#parts.every((part) => part.type !== 'tool_call' && !part.text);
+  /** Reasoning does not count: to think again repeats nothing of the answer. */
+  get hasOutput(): boolean {
+    return this.#parts.some((part) => part.type === 'tool_call' || (part.type === 'text' && part.text !== ''));
   }
 
   text(text: string): void {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { definePlugin, messageOf, options, text } from 'toolpack-runtime/plugin';
 import { ActiveRun } from './run.js';
@@ -23,7 +22,7 @@ export default definePlugin({
         const setup = { lease: kernel.lease({ session }), session, outerSignal: kernel.signal, log: ctx.log };
         return new ActiveRun(setup, runOptions).toEnd();
       },
-      openSession: ({ id = `sess_${randomUUID()}`, workspaceRoot = config.workspaceRoot, context = {} } = {}) =>
+      openSession: ({ id, workspaceRoot = config.workspaceRoot, context = {} } = {}) =>
         new OpenSession(id, resolve(cwd, workspaceRoot), context, onCleanupError),
     });
   },

@@ -1,17 +1,23 @@
+import { randomUUID } from 'node:crypto';
 import { type Session, within } from 'toolpack-runtime/plugin';
 
 export const CLEANUP_MS = 5000;
 
 export class OpenSession implements Session {
+  readonly id: string;
+  readonly isNamed: boolean;
   readonly #values = new Map<string, unknown>();
   readonly #cleanups: (() => unknown)[] = [];
 
   constructor(
-    readonly id: string,
+    name: string | undefined,
     readonly workspaceRoot: string,
     readonly context: Session['context'],
     private readonly onCleanupError: (error: unknown) => void,
-  ) {}
+  ) {
+    this.id = name ?? `sess_${randomUUID()}`;
+    this.isNamed = name !== undefined;
+  }
 
   state<Value>(key: string, create: () => Value, dispose?: (value: Value) => unknown): Value {
     if (!this.#values.has(key)) {

@@ -1,5 +1,4 @@
 import { definePlugin, messageOf, once } from 'toolpack-runtime/plugin';
-import type {} from '../shared/pdf.js';
 
 const TIME_LIMIT_MS = 60_000;
 
@@ -8,7 +7,7 @@ export default definePlugin({
     name: 'pdf',
     version: '1.0.0',
     apiVersion: 1,
-    description: 'Gives the file and web tools the text of a PDF',
+    description: 'Reads the text of a PDF, for the file and web tools and for messages',
     requires: { workers: '*' },
   },
   setup(ctx) {

@@ -1,14 +1,15 @@
 import type { CompletionUsage } from 'openai/resources/completions';
-import type { FinishReason, ReplyEnd, ReplyWriter, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
 import { parseArguments } from 'toolpack-runtime/plugin';
 import { failureOf } from '../failures.js';
 import type { ToolNames } from '../names.js';
-import type { Decoder } from '../streams.js';
+import { type Decoder, sourceOf } from '../streams.js';
 
 // Compatible servers leave out, null and add fields at will, so these are looser than the SDK's types.
 interface Chunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string; usage?: Usage; error?: unknown }[];
   usage?: Usage;
+  citations?: string[];
 }
 
 interface Delta {
@@ -16,8 +17,16 @@ interface Delta {
   refusal?: string;
   reasoning?: string;
   reasoning_content?: string;
-  reasoning_details?: object[];
+  reasoning_details?: Detail[];
+  annotations?: { url_citation?: Source }[];
   tool_calls?: Fragment[];
+}
+
+interface Detail {
+  type?: string;
+  index?: number;
+  text?: string;
+  summary?: string;
 }
 
 interface Fragment {
@@ -32,6 +41,8 @@ interface Usage extends Partial<CompletionUsage> {
   prompt_cache_hit_tokens?: number;
   cost?: number;
   cost_in_usd_ticks?: number;
+  is_byok?: boolean;
+  cost_details?: Partial<Record<`upstream_inference_${'' | 'prompt_' | 'completions_'}cost`, number | null>>;
 }
 
 interface OpenCall {
@@ -52,7 +63,9 @@ const FINISH_REASONS: Readonly<Record<string, FinishReason>> = {
 export class ChatDecoder implements Decoder<Chunk> {
   readonly #calls: OpenCall[] = [];
   readonly #byIndex = new Map<number, OpenCall>();
-  readonly #details: object[] = [];
+  readonly #details: Detail[] = [];
+  readonly #sources: Source[] = [];
+  #citations: string[] = [];
   #finish?: string;
   #usage?: Usage;
   #hasBegun = false;
@@ -67,6 +80,7 @@ export class ChatDecoder implements Decoder<Chunk> {
   take(chunk: Chunk): void {
     const choice = chunk.choices?.[0];
     this.#usage = chunk.usage ?? choice?.usage ?? this.#usage;
+    this.#citations = chunk.citations ?? this.#citations;
     if (!choice) return;
     if (choice.error) throw failureOf(this.provider, choice);
     this.#hasBegun = true;
@@ -79,14 +93,19 @@ export class ChatDecoder implements Decoder<Chunk> {
     if (!this.#finish && !(sawDone && this.#hasBegun)) return undefined;
     for (const { id, json, writer } of this.#calls) if (!writer) this.reply.toolCall('', id).append(json);
     if (this.#details.length > 0) this.reply.seal('reasoning', { reasoning_details: this.#details });
-    const stop = this.#calls.length > 0 ? 'tool_calls' : this.#hasRefused ? 'content_filter' : 'stop';
-    return { finishReason: FINISH_REASONS[this.#finish ?? ''] ?? stop, usage: this.#usage && toUsage(this.#usage) };
+    const stop = this.#calls.length > 0 ? 'tool_calls' : 'stop';
+    return {
+      finishReason: this.#hasRefused ? 'content_filter' : (FINISH_REASONS[this.#finish ?? ''] ?? stop),
+      usage: this.#usage && toUsage(this.#usage),
+      sources: [...this.#citations.map((url) => ({ url })), ...this.#sources],
+    };
   }
 
-  #write({ content, refusal, reasoning, reasoning_content, reasoning_details, tool_calls }: Delta): void {
+  #write({ content, refusal, reasoning, reasoning_content, reasoning_details, annotations, tool_calls }: Delta): void {
     const { reply } = this;
     reply.reasoning(reasoning_content || reasoning || '');
-    if (reasoning_details) this.#details.push(...reasoning_details);
+    if (reasoning_details) for (const detail of reasoning_details) this.#addDetail(detail);
+    if (annotations) this.#sources.push(...annotations.flatMap(({ url_citation }) => sourceOf(url_citation)));
     if (typeof content === 'string') reply.text(content);
     else {
       for (const { text = '', thinking = [] } of content ?? []) {
@@ -99,6 +118,17 @@ export class ChatDecoder implements Decoder<Chunk> {
       reply.text(refusal);
     }
     if (tool_calls) for (const fragment of tool_calls) this.#addFragment(fragment);
+  }
+
+  /** OpenRouter streams a block of reasoning in fragments, and its signature is of the whole. */
+  #addDetail(detail: Detail): void {
+    const last = this.#details.at(-1);
+    const field = detail.type === 'reasoning.text' ? 'text' : detail.type === 'reasoning.summary' && 'summary';
+    if (field && last?.type === detail.type && last?.index === detail.index) {
+      const given = Object.entries(detail).filter(([, value]) => value);
+      const whole = (last?.[field] ?? '') + (detail[field] ?? '');
+      this.#details[this.#details.length - 1] = { ...last, ...Object.fromEntries(given), [field]: whole };
+    } else this.#details.push(detail);
   }
 
   #addFragment({ index, id, function: called, extra_content }: Fragment): void {
@@ -136,7 +166,6 @@ function beginsAnother(call: OpenCall, id: string | undefined, json: string, has
 
 function toUsage(usage: Usage): TokenUsage {
   const inputTokens = usage.prompt_tokens ?? 0;
-  const ticks = usage.cost_in_usd_ticks;
   return {
     inputTokens,
     // xAI counts reasoning in the total but not in the completion.
@@ -144,6 +173,14 @@ function toUsage(usage: Usage): TokenUsage {
     cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? undefined,
     cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? undefined,
     reasoningTokens: usage.completion_tokens_details?.reasoning_tokens ?? undefined,
-    cost: typeof usage.cost === 'number' ? usage.cost : ticks ? ticks / 1e10 : undefined,
+    cost: costOf(usage),
   };
+}
+
+function costOf({ cost, cost_in_usd_ticks: ticks, is_byok, cost_details: upstream }: Usage): number | undefined {
+  if (typeof cost !== 'number') return ticks ? ticks / 1e10 : undefined;
+  if (!is_byok || !upstream) return cost;
+  // With the user's own key, `cost` is only OpenRouter's fee.
+  const parts = (upstream.upstream_inference_prompt_cost ?? 0) + (upstream.upstream_inference_completions_cost ?? 0);
+  return cost + (upstream.upstream_inference_cost ?? parts);
 }

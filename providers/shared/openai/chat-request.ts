@@ -1,12 +1,11 @@
-import type { AssistantEntry, ModelRequest, TextPart } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Piece, piece } from '../encoder.js';
+import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
+import { type Encoded, type Format, type Input, type Piece, piece } from '../encoder.js';
 import type { Endpoint } from '../endpoint.js';
-import type { Image } from '../images.js';
 import { formatInstruction, paragraphs } from '../instructions.js';
-import { requestBody, separated } from '../json.js';
+import { joined, requestBody, separated } from '../json.js';
 import { wireId } from '../names.js';
 import type { Dialect } from './dialects.js';
-import { reasons, sampling, schemaFormat } from './parameters.js';
+import { fileFields, reasons, refusesToolsWhileReasoning, sampling, schemaFormat } from './parameters.js';
 
 /** A tool message holds only text, so its images follow in a user message, after the last result of the round. */
 const TOOL_IMAGES = 'tool images';
@@ -29,14 +28,14 @@ export function chatFormat(dialect: Dialect): Format {
   };
 }
 
-function userMessage(parts: readonly (TextPart | Image)[]): object {
+function userMessage(parts: readonly Input[]): object {
   if (parts.every((part) => part.type === 'text'))
     return { role: 'user', content: parts.map(({ text }) => text).join('\n') };
-  const content = parts.map((part) =>
-    part.type === 'text'
-      ? { type: 'text', text: part.text }
-      : { type: 'image_url', image_url: { url: part.url, detail: part.detail } },
-  );
+  const content = parts.map((part) => {
+    if (part.type === 'text') return { type: 'text', text: part.text };
+    if (part.type === 'file') return { type: 'file', file: fileFields(part) };
+    return { type: 'image_url', image_url: { url: part.url, detail: part.detail } };
+  });
   return { role: 'user', content };
 }
 
@@ -51,24 +50,33 @@ function assistantMessage(parts: AssistantEntry['content'], dialect: Dialect): o
       function: { name: call.name, arguments: JSON.stringify(call.arguments) },
       ...call.opaque,
     }));
+  const text = all('text');
+  const thought = dialect.replaysReasoning === 'chunk' && all('reasoning');
+  const chunks = thought && [
+    { type: 'thinking', thinking: [{ type: 'text', text: thought }] },
+    ...(text ? [{ type: 'text', text }] : []),
+  ];
   return {
     role: 'assistant',
-    content: all('text') || null,
+    content: chunks || text || null,
     tool_calls: calls.length > 0 ? calls : undefined,
-    reasoning_content: dialect.needsReasoning ? all('reasoning') : undefined,
+    reasoning_content: dialect.replaysReasoning === 'field' ? all('reasoning') : undefined,
     reasoning_details: parts.find((part) => part.opaque?.reasoning_details)?.opaque?.reasoning_details,
   };
 }
 
 export function chatBody(
   request: ModelRequest,
-  { history, tools }: Encoded,
+  { history, tools, hosted }: Encoded,
   endpoint: Endpoint,
+  cacheKey: string,
   dialect: Dialect,
 ): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
-  const { reasoningEffort: effort, extraBody } = endpoint.settings;
   const isOpenAi = endpoint.vendor === 'openai' && (endpoint.isVendorHost || reasons(model));
+  const isAzure = /\.azure\.com(\/|$)/.test(endpoint.baseUrl);
+  const keyField =
+    endpoint.vendor === 'openai' && (endpoint.isVendorHost || isAzure) ? 'prompt_cache_key' : dialect.cacheKey;
   const enforced = format?.type === 'json_schema' && !dialect.lacksJsonSchema ? format : undefined;
   const instruction = enforced ? '' : formatInstruction(format);
   const fields = {
@@ -80,19 +88,24 @@ export function chatBody(
     tool_choice: tools && toolChoice !== 'auto' ? toolChoice : undefined,
     ...(enforced && { response_format: { type: 'json_schema', json_schema: schemaFormat(enforced) } }),
     ...(instruction && { response_format: { type: 'json_object' } }),
-    ...(effort && (dialect.isRouter ? { reasoning: { effort } } : { reasoning_effort: effort })),
+    ...(keyField && { [keyField]: cacheKey }),
+    ...effortFields(endpoint.models.effortOf(model), dialect, Boolean(tools) && toolChoice === 'required'),
     ...(tools && refusesToolsWhileReasoning(model) && { reasoning_effort: 'none' }),
     ...(dialect.isRouter && model.startsWith('anthropic/') && { cache_control: { type: 'ephemeral' } }),
   };
   const system = paragraphs(request.system, instruction);
   const messages = inAcceptedOrder(history, dialect).map(({ json }) => json);
   if (system) messages.unshift(piece('system', { role: 'system', content: system }).json);
-  return requestBody(fields, extraBody, { tools, messages: separated(messages) });
+  return requestBody(fields, endpoint.settings.extraBody, {
+    tools: joined(tools, hosted),
+    messages: separated(messages),
+  });
 }
 
-/** From gpt-5.4 on, tools and reasoning go together only in the Responses API. */
-function refusesToolsWhileReasoning(model: string): boolean {
-  return reasons(model) && Number(/^gpt-(\d+(\.\d+)?)/.exec(model)?.[1]) >= 5.4;
+function effortFields(effort: string | undefined, dialect: Dialect, forcesCall: boolean): object {
+  if (dialect.hasThinkingSwitch && (forcesCall || effort === 'none')) return { thinking: { type: 'disabled' } };
+  if (!effort) return {};
+  return dialect.isRouter ? { reasoning: { effort } } : { reasoning_effort: effort };
 }
 
 function inAcceptedOrder(history: readonly Piece[], { strictOrder }: Dialect): Piece[] {

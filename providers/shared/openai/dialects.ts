@@ -1,7 +1,13 @@
 /** Where a server that speaks Chat Completions departs from the common ground. */
 export interface Dialect {
-  /** It wants a reply's reasoning back as `reasoning_content` on every turn that calls tools. */
-  readonly needsReasoning?: boolean;
+  /** On its own host, Responses is the better of its two APIs. */
+  readonly prefersResponses?: boolean;
+  /** How it wants a reply's reasoning back: as `reasoning_content`, or as a chunk of the content. */
+  readonly replaysReasoning?: 'field' | 'chunk';
+  /** Thinking is on until `thinking` turns it off, and no call can be forced while it is on. */
+  readonly hasThinkingSwitch?: boolean;
+  /** The field that takes a conversation's key. */
+  readonly cacheKey?: string;
   readonly callId?: RegExp;
   /** No system message within a conversation, no user straight after a tool, and no assistant last. */
   readonly strictOrder?: boolean;
@@ -16,14 +22,16 @@ export interface Dialect {
 }
 
 export const DIALECTS = {
-  openai: { embeddingLimits: { maxInputs: 2048, maxBytes: 300_000 } },
-  xai: {},
-  deepseek: { needsReasoning: true, lacksJsonSchema: true },
+  openai: { prefersResponses: true, embeddingLimits: { maxInputs: 2048, maxBytes: 300_000 } },
+  xai: { prefersResponses: true },
+  deepseek: { replaysReasoning: 'field', hasThinkingSwitch: true, lacksJsonSchema: true },
   mistral: {
     callId: /^[A-Za-z0-9]{9}$/,
     strictOrder: true,
+    replaysReasoning: 'chunk',
+    cacheKey: 'prompt_cache_key',
     refusesStreamOptions: true,
     embeddingLimits: { maxInputs: 128, maxBytes: 16_000 },
   },
-  openrouter: { isRouter: true, embeddingLimits: { maxInputs: 96, maxBytes: 300_000 } },
+  openrouter: { isRouter: true, cacheKey: 'session_id', embeddingLimits: { maxInputs: 96, maxBytes: 300_000 } },
 } satisfies Record<string, Dialect>;

@@ -1,14 +1,25 @@
 // What Chat Completions and Responses have in common.
 import { type JsonSchema, type ModelRequest, portableName, type ResponseFormat } from 'toolpack-runtime/plugin';
-import { rewrite } from '../tool-schema.js';
+import type { Pdf } from '../encoder.js';
+import { COMMON_FORMATS, rewrite, spellOut } from '../tool-schema.js';
 
 /** OpenAI's reasoning models, which refuse sampling settings and `max_tokens`. */
 export function reasons(model: string): boolean {
   return /^(ft:)?(o\d|gpt-([5-9]|\d\d)(?!\d*-turbo)(?!.*-chat))/.test(model);
 }
 
+/** From gpt-5.4 on, tools and reasoning go together only in the Responses API. */
+export function refusesToolsWhileReasoning(model: string): boolean {
+  return reasons(model) && Number(/^gpt-(\d+(\.\d+)?)/.exec(model)?.[1]) >= 5.4;
+}
+
 export function sampling({ model, temperature, topP }: ModelRequest): { temperature?: number; top_p?: number } {
   return reasons(model) ? {} : { temperature, top_p: topP };
+}
+
+export function fileFields({ name, data }: Pdf): { filename: string; file_data: string } {
+  // The API goes by the name's ending.
+  return { filename: name.replace(/(\.pdf)?$/i, '.pdf'), file_data: `data:application/pdf;base64,${data}` };
 }
 
 export function schemaFormat({ name, schema }: Extract<ResponseFormat, { type: 'json_schema' }>): {
@@ -16,7 +27,14 @@ export function schemaFormat({ name, schema }: Extract<ResponseFormat, { type: '
   schema: JsonSchema;
   strict: boolean;
 } {
-  return { name: portableName(name || 'response').slice(0, 64), schema, strict: canBeStrict(schema) };
+  const strict = canBeStrict(schema);
+  const accepted = strict ? rewrite(schema, (node) => spellOut(node, isUnenforced)) : schema;
+  return { name: portableName(name || 'response').slice(0, 64), schema: accepted, strict };
+}
+
+function isUnenforced(keyword: string, value: unknown): boolean {
+  if (keyword === 'format') return !COMMON_FORMATS.includes(String(value));
+  return keyword === 'propertyNames' || (keyword === 'pattern' && /\(\?<?[=!]/.test(String(value)));
 }
 
 /** Strict mode guarantees the shape, but refuses a schema with an optional field, an open object or an untyped node. */

@@ -1,19 +1,15 @@
 import type { CreateEmbeddingResponse } from 'openai/resources/embeddings';
 import type { Host, Plugin, ProviderModelInfo } from 'toolpack-runtime/plugin';
 import { embedder } from '../embeddings.js';
-import { Encoder } from '../encoder.js';
 import type { Endpoint } from '../endpoint.js';
 import { toJson } from '../json.js';
-import { describeModel, factsOf, knownModels } from '../models.js';
+import { describeModel } from '../models.js';
 import { type Api, providerPlugin } from '../provider.js';
 import { type Send, throughSdk } from '../sdk-client.js';
 import { openAiSettings, providerSettings } from '../settings.js';
-import { readEvents } from '../streams.js';
-import { ChatDecoder } from './chat-reply.js';
-import { chatBody, chatFormat } from './chat-request.js';
 import { DIALECTS, type Dialect } from './dialects.js';
-import { ResponsesDecoder } from './responses-reply.js';
-import { responsesBody, responsesFormat } from './responses-request.js';
+import { reasons } from './parameters.js';
+import { streaming } from './streaming.js';
 
 const LISTING_MS = 10_000;
 
@@ -27,6 +23,10 @@ export function openAiPlugin(vendor: keyof typeof DIALECTS): Plugin {
       return {
         stream: streaming(endpoint, send, dialect),
         embed: embeddings(endpoint, send, dialect),
+        takesPdf: (model) =>
+          dialect.isRouter ||
+          (vendor === 'openai' &&
+            (endpoint.settings.api === 'responses' || reasons(model) || /^gpt-4(o|\.)/.test(model))),
         listModels: () => listModels(endpoint, send),
       };
     },
@@ -50,20 +50,6 @@ function connect({ http, apiKey, baseUrl, vendor, isVendorHost }: Endpoint, env:
   });
 }
 
-function streaming(endpoint: Endpoint, send: Send, dialect: Dialect): Api['stream'] {
-  const { api = endpoint.vendor === 'openai' && endpoint.isVendorHost ? 'responses' : 'chat' } = endpoint.settings;
-  const { path, format, bodyOf, Decoder } =
-    api === 'responses'
-      ? { path: '/responses', format: responsesFormat, bodyOf: responsesBody, Decoder: ResponsesDecoder }
-      : { path: '/chat/completions', format: chatFormat(dialect), bodyOf: chatBody, Decoder: ChatDecoder };
-  const encoder = new Encoder(format);
-  return async (request, reply, call) => {
-    const encoded = await encoder.encode(request, call, factsOf(endpoint.vendor, request.model).blind);
-    const response = await send(path, call.signal, bodyOf(request, encoded, endpoint, dialect));
-    return readEvents<object>(endpoint.http, response, new Decoder(endpoint.name, reply, encoded.names));
-  };
-}
-
 function embeddings(endpoint: Endpoint, send: Send, { embeddingLimits }: Dialect): Api['embed'] {
   if (!embeddingLimits) return undefined;
   return embedder(endpoint, {
@@ -78,14 +64,13 @@ function embeddings(endpoint: Endpoint, send: Send, { embeddingLimits }: Dialect
 }
 
 /** A vendor's own models are known. Any other server is asked for its list. */
-async function listModels({ vendor, isVendorHost, http }: Endpoint, send: Send): Promise<ProviderModelInfo[]> {
-  const known = knownModels(vendor);
-  if (isVendorHost && known.length > 0) return known;
+async function listModels({ vendor, isVendorHost, http, models }: Endpoint, send: Send): Promise<ProviderModelInfo[]> {
+  if (isVendorHost && vendor !== 'openrouter') return models.list();
   const response = await send('/models', AbortSignal.timeout(LISTING_MS));
   const { data = [] } = await http.json<{ data?: { id: string; context_length?: number; max_model_len?: number }[] }>(
     response,
   );
   return data.map(({ id, context_length, max_model_len }) =>
-    describeModel(id, { context: context_length ?? max_model_len, embeds: /embed/i.test(id), ...factsOf(vendor, id) }),
+    describeModel(id, { context: context_length ?? max_model_len, embeds: /embed/i.test(id), ...models.factsOf(id) }),
   );
 }

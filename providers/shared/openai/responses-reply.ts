@@ -1,8 +1,8 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
-import type { FinishReason, ReplyEnd, ReplyWriter, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
 import { failureOf } from '../failures.js';
 import type { ToolNames } from '../names.js';
-import type { Decoder } from '../streams.js';
+import { type Decoder, sourceOf } from '../streams.js';
 import type { ItemData } from './responses-request.js';
 
 interface OpenCall {
@@ -14,6 +14,7 @@ interface OpenCall {
 export class ResponsesDecoder implements Decoder<ResponseStreamEvent> {
   /** By place in the output, and by item id, since some servers give only one of the two. */
   readonly #calls = new Map<number | string, OpenCall>();
+  readonly #sources: Source[] = [];
   #lastCall?: OpenCall;
   #hasOpenText = false;
   #hasRefused = false;
@@ -46,7 +47,11 @@ export class ResponsesDecoder implements Decoder<ResponseStreamEvent> {
         return this.#close(event.item, event.output_index);
       case 'response.completed':
       case 'response.incomplete':
-        this.#end = { finishReason: this.#finishReason(event.response), usage: toUsage(event.response) };
+        this.#end = {
+          finishReason: this.#finishReason(event.response),
+          usage: toUsage(event.response),
+          sources: this.#sources,
+        };
         return true;
       case 'response.failed':
         throw failureOf(this.provider, event.response.error);
@@ -69,8 +74,9 @@ export class ResponsesDecoder implements Decoder<ResponseStreamEvent> {
   }
 
   #close(item: ResponseOutputItem, index: number | undefined): void {
-    if (item.type === 'reasoning') this.reply.seal('reasoning', { index, item } satisfies ItemData);
-    else if (item.type === 'message') {
+    if (item.type === 'message') {
+      const annotations = item.content?.flatMap((part) => (part.type === 'refusal' ? [] : (part.annotations ?? [])));
+      this.#sources.push(...(annotations?.flatMap(sourceOf) ?? []));
       const whole = item.content?.map((part) => (part.type === 'refusal' ? part.refusal : part.text));
       if (!this.#hasOpenText) this.reply.text(whole?.join('') ?? '');
       this.#hasOpenText = false;
@@ -79,6 +85,11 @@ export class ResponsesDecoder implements Decoder<ResponseStreamEvent> {
       const call = this.#callOf(item, index);
       append(call, item.arguments.slice(call.length));
       call.writer.attach({ index, id: item.id, namespace: item.namespace } satisfies ItemData);
+    } else {
+      // Reasoning, or the work of a hosted tool. Both go back as they came.
+      this.reply.seal('reasoning', { index, item } satisfies ItemData);
+      if (item.type === 'web_search_call' && item.action?.type === 'search')
+        this.#sources.push(...(item.action.sources?.flatMap(sourceOf) ?? []));
     }
   }
 
@@ -98,11 +109,13 @@ function append(call: OpenCall | undefined, json: string): void {
 function toUsage({ usage }: Response): TokenUsage | undefined {
   if (!usage) return undefined;
   const input: { cached_tokens?: number; cache_write_tokens?: number } | undefined = usage.input_tokens_details;
+  const { cost_in_usd_ticks: ticks } = usage as { cost_in_usd_ticks?: number };
   return {
     inputTokens: usage.input_tokens,
     outputTokens: usage.output_tokens,
     cachedTokens: input?.cached_tokens,
     cacheWriteTokens: input?.cache_write_tokens,
     reasoningTokens: usage.output_tokens_details?.reasoning_tokens,
+    cost: ticks ? ticks / 1e10 : undefined,
   };
 }

@@ -1,11 +1,10 @@
-import type { AssistantEntry, ModelRequest, TextPart } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Piece, piece } from '../encoder.js';
+import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
+import { type Encoded, type Format, type Input, type Piece, piece } from '../encoder.js';
 import type { Endpoint } from '../endpoint.js';
-import type { Image } from '../images.js';
 import { formatInstruction } from '../instructions.js';
-import { requestBody, separated } from '../json.js';
+import { joined, requestBody, separated } from '../json.js';
 import { wireId } from '../names.js';
-import { reasons, sampling, schemaFormat } from './parameters.js';
+import { fileFields, reasons, sampling, schemaFormat } from './parameters.js';
 
 /** What a part keeps of the output item that it came from. */
 export type ItemData = {
@@ -14,8 +13,8 @@ export type ItemData = {
   readonly id?: string;
   readonly phase?: string | null;
   readonly namespace?: string;
-  /** A whole reasoning item. */
-  readonly item?: { readonly encrypted_content?: string | null };
+  /** A whole item of reasoning, or of a hosted tool. */
+  readonly item?: { readonly type?: string; readonly encrypted_content?: string | null };
 };
 
 type Part = AssistantEntry['content'][number];
@@ -39,9 +38,7 @@ export const responsesFormat: Format = {
     const lastSaid = parts.findLastIndex((part) => part.type !== 'reasoning');
     const said = parts.slice(0, lastSaid + 1);
     // Reasoning and the items after it refer to each other, so they go back whole or without any link.
-    const isWhole = said.every((part) =>
-      part.type === 'reasoning' ? dataOf(part).item?.encrypted_content : dataOf(part).id,
-    );
+    const isWhole = said.every(isLinked);
     return said
       .filter((part) => isWhole || part.type !== 'reasoning')
       .map((part) => piece('assistant', outputItem(part, isWhole)));
@@ -52,8 +49,14 @@ export const responsesFormat: Format = {
   },
 };
 
-function inputPart(part: TextPart | Image): object {
+function isLinked(part: Part): boolean {
+  const { id, item } = dataOf(part);
+  return Boolean(item?.type === 'reasoning' ? item.encrypted_content : (item ?? id));
+}
+
+function inputPart(part: Input): object {
   if (part.type === 'text') return { type: 'input_text', text: part.text };
+  if (part.type === 'file') return { type: 'input_file', ...fileFields(part) };
   return { type: 'input_image', image_url: part.url, detail: part.detail ?? 'auto' };
 }
 
@@ -71,16 +74,20 @@ function outputItem(part: Part, keepsId: boolean): object {
 
 export function responsesBody(
   request: ModelRequest,
-  { history, tools }: Encoded,
-  { settings, isVendorHost }: Endpoint,
+  { history, tools: own, hosted }: Encoded,
+  { settings, models, isVendorHost }: Endpoint,
+  cacheKey: string,
 ): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
-  const effort = settings.reasoningEffort;
+  const effort = models.effortOf(model);
+  const thinks = effort || reasons(model) || models.factsOf(model).reasons;
+  const tools = joined(own, hosted);
   const fields = {
     model,
     stream: true,
     store: false,
-    include: reasons(model) || effort ? ['reasoning.encrypted_content'] : undefined,
+    prompt_cache_key: cacheKey,
+    include: thinks ? ['reasoning.encrypted_content'] : undefined,
     reasoning: effort ? { effort, summary: 'auto' } : undefined,
     instructions: request.system || undefined,
     ...sampling(request),

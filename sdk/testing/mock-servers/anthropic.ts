@@ -7,6 +7,9 @@ import {
   halves,
   namedFrame,
   nodesOf,
+  Refusal,
+  STRING_FORMAT,
+  sideOf,
   sign,
 } from './protocol.js';
 import type { MockFailure } from './types.js';
@@ -19,14 +22,17 @@ interface Block {
   tool_use_id?: string;
   thinking?: string;
   signature?: string;
-  source?: { media_type: string };
+  source?: { media_type: string; data?: string };
+  is_error?: boolean;
+  content?: Block[] | string;
+  encrypted_content?: string;
 }
 
 type Body = {
   model: string;
   max_tokens: number;
   messages: { role: string; content: Block[] | string }[];
-  tools?: { name: string; input_schema: Schema }[];
+  tools?: { name: string; type?: string; input_schema?: Schema }[];
   tool_choice?: { type: string };
   thinking?: { type: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
   output_config?: { effort?: string; format?: { schema: Schema } };
@@ -43,9 +49,9 @@ const ERROR_TYPES: Readonly<Record<number, string>> = {
   529: 'overloaded_error',
 };
 
-const errorBody = ({ status, message, code }: MockFailure): object => ({
+const errorBody = ({ status, message, code, details }: MockFailure): object => ({
   type: 'error',
-  error: { type: code ?? ERROR_TYPES[status] ?? 'api_error', message },
+  error: { type: code ?? ERROR_TYPES[status] ?? 'api_error', message, details },
 });
 
 export const anthropic: Protocol<Body> = {
@@ -56,9 +62,12 @@ export const anthropic: Protocol<Body> = {
     demand(headers['anthropic-version'], 'The anthropic-version header is required.');
     const hasBeta = headers['anthropic-beta']?.includes('thinking-binding-controls');
     demand(hasBeta || !body.thinking?.block_binding, 'thinking.block_binding needs its beta header.');
+    const sampler = ['temperature', 'top_p', 'top_k'].find((name) => name in body);
+    demand(!sampler || headers['anthropic-version'] === '2023-06-01', `${sampler}: Extra inputs are not permitted`);
     checkParameters(body);
     checkTools(body);
     checkMessages(body);
+    checkImages(body);
   },
   stream,
   errorBody,
@@ -87,14 +96,20 @@ function checkParameters(body: Body): void {
   demand(JSON.stringify(body).split('"cache_control":').length <= 5, 'At most 4 blocks may have cache_control.');
   for (const node of output_config?.format ? nodesOf(output_config.format.schema) : []) {
     demand(node.type !== 'object' || node.additionalProperties === false, 'Objects need additionalProperties: false.');
-    demand(!('minimum' in node || 'maximum' in node), 'minimum and maximum are not supported.');
+    const { format = 'uri', minItems = 0 } = node;
+    demand(
+      format === 'uri' || STRING_FORMAT.test(String(format)),
+      `For 'string' type, format '${format}' is not supported`,
+    );
+    const keyword = ['minimum', 'maximum', 'propertyNames', 'not'].find((name) => name in node);
+    demand(!keyword && Number(minItems) <= 1, `${keyword ?? 'minItems above 1'} is not supported.`);
   }
 }
 
 function checkTools({ tools = [], tool_choice }: Body): void {
   demand(tools.length > 0 || !tool_choice, 'tool_choice needs tools.');
   demandDistinctNames(tools, 'Tool');
-  for (const { name, input_schema } of tools) {
+  for (const { name, input_schema } of tools.filter(({ type = 'custom' }) => type === 'custom')) {
     demand(/^[\w-]{1,128}$/.test(name), `The tool name "${name}" is not valid.`);
     demandObjectRoot(input_schema);
     demand(!nodesOf(input_schema).some(({ items }) => Array.isArray(items)), 'A schema must follow draft 2020-12.');
@@ -115,17 +130,49 @@ function checkMessages(body: Body): void {
   turns.forEach(({ role, blocks }, index) => {
     demand((role === 'user' || role === 'assistant') && blocks.length > 0, 'A message needs a valid role and content.');
     const asked = idsOf(turns[index - 1]?.blocks ?? []).sort();
-    const answered = blocks.flatMap(({ tool_use_id }) => tool_use_id ?? []).sort();
+    const answered = blocks.flatMap(({ type, tool_use_id = '' }) => (type === 'tool_result' ? tool_use_id : [])).sort();
     demand(asked.join() === answered.join(), 'Each tool_use needs a tool_result in the next message, and the reverse.');
     demand(
       blocks.slice(0, asked.length).every(({ type }) => type === 'tool_result'),
       'tool_result blocks come first.',
     );
     for (const block of blocks) checkBlock(block, body, index);
+    for (const { id } of blocks.filter(({ type }) => type === 'server_tool_use')) {
+      const { content } = blocks.find(({ tool_use_id }) => tool_use_id === id) ?? {};
+      demand(Array.isArray(content), `The server_tool_use ${id} has no result.`);
+      demand(
+        content.every((page) => page.encrypted_content === sign(id)),
+        'A search result has been altered.',
+      );
+    }
   });
 }
 
-function checkBlock({ type, text, id, name, thinking, signature = '', source }: Block, body: Body, turn: number): void {
+function checkImages({ messages }: Body): void {
+  const sidesIn = (blocks: Block['content'], path: string): { path: string; side: number }[] =>
+    (Array.isArray(blocks) ? blocks : []).flatMap(({ type, source, content }, index) => {
+      const place = `${path}.content.${index}`;
+      return type === 'image' ? [{ path: place, side: sideOf(source?.data ?? '') }] : sidesIn(content, place);
+    });
+  const images = messages.flatMap(({ content }, index) => sidesIn(content, `messages.${index}`));
+  const most = images.length > 20 ? 2000 : 8000;
+  const paths = images.filter(({ side }) => side > most).map(({ path }) => path);
+  if (paths.length === 0) return;
+  const details = { error_code: 'image_dimensions_too_large', max_side_length_pixels: most, paths };
+  throw new Refusal(
+    `${paths[0]}: At least one of the image dimensions exceed max allowed size: ${most} pixels`,
+    400,
+    details,
+  );
+}
+
+function checkBlock(block: Block, body: Body, turn: number): void {
+  const { type, text, id, name, thinking, signature = '', source, is_error, content } = block;
+  if (is_error && Array.isArray(content))
+    demand(
+      content.every((part) => part.type === 'text'),
+      'all content must be type `text` if `is_error` is true',
+    );
   if (type === 'text') demand(text?.trim(), 'A text block cannot be blank.');
   if (type === 'tool_use')
     demand(
@@ -157,8 +204,23 @@ function stream(turn: Turn, body: Body): ReturnType<Protocol['stream']> {
       [...deltas, { type: 'signature_delta', signature }],
     ]);
   }
+  if (turn.sources.length > 0) {
+    const id = `srvtoolu_${turn.id}`;
+    const query = halves('{"query":"it"}').map((partial_json) => ({ type: 'input_json_delta', partial_json }));
+    const content = turn.sources.map((source) => ({
+      type: 'web_search_result',
+      ...source,
+      encrypted_content: sign(id),
+    }));
+    blocks.push([{ type: 'server_tool_use', id, name: 'web_search', input: {} }, query]);
+    blocks.push([{ type: 'web_search_tool_result', tool_use_id: id, content }, []]);
+  }
+  const cited = turn.sources.map((source) => ({
+    type: 'citations_delta',
+    citation: { type: 'web_search_result_location', ...source },
+  }));
   if (turn.text.length > 0)
-    blocks.push([{ type: 'text', text: '' }, turn.text.map((text) => ({ type: 'text_delta', text }))]);
+    blocks.push([{ type: 'text', text: '' }, [...cited, ...turn.text.map((text) => ({ type: 'text_delta', text }))]]);
   for (const { id = `toolu_${turn.id}_${blocks.length}`, name, json } of turn.calls) {
     const deltas = ['', ...halves(json)].map((partial_json) => ({ type: 'input_json_delta', partial_json }));
     blocks.push([{ type: 'tool_use', id, name, input: {} }, deltas]);

@@ -1,10 +1,13 @@
 import type { Protocol, Schema, Turn } from './protocol.js';
-import { dataFrame, demand, demandDistinctNames, halves, nodesOf, sign, vectorOf } from './protocol.js';
+import { dataFrame, demand, demandDistinctNames, halves, nodesOf, sideOf, sign, vectorOf } from './protocol.js';
 import type { MockFailure } from './types.js';
 
 interface Part {
   text?: string;
   thought?: boolean;
+  inlineData?: { mimeType: string; data: string };
+  toolCall?: object;
+  toolResponse?: object;
   thoughtSignature?: string;
   functionCall?: { id?: string; name: string; args?: object };
   functionResponse?: { id?: string; name: string; response: object; parts?: Part[] };
@@ -12,8 +15,10 @@ interface Part {
 
 type Body = {
   contents: { role: string; parts: Part[] }[];
-  tools?: { functionDeclarations: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
+  tools?: { functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
+  toolConfig?: { includeServerSideToolInvocations?: boolean };
   generationConfig?: {
+    responseJsonSchema?: Schema;
     responseMimeType?: string;
     thinkingConfig?: { includeThoughts?: boolean; thinkingLevel?: string };
   };
@@ -59,8 +64,8 @@ export const gemini: Protocol<Body> = {
   },
 };
 
-function checkParameters({ tools = [], generationConfig = {} }: Body, model: string): void {
-  const declarations = tools.flatMap((tool) => tool.functionDeclarations);
+function checkParameters({ tools = [], toolConfig, generationConfig = {} }: Body, model: string): void {
+  const declarations = tools.flatMap((tool) => tool.functionDeclarations ?? []);
   demand(declarations.length <= 512, 'At most 512 function declarations are allowed.');
   demandDistinctNames(declarations, 'Function');
   for (const { name, parameters, parametersJsonSchema } of declarations) {
@@ -73,8 +78,21 @@ function checkParameters({ tools = [], generationConfig = {} }: Body, model: str
       );
     }
   }
+  const isMixed = declarations.length > 0 && tools.some((tool) => !tool.functionDeclarations);
+  demand(
+    !isMixed || toolConfig?.includeServerSideToolInvocations,
+    'Built-in tools beside functions need includeServerSideToolInvocations.',
+  );
+  for (const node of nodesOf(generationConfig.responseJsonSchema ?? {}))
+    demand(
+      !node.$ref || Object.keys(node).every((keyword) => keyword.startsWith('$')),
+      'A $ref may have only $ siblings.',
+    );
+  const level = generationConfig.thinkingConfig?.thinkingLevel;
+  const lacksLevel = /^gemini-(3\.[78]|4)/.test(model) && /MINIMAL|MAX/.test(level ?? '');
+  demand(!lacksLevel, `Thinking level ${level} is not supported for this model.`);
   if (!isLegacy(model)) return;
-  demand(!generationConfig.thinkingConfig?.thinkingLevel, `${model} has no thinking levels.`);
+  demand(!level, `${model} has no thinking levels.`);
   demand(
     tools.length === 0 || !generationConfig.responseMimeType,
     `${model} cannot combine tools with a JSON response.`,
@@ -110,6 +128,8 @@ function checkPart(part: Part, model: string): void {
   demand(text !== '' || thoughtSignature, 'A text part cannot be empty.');
   const accepted = [undefined, 'skip_thought_signature_validator', signatureOf(model, part)];
   demand(accepted.includes(thoughtSignature), 'A thought signature is corrupted, or not on its own part.');
+  for (const { inlineData: file } of [part, ...(functionResponse?.parts ?? [])])
+    if (file?.mimeType.startsWith('image/')) sideOf(file.data);
   if (!functionResponse) return;
   demand(Object.values(functionResponse.response).join('').trim(), 'A function response cannot be blank.');
   demand(!functionResponse.parts || !isLegacy(model), `${model} takes no parts in a function response.`);
@@ -117,15 +137,18 @@ function checkPart(part: Part, model: string): void {
 
 function stream(turn: Turn, { generationConfig }: Body, model: string): ReturnType<Protocol['stream']> {
   const signed = (part: Part): Part => ({ ...part, thoughtSignature: signatureOf(model, part) });
+  const grounding = { groundingChunks: turn.sources.map(({ url, title }) => ({ web: { uri: url, title } })) };
+  const search = { toolType: 'GOOGLE_SEARCH_WEB', id: turn.id };
   const chunk = (parts: Part[], finishReason?: string, usageMetadata?: object): string =>
-    dataFrame({ candidates: [{ content: { role: 'model', parts }, finishReason }], usageMetadata }).replaceAll(
-      '\n',
-      '\r\n',
-    );
+    dataFrame({
+      candidates: [{ content: { role: 'model', parts }, finishReason, groundingMetadata: finishReason && grounding }],
+      usageMetadata,
+    }).replaceAll('\n', '\r\n');
   const thoughts = generationConfig?.thinkingConfig?.includeThoughts ? halves(turn.reasoning) : [];
   const calls = turn.calls.map(({ id, name, json }): Part => ({ functionCall: { id, name, args: JSON.parse(json) } }));
   const parts = [
     ...thoughts.map((text) => ({ text, thought: true })),
+    ...(turn.sources.length > 0 ? [signed({ toolCall: search }), signed({ toolResponse: search })] : []),
     ...turn.text.map((text) => ({ text })),
     ...calls.map((call, index) => (index === 0 ? signed(call) : call)),
   ];

@@ -1,4 +1,14 @@
-import { demand, halves, nodesOf, type Protocol, Refusal, type Schema, type Turn, vectorOf } from './protocol.js';
+import {
+  demand,
+  halves,
+  nodesOf,
+  type Protocol,
+  Refusal,
+  type Schema,
+  sideOf,
+  type Turn,
+  vectorOf,
+} from './protocol.js';
 
 type Body = {
   model: string;
@@ -46,6 +56,7 @@ function check({ model, messages, tools = [], think }: Body, capabilities: reado
     images.every((image) => /^[\w+/]+=*$/.test(image)),
     'illegal base64 data',
   );
+  for (const image of images) sideOf(image);
   for (const { content = '', tool_calls = [] } of messages) {
     demand(typeof content === 'string', 'content must be a string');
     demand(

@@ -1,5 +1,13 @@
 // What OpenAI's two protocols share.
-import { demand, demandDistinctNames, demandObjectRoot, nodesOf, type Schema, vectorOf } from './protocol.js';
+import {
+  demand,
+  demandDistinctNames,
+  demandObjectRoot,
+  nodesOf,
+  type Schema,
+  STRING_FORMAT,
+  vectorOf,
+} from './protocol.js';
 import type { MockFailure, MockRequest } from './types.js';
 
 export interface FunctionTool {
@@ -8,6 +16,22 @@ export interface FunctionTool {
 }
 
 export const REASONING_MODEL = /^(o\d|gpt-[5-9])/;
+
+/** The efforts that these models refuse. */
+const REFUSED_EFFORTS: readonly (readonly [model: RegExp, effort: RegExp])[] = [
+  [/^gpt-6(\.[23]-sol|(\.\d)?-astra)/, /none|minimal/],
+  [/^gpt-(5\.\d|6)/, /minimal/],
+  [/^(grok-4\.[67]|mistral-large)/, /none|minimal|max/],
+];
+
+export function checkEffort(model: string, effort: unknown): void {
+  const isRefused = REFUSED_EFFORTS.some(([models, efforts]) => models.test(model) && efforts.test(String(effort)));
+  demand(!isRefused, `Unsupported value: the effort '${effort}' is not supported with ${model}.`);
+}
+
+export function checkCacheKey({ prompt_cache_key: key = '' }: MockRequest['body']): void {
+  demand(String(key).length <= 64, 'prompt_cache_key is longer than 64 characters.');
+}
 
 export function checkTools(tools: readonly FunctionTool[], most: number): void {
   demand(tools.length <= most, `There are ${tools.length} tools, and at most ${most} are allowed.`);
@@ -26,7 +50,13 @@ export function checkName(name: string): void {
 }
 
 export function checkStrict({ strict, schema = {} }: { strict?: boolean; schema?: Schema }): void {
-  for (const { type, properties = {}, required = [], additionalProperties } of strict ? nodesOf(schema) : []) {
+  for (const node of strict ? nodesOf(schema) : []) {
+    const { type, properties = {}, required = [], additionalProperties, format = 'date', pattern } = node;
+    demand(STRING_FORMAT.test(String(format)), `'${format}' is not a valid format.`);
+    demand(
+      !node.propertyNames && !/\(\?<?[=!]/.test(String(pattern)),
+      'propertyNames and lookaround are not supported.',
+    );
     const isClosed = additionalProperties === false && Object.keys(properties).every((name) => required.includes(name));
     demand(type !== 'object' || isClosed, 'A strict schema needs closed objects whose properties are all required.');
   }

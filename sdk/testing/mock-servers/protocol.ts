@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { TokenUsage } from 'toolpack-runtime/plugin';
+import { imageMeta } from 'image-meta';
+import type { Source, TokenUsage } from 'toolpack-runtime/plugin';
 import type { MockFailure, MockReply, MockRequest } from './types.js';
 
 /** A scripted reply with every gap filled. */
@@ -7,6 +8,7 @@ export interface Turn extends Pick<MockReply, 'finishReason'> {
   readonly id: string;
   readonly text: readonly string[];
   readonly reasoning: string;
+  readonly sources: readonly Source[];
   readonly calls: readonly { readonly id?: string; readonly name: string; readonly json: string }[];
   readonly usage: Required<Omit<TokenUsage, 'cost'>>;
 }
@@ -31,6 +33,7 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly status: number = 400,
+    readonly details?: object,
   ) {
     super(message);
   }
@@ -58,6 +61,8 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
+export const STRING_FORMAT: RegExp = /^(date-time|time|date|duration|email|hostname|ipv[46]|uuid)$/;
+
 export function demandObjectRoot(schema: Schema | undefined): asserts schema is Schema {
   demand(schema?.type === 'object', 'A tool schema must have type "object".');
   demand(
@@ -71,6 +76,16 @@ export function nodesOf(schema: Schema): Schema[] {
   const named = [schema.properties, schema.$defs].flatMap((group) => Object.values(group ?? {}));
   const children = [named, schema.items, schema.anyOf, schema.oneOf, schema.allOf].flat();
   return [schema, ...children.flatMap((child) => (child && typeof child === 'object' ? nodesOf(child as Schema) : []))];
+}
+
+/** The longer side of an image, in pixels. Refuses data that is not an image. */
+export function sideOf(base64: string): number {
+  try {
+    const { width = 0, height = 0 } = imageMeta(Buffer.from(base64.slice(base64.indexOf(',') + 1), 'base64'));
+    return Math.max(width, height);
+  } catch {
+    throw new Refusal('Could not process image.');
+  }
 }
 
 /** A signature that the server can check later without keeping anything. */

@@ -1,21 +1,42 @@
-import { answer, checkName, checkStrict, checkTools, errorBody, type FunctionTool, REASONING_MODEL } from './openai.js';
-import { demand, demandDistinct, halves, namedFrame, type Protocol, type Schema, sign, type Turn } from './protocol.js';
+import {
+  answer,
+  checkCacheKey,
+  checkEffort,
+  checkName,
+  checkStrict,
+  checkTools,
+  errorBody,
+  type FunctionTool,
+  REASONING_MODEL,
+} from './openai.js';
+import {
+  demand,
+  demandDistinct,
+  halves,
+  namedFrame,
+  type Protocol,
+  type Schema,
+  sideOf,
+  sign,
+  type Turn,
+} from './protocol.js';
 
 interface Item {
   type?: string;
   id?: string;
   role?: string;
-  content?: string | { type: string }[];
+  content?: string | { type: string; image_url?: string }[];
   call_id?: string;
   name?: string;
-  output?: string | unknown[];
+  output?: Item['content'];
   encrypted_content?: string;
 }
 
 type Body = {
   model: string;
   input: Item[];
-  tools?: FunctionTool[];
+  tools?: (FunctionTool & { type: string })[];
+  reasoning?: { effort?: string };
   include?: string[];
   max_output_tokens?: number;
   text?: { format?: { type: string; strict?: boolean; schema?: Schema } };
@@ -43,7 +64,12 @@ function checkParameters(body: Body): void {
   const { model, tools = [], max_output_tokens = 16, text } = body;
   demand(model && body.stream, 'This server needs a model, and only streams.');
   demand(max_output_tokens >= 16, 'max_output_tokens must be at least 16.');
-  checkTools(tools, 128);
+  checkTools(
+    tools.filter(({ type }) => type === 'function'),
+    128,
+  );
+  checkEffort(model, body.reasoning?.effort);
+  checkCacheKey(body);
   checkStrict(text?.format ?? {});
   demand(
     text?.format?.type !== 'json_object' || /json/i.test(JSON.stringify(body.input)),
@@ -62,6 +88,8 @@ function checkInput({ model, input }: Body): void {
   const unanswered = new Set<string | undefined>();
   input.forEach((item, index) => {
     const { type = 'message', id, call_id = '' } = item;
+    for (const part of [item.content, item.output].flat())
+      if (typeof part === 'object' && part.image_url?.startsWith('data:')) sideOf(part.image_url);
     if (id?.endsWith(AFTER_REASONING))
       demand(input[index - 1]?.type === 'reasoning', `${id} came without its reasoning item.`);
     if (type === 'reasoning') {
@@ -107,8 +135,16 @@ function stream(turn: Turn, { model, include }: Body): ReturnType<Protocol['stre
     const summary = [{ type: 'summary_text', text: turn.reasoning }];
     add({ type: 'reasoning', id }, { summary, encrypted_content }, 'reasoning_summary_text', halves(turn.reasoning));
   }
+  if (turn.sources.length > 0)
+    add(
+      { type: 'web_search_call', id: idOf('ws') },
+      { status: 'completed', action: { type: 'search', query: 'it' } },
+      '',
+      [],
+    );
   if (turn.text.length > 0) {
-    const whole = { content: [{ type: 'output_text', text: turn.text.join(''), annotations: [] }] };
+    const annotations = turn.sources.map((source) => ({ type: 'url_citation', ...source }));
+    const whole = { content: [{ type: 'output_text', text: turn.text.join(''), annotations }] };
     add({ type: 'message', id: idOf('msg'), role: 'assistant', content: [] }, whole, 'output_text', turn.text);
   }
   for (const { id, name, json } of turn.calls) {

@@ -17,7 +17,7 @@ export type MockProtocol = 'openai-chat' | 'openai-responses' | 'anthropic' | 'g
 export interface MockServerOptions {
   /** Refuse requests that lack this key. */
   readonly apiKey?: string;
-  /** With `openai-chat`: also enforce this vendor's own rules. */
+  /** With OpenAI's two protocols: also enforce this vendor's own rules. */
   readonly vendor?: ChatVendor;
   /** With `ollama`: the installed models, each with its capabilities. The default is one named `mock`. */
   readonly models?: Readonly<Record<string, readonly string[]>>;
@@ -60,11 +60,14 @@ export async function mockServer(
 
   const serve = async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
     const request = await readRequest(incoming);
-    const isGeneration = protocol.generationPath.test(request.path);
+    const isGeneration = protocol.generationPath.test(request.path.replace(/[?&]api-version=[^&/%]*$/, ''));
     if (isGeneration) requests.push(request);
     const { authorization, 'x-api-key': anthropicKey, 'x-goog-api-key': googleKey } = request.headers;
     const key = anthropicKey ?? googleKey ?? String(authorization).replace('Bearer ', '');
     if (apiKey && key !== apiKey) throw new Refusal(`Incorrect API key provided: ${key}`, 401);
+    // A client may ask whether a host has Responses too. That is no fault of its request.
+    if (name === 'openai-chat' && request.path.startsWith('/v1/responses'))
+      return fail(protocol, { status: 404, message: 'This server has only Chat Completions.' }, response);
     if (!isGeneration) {
       const answer = protocol.answer?.(request);
       if (!answer) throw new Refusal(`There is nothing at ${request.path}.`, 404);
@@ -83,13 +86,14 @@ export async function mockServer(
     serve(incoming, response).catch((error: unknown) => {
       const message = messageOf(error);
       refusals.push(message);
-      fail(protocol, { status: error instanceof Refusal ? error.status : 400, message }, response);
+      const { status, details } = error instanceof Refusal ? error : new Refusal(message);
+      fail(protocol, { status, message, details }, response);
     }),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}${protocol.basePath}`;
-  const api = name === 'openai-responses' ? 'responses' : undefined;
+  const api = name === 'openai-responses' ? 'responses' : name === 'openai-chat' && 'chat';
   return {
     provider: {
       type: name.startsWith('openai') ? vendor : name,
@@ -129,11 +133,12 @@ function play(protocol: Protocol, reply: MockReply, request: MockRequest, respon
   else if (interruption !== 'silence') response.end(ending.join(''));
 }
 
-function toTurn({ text = [], reasoning = '', calls = [], finishReason, usage }: MockReply): Turn {
+function toTurn({ text = [], reasoning = '', calls = [], sources = [], finishReason, usage }: MockReply): Turn {
   return {
     id: randomBytes(6).toString('hex'),
     text: [text].flat().filter(Boolean),
     reasoning,
+    sources,
     calls: calls.map(({ id, name, arguments: args = {} }) => ({
       id,
       name: portableName(name),
