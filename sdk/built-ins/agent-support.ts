@@ -6,6 +6,7 @@ const always = {
   'tool-search': () => import('../../plugins/context/tool-search/index.js'),
   files: () => import('../../plugins/context/files/index.js'),
   compaction: () => import('../../plugins/context/compaction/index.js'),
+  recovery: () => import('../../plugins/context/recovery/index.js'),
   limits: () => import('../../plugins/core/limits/index.js'),
 };
 
