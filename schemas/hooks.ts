@@ -3,6 +3,7 @@ import type { SDKError } from './errors.js';
 import type { RunEvent } from './events.js';
 import type { FinishReason, ModelRequest } from './model.js';
 import type { RunEnd, RunOutcome } from './outcome.js';
+import type { Provider } from './provider.js';
 import type { AdmittedCall, GuardedCall, Run, RunSettings, ToolDefinition } from './run.js';
 import type { ApprovalAnswer, ToolAnswer, ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
@@ -56,6 +57,7 @@ declare module './plugin.js' {
     toolsPermit: Hook<'waterfall', readonly ToolDefinition[], never, Run>;
     history: Hook<'waterfall', readonly Entry[], never, Run>;
     modelRequest: Hook<'waterfall', ModelRequest, never, Run>;
+    modelStream: Hook<'waterfall', Pick<Provider, 'stream'>, never, Run>;
     modelResponse: Hook<'waterfall', ModelResponse, never, Run>;
     modelError: Hook<'bail', ModelFailure, ModelRetry, Run>;
     toolInput: Hook<'waterfall', ToolCall, never, Run>;

@@ -11,6 +11,7 @@ export const STANDARD_HOOKS = {
   toolsPermit: { kind: 'waterfall' },
   history: { kind: 'waterfall' },
   modelRequest: { kind: 'waterfall', keepsFields: true },
+  modelStream: { kind: 'waterfall' },
   modelResponse: { kind: 'waterfall', keepsFields: true },
   modelError: { kind: 'bail', isAnswer: (result: unknown) => isRecord(result) && result.retry === true },
   toolInput: { kind: 'waterfall', keepsFields: true },

@@ -72,7 +72,7 @@ async function probe(request: ModelRequest, some: readonly Suspect[], found: Men
   const entries = mended([...turns.flat(), SHORT_QUESTION], (key) => !kept.has(key));
   const { signal, use } = run;
   try {
-    const provider = use('models').provider(run, request.provider);
+    const provider = await run.call('modelStream', use('models').provider(run, request.provider));
     const { usage } = await provider.stream({ ...request, entries }, NOBODY, { signal, use });
     if (usage) run.spend(usage);
     return false;

@@ -62,9 +62,13 @@ async function send(models: Models, run: Run, request: ModelRequest, reply: Repl
   signal.throwIfAborted();
   run.emit({ type: 'model_start', provider, model });
   try {
-    const end = await models
-      .provider(run, provider)
-      .stream(request, reply, { signal, use, incremental: run.settings.incremental, sessionId });
+    const streamer = await run.call('modelStream', models.provider(run, provider));
+    const end = await streamer.stream(request, reply, {
+      signal,
+      use,
+      incremental: run.settings.incremental,
+      sessionId,
+    });
     signal.throwIfAborted();
     if (!end?.finishReason) throw new Error('Its "stream" must resolve to { finishReason }.');
     const { finishReason, usage = { inputTokens: 0, outputTokens: 0 } } = end;
