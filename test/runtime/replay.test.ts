@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { RateLimitError } from 'toolpack-runtime';
+import { InvalidRequestError, RateLimitError } from 'toolpack-runtime';
 import { collect, KEY, listen, mock, PNG, TARGETS, user, weather } from '../providers/support.js';
+import { pdfOf } from '../support/pdf.js';
 import { calling, failureOf, folder, gate, plugin, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 const newFile = async () => join(await folder(), 'recordings', 'test.yaml');
@@ -150,6 +151,33 @@ describe('a recording', () => {
     };
     const expected = [true, 0, 'Slow down 1', 'Half', 'Slow down 2'];
     expect([await outcome([failing]), await outcome([])]).toEqual([expected, expected]);
+  });
+
+  it('plays the search for a part that the server refuses, and the sources of the answer', async () => {
+    const file = await newFile();
+    const sources = [{ url: 'https://example.com/' }];
+    const picky = provider(async ({ entries }, reply) => {
+      if (JSON.stringify(entries).includes('forbidden')) throw new InvalidRequestError('No.');
+      reply.text('Fine');
+      return { finishReason: 'stop', sources };
+    });
+    const messages = [user('A forbidden word'), { role: 'assistant', content: 'Hm' }, user('Go on')];
+    for (const plugins of [[picky], []])
+      expect(await (await player(file, { plugins })).generate({ messages })).toMatchObject({
+        content: 'Fine',
+        sources,
+      });
+  });
+
+  it('plays a request with a PDF that the model read itself', async () => {
+    const [file, server] = [await newFile(), await mock('anthropic', ['An invoice'])];
+    const ask = async (text, options) => {
+      const part = { type: 'file', file: { data: pdfOf(text), mimeType: 'application/pdf', name: 'a.pdf' } };
+      return (await player(file, options)).generate({ messages: [user([part])] });
+    };
+    await ask('Invoice', { providers: { it: server.provider } });
+    expect((await ask('Invoice')).content).toBe('An invoice');
+    await expect(ask('Letter')).rejects.toThrow('at messages[0].user.sha256');
   });
 
   it('plays a reply up to where it was aborted', async () => {

@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { PluginContext, Provider, ReplyWriter, Run, ToolDefinition } from 'toolpack-runtime/plugin';
+import type { PluginContext, Provider, ReplyEnd, ReplyWriter, Run, ToolDefinition } from 'toolpack-runtime/plugin';
 import {
   ConnectionError,
   ContextOverflowError,
@@ -14,7 +14,7 @@ import {
 } from 'toolpack-runtime/plugin';
 import type { Player } from './player.js';
 import { fromPortable, requestOf, toPortable } from './portable.js';
-import { LAST } from './record.js';
+import { FIRST, LAST } from './record.js';
 import type { ModelItem, RecordedError, ReplyPart, ToolItem } from './recording.js';
 
 type Answer = ReturnType<Player['answer']>;
@@ -36,8 +36,6 @@ export function play(
   models: readonly ModelItem[],
   tools: boolean | readonly string[],
 ): void {
-  /** By the signal of the run, which is all that a provider knows of it. */
-  const answers = new WeakMap<AbortSignal, Answer>();
   const resultsOf = oncePer((_run: Run) => new Map<string, ToolItem>());
   const mismatches = new WeakMap<Run, unknown>();
 
@@ -52,20 +50,20 @@ export function play(
     }
   }
 
-  ctx.tap(
-    'modelRequest',
-    (request, run) =>
-      void answers.set(
-        run.signal,
+  const playing =
+    (run: Run): Provider['stream'] =>
+    async (request, writer, { signal }) =>
+      perform(
         find(run, () => player.answer(requestOf(request, run))),
-      ),
-    LAST,
-  );
+        writer,
+        signal,
+      );
+  ctx.tap('modelStream', (_provider, run) => ({ stream: playing(run) }), FIRST);
   ctx.tap('ready', () => {
     const real = ctx.use('kernel').items('providers');
     for (const name of new Set([...real.keys(), ...models.map(({ provider }) => provider)])) {
       const known = models.filter(({ provider }) => provider === name);
-      ctx.add('providers', standIn(name, real.get(name), known, answers), { replace: true });
+      ctx.add('providers', standIn(name, real.get(name), known), { replace: true });
     }
   });
 
@@ -91,17 +89,13 @@ export function play(
 }
 
 /** Takes a provider's place, and needs neither its key nor its server. */
-function standIn(
-  name: string,
-  real: Provider | undefined,
-  models: readonly ModelItem[],
-  answers: WeakMap<AbortSignal, Answer>,
-): Provider {
+function standIn(name: string, real: Provider | undefined, models: readonly ModelItem[]): Provider {
   const factsOf = (model: string): ModelItem | undefined => models.find(({ about }) => about === model);
   return {
     name,
     maxTools: real?.maxTools ?? models[0]?.maxTools,
     contextWindow: (model) => factsOf(model)?.contextWindow,
+    takesPdf: (model) => factsOf(model)?.takesPdf ?? false,
     async defaultModel() {
       try {
         // With this signal, it answers only if it need not ask its server.
@@ -110,18 +104,18 @@ function standIn(
         return models[0]?.about;
       }
     },
-    async stream(_request, writer, { signal }) {
-      const { reply = [], error, finishReason, ...end } = answers.get(signal) ?? {};
-      for (const part of reply) await write(part, writer, signal);
-      if (error) throw errorOf(error);
-      if (finishReason) return { ...end, finishReason };
-      await setTimeout(ABORT_MS, undefined, { signal });
-      throw fault(
-        'REPLAY_MISMATCH',
-        'The recorded run was aborted during this reply. Delete the file to record again.',
-      );
-    },
+    stream: () =>
+      Promise.reject(fault('REPLAY_MISMATCH', `"${name}" was called outside a run, which no recording holds.`)),
   };
+}
+
+async function perform(answer: Answer, writer: ReplyWriter, signal: AbortSignal): Promise<ReplyEnd> {
+  const { reply, error, finishReason, usage, sources } = answer;
+  for (const part of reply) await write(part, writer, signal);
+  if (error) throw errorOf(error);
+  if (finishReason) return { finishReason, usage, sources };
+  await setTimeout(ABORT_MS, undefined, { signal });
+  throw fault('REPLAY_MISMATCH', 'The recorded run was aborted during this reply. Delete the file to record again.');
 }
 
 async function write(part: ReplyPart, writer: ReplyWriter, signal: AbortSignal): Promise<void> {
@@ -142,7 +136,8 @@ async function write(part: ReplyPart, writer: ReplyWriter, signal: AbortSignal):
   }
 }
 
-function errorOf({ name, code, message, statusCode, ...advice }: RecordedError): SDKError {
+function errorOf({ name, code, message, statusCode, ...advice }: RecordedError): Error {
+  if (!code) return new Error(message);
   const type = ERRORS.find(({ id }) => id === name) ?? SDKError;
   return Object.assign(Reflect.construct(SDKError, [message, code, statusCode], type), advice);
 }

@@ -15,7 +15,7 @@ export class Player {
     this.#unplayed = new Set([...recording.exchanges, ...recording.calls]);
   }
 
-  answer(request: Request): Pick<Exchange, 'reply' | 'finishReason' | 'usage' | 'error'> {
+  answer(request: Request): Omit<Exchange, keyof Request> {
     const candidates = this.recording.exchanges.filter(({ messages }) => messages.length === request.messages.length);
     const exchange = this.#take(candidates, requestIn, request);
     if (!exchange) throw this.#mismatch(request);

@@ -1,12 +1,20 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { ModelRequest, PluginContext, RetryAdvice, Run, RunEvent, SDKError } from 'toolpack-runtime/plugin';
-import { AuthenticationError, fault, oncePer } from 'toolpack-runtime/plugin';
+import type {
+  ModelRequest,
+  PluginContext,
+  Provider,
+  ReplyEnd,
+  ReplyWriter,
+  RetryAdvice,
+  Run,
+} from 'toolpack-runtime/plugin';
+import { AuthenticationError, fault, messageOf, oncePer, SDKError, untilAborted } from 'toolpack-runtime/plugin';
 import { requestOf, toPortable } from './portable.js';
-import type { Exchange, Item, ReplyPart, Request } from './recording.js';
+import type { Exchange, Item, RecordedError, ReplyPart, Request } from './recording.js';
 import { HEADER, itemText } from './recording.js';
 
-/** Nearest the provider and the tool, so that every other tap does its work again when the recording is played. */
+/** The other taps do their work again when the recording is played. */
 export const [FIRST, LAST] = [{ stage: Number.MIN_SAFE_INTEGER }, { stage: Number.MAX_SAFE_INTEGER - 1 }];
 
 const FRAME = ['provider', 'model', 'system', 'tools', 'options'] as const;
@@ -15,13 +23,12 @@ type Ending = Omit<Exchange, keyof Request | 'request' | 'reply'>;
 
 /** A part of a reply while it streams in. */
 interface Stream {
-  readonly kind: 'text' | 'reasoning' | { readonly call: string; readonly id: string };
+  readonly kind: 'text' | 'reasoning' | { readonly call: string; readonly id?: string };
   readonly deltas: string[];
 }
 
 export function record(ctx: PluginContext, path: string): void {
   const file = new RecordingFile(path);
-  const underWay = new WeakMap<Run, { request: Request; streams: Stream[] }>();
   const executedIn = oncePer((_run: Run) => new Map<string, unknown>());
   const described = new Set<string>();
 
@@ -30,36 +37,31 @@ export function record(ctx: PluginContext, path: string): void {
     if (described.has(`${name} ${model}`)) return;
     described.add(`${name} ${model}`);
     const contextWindow = await provider?.contextWindow?.(model, run.signal);
-    file.describe({ about: model, provider: name, contextWindow, maxTools: provider?.maxTools });
+    const takesPdf = provider?.takesPdf?.(model) || undefined;
+    file.describe({ about: model, provider: name, contextWindow, maxTools: provider?.maxTools, takesPdf });
   }
 
-  function finish(run: Run, ending: Ending): void {
-    const { request, streams = [] } = underWay.get(run) ?? {};
-    underWay.delete(run);
-    if (request) file.addExchange(request, toPortable({ reply: streams.map(partOf), ...ending }, run));
-  }
-
-  ctx.tap(
-    'modelRequest',
-    async (request, run) => {
+  function recording(provider: Pick<Provider, 'stream'>, run: Run): Provider['stream'] {
+    return async (request, reply, call) => {
       await describeModel(request, run);
-      underWay.set(run, { request: requestOf(request, run), streams: [] });
-    },
-    LAST,
-  );
-  ctx.tap('event', (event, run) => collect(event, underWay.get(run)?.streams ?? []));
-  ctx.tap('modelResponse', ({ finishReason, usage }, run) => finish(run, { finishReason, usage }), FIRST);
-  ctx.tap(
-    'modelError',
-    ({ error }, run) => {
-      // A missing key says nothing of the model, and the next try should record.
-      if (error instanceof AuthenticationError) underWay.delete(run);
-      const { name, code, message, statusCode, retryAfter, retryable }: SDKError & RetryAdvice = error;
-      finish(run, { error: { name, code, message, statusCode, retryAfter, retryable } });
-    },
-    FIRST,
-  );
-  ctx.tap('runEnd', (_end, run) => finish(run, {}));
+      const streams: Stream[] = [];
+      const finish = (ending: Ending): void =>
+        file.addExchange(requestOf(request, run), toPortable({ reply: streams.map(partOf), ...ending }, run));
+      const stream = async (): Promise<ReplyEnd> => provider.stream(request, copying(reply, streams), call);
+      const end = await untilAborted(stream(), call.signal).catch((error: unknown) => {
+        // A refused key says nothing of the model, and the next try should record.
+        if (!(error instanceof AuthenticationError)) finish(call.signal.aborted ? {} : { error: errorData(error) });
+        throw error;
+      });
+      finish({
+        finishReason: end?.finishReason,
+        usage: end?.usage,
+        sources: end?.sources?.length ? end.sources : undefined,
+      });
+      return end;
+    };
+  }
+  ctx.tap('modelStream', (provider, run) => ({ stream: recording(provider, run) }), FIRST);
 
   ctx.tap('toolExecute', (call, run) => void executedIn(run).set(call.id, call.arguments), LAST);
   // After the taps that redact.
@@ -74,15 +76,37 @@ export function record(ctx: PluginContext, path: string): void {
   );
 }
 
-function collect(event: RunEvent, streams: Stream[]): void {
-  if (event.type === 'tool_call_start') streams.push({ kind: { call: event.name, id: event.id }, deltas: [] });
-  else if (event.type === 'tool_call_delta')
-    streams.find(({ kind }) => typeof kind === 'object' && kind.id === event.id)?.deltas.push(event.json);
-  else if (event.type === 'text_delta' || event.type === 'reasoning_delta') {
-    const kind = event.type === 'text_delta' ? 'text' : 'reasoning';
-    if (streams.at(-1)?.kind !== kind) streams.push({ kind, deltas: [] });
-    streams.at(-1)?.deltas.push(event.text);
-  }
+/** A writer that also notes the deltas in `streams`. */
+function copying(reply: ReplyWriter, streams: Stream[]): ReplyWriter {
+  const prose =
+    (kind: 'text' | 'reasoning') =>
+    (delta: string): void => {
+      if (delta && streams.at(-1)?.kind !== kind) streams.push({ kind, deltas: [] });
+      if (delta) streams.at(-1)?.deltas.push(delta);
+      reply[kind](delta);
+    };
+  return {
+    text: prose('text'),
+    reasoning: prose('reasoning'),
+    seal: (type, opaque) => reply.seal(type, opaque),
+    toolCall(name, id) {
+      const [writer, deltas] = [reply.toolCall(name, id), [] as string[]];
+      streams.push({ kind: { call: name, id: id || undefined }, deltas });
+      return {
+        append(json) {
+          if (json) deltas.push(json);
+          writer.append(json);
+        },
+        attach: (opaque) => writer.attach(opaque),
+      };
+    },
+  };
+}
+
+function errorData(error: unknown): RecordedError {
+  if (!(error instanceof SDKError)) return { message: messageOf(error) };
+  const { name, code, message, statusCode, retryAfter, retryable }: SDKError & RetryAdvice = error;
+  return { name, code, message, statusCode, retryAfter, retryable };
 }
 
 function partOf({ kind, deltas: pieces }: Stream): ReplyPart {

@@ -20,15 +20,16 @@ export interface Request {
 export type ReplyPart = (
   | { readonly text: string }
   | { readonly reasoning: string }
-  | { readonly call: string; readonly id: string; readonly arguments: unknown }
+  | { readonly call: string; readonly id?: string; readonly arguments: unknown }
 ) & {
   /** The lengths of the pieces that it was streamed in, if there were several. */
   readonly deltas?: string;
 };
 
 export interface RecordedError {
-  readonly name: string;
-  readonly code: string;
+  /** The name and the code are those of an `SDKError`. */
+  readonly name?: string;
+  readonly code?: string;
   readonly message: string;
   readonly statusCode?: number;
   readonly retryAfter?: number;
