@@ -161,7 +161,8 @@ export class TurnRecorder {
     if (end) this.writer.emit('message_delta', { usage: end.usage });
     this.#record({ type: 'entry', id, entry, usage: end?.usage, duration: end?.duration, ...(isStep && { isStep }) });
 
-    const stopReason = calls.length > 0 ? 'tool_use' : STOP_REASONS[end?.finishReason ?? 'stop'];
+    const { finishReason = 'stop' } = end ?? {};
+    const stopReason = calls.length > 0 && finishReason !== 'content_filter' ? 'tool_use' : STOP_REASONS[finishReason];
     this.#owesStop = isStep && stopReason === 'end_turn';
     if (!this.#owesStop) this.writer.emit('message_stop', { stopReason });
   }
