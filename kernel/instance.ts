@@ -17,8 +17,8 @@ export interface InstanceHost {
   readonly cleanupTimeoutMs: number;
   readonly call: Scope['call'];
   log(record: LogRecord): void;
-  /** Throws if the item may not be added. */
-  admit(contribution: Contribution): void;
+  /** Returns what is to be kept, or throws if the item may not be added. */
+  admit(contribution: Contribution): Contribution;
   itemsChanged(): void;
   disposed(instance: Instance): void;
 }
@@ -138,8 +138,8 @@ export class Instance {
     this.taps.push({ hook, stage, handler: hook === 'ready' ? limited : handler, owner: this });
   }
 
-  #add(contribution: Contribution): () => void {
-    this.host.admit(contribution);
+  #add(given: Contribution): () => void {
+    const contribution = this.host.admit(given);
     this.contributions.add(contribution);
     this.host.itemsChanged();
     return () => {

@@ -27,6 +27,8 @@ export interface KernelOptions extends LoaderOptions, Pick<ConfigReaderOptions, 
   readonly hooks?: Readonly<Record<string, HookDeclaration>>;
   /** Each collection, with a function that says what is wrong with an item, if anything is. */
   readonly collections?: Readonly<Record<string, (item: unknown) => string | undefined>>;
+  /** Brings an item into the form that its collection keeps, before it is checked. It refuses by throwing. */
+  readonly adaptItem?: (collection: string, item: { readonly name: string }) => { readonly name: string };
   readonly services?: Partial<Services>;
   /** For a plugin's `setup` and for each `ready` tap. The default is 30 seconds. */
   readonly setupTimeoutMs?: number;
@@ -153,8 +155,10 @@ class PluginKernel implements Kernel {
     return this.#set.current;
   }
 
-  #admit(contribution: Contribution): void {
-    const { owner, collection, item } = contribution;
+  #admit(given: Contribution): Contribution {
+    const { owner, collection } = given;
+    const item = this.options.adaptItem?.(collection, given.item) ?? given.item;
+    const contribution = { ...given, item };
     const flaw =
       typeof item?.name === 'string' ? this.options.collections?.[collection]?.(item) : '"name" is required.';
     if (flaw) {
@@ -165,6 +169,7 @@ class PluginKernel implements Kernel {
     const { current } = this.#set;
     const problem = current.byName.get(owner.name) === owner && current.problemWithAdding(contribution);
     if (problem) throw problem;
+    return contribution;
   }
 
   #announce(change: PluginChange): void {

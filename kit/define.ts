@@ -1,7 +1,9 @@
-import type { Infer, JsonSchema } from '../schemas/json-schema.js';
+import type { AnySchema, Infer, JsonSchema, Parsed } from '../schemas/json-schema.js';
 import type { Manifest } from '../schemas/manifest.js';
 import type { Plugin, PluginContext } from '../schemas/plugin.js';
 import type { AnyContext, ToolDefinition } from '../schemas/run.js';
+import { readTool } from './read-schema.js';
+import { isLibrarySchema } from './schema-libraries.js';
 
 /**
  * Gives a plugin its types: the type of `config` follows from the manifest's `configSchema`.
@@ -21,7 +23,7 @@ export function definePlugin<const Schema extends JsonSchema = { type: 'object' 
 }
 
 /**
- * Gives a tool its types: the type of the arguments follows from `parameters`.
+ * Gives a tool its types: the type of the arguments follows from `parameters`, a JSON Schema or a Standard Schema.
  * @example
  * const greet = defineTool({
  *   name: 'greet',
@@ -31,8 +33,9 @@ export function definePlugin<const Schema extends JsonSchema = { type: 'object' 
  *   execute: ({ name }) => `Hello, ${name.trim()}!`,
  * });
  */
-export function defineTool<const Schema extends JsonSchema, Context = AnyContext>(
-  tool: Omit<ToolDefinition<Infer<Schema>, Context>, 'parameters'> & { parameters: Schema },
+export function defineTool<const Schema extends AnySchema, Context = AnyContext>(
+  tool: Omit<ToolDefinition<Parsed<Schema>, Context>, 'parameters'> & { parameters: Schema },
 ): ToolDefinition {
-  return tool as ToolDefinition;
+  const definition = tool as ToolDefinition;
+  return isLibrarySchema(tool.parameters) ? readTool(definition) : definition;
 }

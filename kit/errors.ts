@@ -17,3 +17,11 @@ export function messageOf(thrown: unknown): string {
   const message = (thrown as { message?: unknown } | undefined)?.message;
   return typeof message === 'string' && message ? message : String(thrown);
 }
+
+/**
+ * Gives a result its `error`, out of sight of `JSON.stringify`: an exception may be circular, or hold a request's keys.
+ * @example return withError({ content: 'It failed.', isError: true }, thrown);
+ */
+export function withError<Result extends object>(result: Result, error: unknown): Result {
+  return error === undefined ? result : Object.defineProperty(result, 'error', { value: error, configurable: true });
+}

@@ -9,6 +9,8 @@ export type * from '../schemas/events.js';
 export type * from '../schemas/hooks.js';
 export type * from '../schemas/http.js';
 export {
+  type AnySchema,
+  type CheckedSchema,
   choice,
   either,
   flag,
@@ -21,6 +23,7 @@ export {
   number,
   object,
   options,
+  type Parsed,
   record,
   text,
   typed,
@@ -46,7 +49,8 @@ export { parseArguments } from './arguments.js';
 export { CallOrder } from './call-order.js';
 export { definePlugin, defineTool } from './define.js';
 export { callsOf, textOf, userEntry } from './entries.js';
-export { fault, messageOf } from './errors.js';
+export { fault, messageOf, withError } from './errors.js';
+export { readTool } from './read-schema.js';
 export { lineageOf, refusalIn, STAGE } from './runs.js';
 export { didYouMean } from './suggest.js';
 export { cutText, portableName } from './text.js';

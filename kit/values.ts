@@ -69,3 +69,16 @@ export function isDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }
+
+/** The same object with some fields changed. A spread would lose the methods of a class instance. */
+export function withFields<Value extends object>(original: Value, fields: Partial<Value>): Value {
+  return new Proxy(
+    { ...original, ...fields },
+    {
+      get(changed, key) {
+        const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
+        return typeof field === 'function' ? field.bind(original) : field;
+      },
+    },
+  );
+}

@@ -1,6 +1,6 @@
 // The shapes of the Toolpack API. Inside the runtime, a conversation is a list of entries.
 import type { AssistantEntry, Source } from './entries.js';
-import type { JsonSchema } from './json-schema.js';
+import type { AnySchema, JsonSchema } from './json-schema.js';
 import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
 import type { RunContext } from './run.js';
 import type { ApprovalAnswer, PendingApproval } from './tools.js';
@@ -50,9 +50,9 @@ export interface Message {
 }
 
 /** A tool that the caller runs itself. */
-export interface ToolCallRequest {
+export interface ToolCallRequest<Parameters extends AnySchema = JsonSchema> {
   type: 'function';
-  function: { name: string; description?: string; parameters?: JsonSchema };
+  function: { name: string; description?: string; parameters?: Parameters };
 }
 
 export interface ToolCallResult {
@@ -63,6 +63,8 @@ export interface ToolCallResult {
   result?: string;
   isError?: boolean;
   duration?: number;
+  /** What the tool threw. Not enumerable, so that the response can be sent on as JSON without it. */
+  error?: unknown;
 }
 
 export interface Usage {
@@ -74,6 +76,12 @@ export interface Usage {
   reasoning_tokens?: number;
   /** In US dollars. Absent when a price is unknown. */
   cost?: number;
+}
+
+/** As OpenAI's own API writes it. Whether the schema is enforced strictly is left to the provider. */
+export interface OpenAiResponseFormat {
+  type: 'json_schema';
+  json_schema: { name?: string; description?: string; schema?: JsonSchema; strict?: boolean | null };
 }
 
 export interface CompletionRequest {
@@ -92,6 +100,8 @@ export interface CompletionRequest {
   mode?: string | null;
   /** Takes the place of the `budget` setting. */
   budget?: { tokens?: number; cost?: number };
+  /** The schema of the answer, which is checked against it and becomes the response's `output`. */
+  output?: AnySchema;
   /**
    * Answers to the `pending_approvals` of an earlier response, by call id. With it, even empty, the request never waits
    * for a person, and goes on from the open calls at the end of `messages`.
@@ -105,7 +115,17 @@ export interface CompletionRequest {
   stream?: boolean;
 }
 
+/** What `generate` and `stream` take: a request in any of the forms that they understand. */
+export interface RunRequest<Output extends AnySchema = AnySchema>
+  extends Omit<CompletionRequest, 'response_format' | 'tools'> {
+  response_format?: CompletionRequest['response_format'] | OpenAiResponseFormat;
+  tools?: ToolCallRequest<AnySchema>[];
+  output?: Output;
+}
+
 interface Ending {
+  /** The `runId` of the run's events and log lines. */
+  run_id?: string;
   /** Summed over every model call of the run. */
   usage?: Usage;
   /** How a workflow's usage divides. */
@@ -131,14 +151,25 @@ export interface CompletionResponse extends Ending {
 }
 
 /** What `generate` resolves to: a response with the fields that every run gives. */
-export interface RunResponse extends CompletionResponse {
+export interface RunResponse<Output = unknown> extends CompletionResponse {
+  run_id: string;
+  /** The checked answer. Absent when the run ended without one, as it does at a pending approval. */
+  output?: Output;
   messages: Message[];
   pending_approvals: PendingApproval[];
 }
 
+// biome-ignore format: one case a line
+type DeepPartial<Value> =
+  Value extends readonly (infer Item)[] ? DeepPartial<Item>[]
+  : Value extends Record<string, unknown> ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
+  : Value;
+
 /** The last chunk of a stream says how the run ended. */
-export interface CompletionChunk extends Ending {
+export interface CompletionChunk<Output = unknown> extends Ending {
   delta: string;
+  /** The answer so far, unchecked. In the last chunk it is whole and checked. */
+  output?: DeepPartial<Output>;
   /** The workflow step that the chunk belongs to. 0 is planning. */
   workflowStep?: { number: number; description: string };
   /** A piece of the model's reasoning. */

@@ -116,6 +116,20 @@ export class TimeoutError extends SDKError {
 }
 
 /**
+ * The model's answer does not fit the request's `output`. `text` is the last answer that it gave.
+ * @example if (error instanceof InvalidOutputError) console.log(error.text);
+ */
+export class InvalidOutputError extends SDKError {
+  static override readonly id: string = 'InvalidOutputError';
+  constructor(
+    message: string,
+    readonly text: string,
+  ) {
+    super(message, 'OUTPUT_INVALID');
+  }
+}
+
+/**
  * The run was aborted. `cause` is the signal's reason.
  * @example if (signal.aborted) throw new AbortError(signal.reason);
  */

@@ -1,5 +1,20 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+
 /** A JSON Schema, draft-07 or 2020-12. */
 export type JsonSchema = { readonly [keyword: string]: unknown };
+
+/** A JSON Schema, or the schema of a library that implements Standard Schema, such as Zod, Valibot or ArkType. */
+export type AnySchema = JsonSchema | StandardSchemaV1;
+
+/** Either kind of schema, as the runtime works with it. */
+export interface CheckedSchema {
+  readonly jsonSchema: JsonSchema;
+  /** A library's check, in place of `jsonSchema`. It resolves to the parsed value, or rejects with the problems. */
+  readonly parse?: (value: unknown) => Promise<unknown>;
+}
+
+/** What either kind of schema makes of a value that fits it. */
+export type Parsed<Schema> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : Infer<Schema>;
 
 /** The value that a schema accepts, once its defaults are filled in. */
 export type Infer<Schema> = ValueOf<Schema, true>;

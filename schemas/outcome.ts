@@ -11,6 +11,8 @@ export interface RunOutcome {
   readonly finishReason: FinishReason;
   /** The setting that cut the run short, such as `maxToolRounds`. */
   readonly limitReached?: string;
+  /** The checked answer of a run that was given a schema for it. */
+  readonly output?: unknown;
   /** In a run with `approvals`, the calls that wait for an answer. */
   readonly pendingApprovals?: readonly PendingApproval[];
 }

@@ -55,6 +55,8 @@ export interface RunSettings extends GenerationOptions {
   readonly modeConfig?: ModeConfig;
   /** The caller's own system prompt. It follows the base prompt and the mode's. */
   readonly system?: string;
+  /** Says what form the final answer must take. It ends the system prompt, and of a plan only the last step gets it. */
+  readonly answerPrompt?: string;
   readonly maxToolRounds?: number;
   readonly autoExecute?: boolean;
   /** `required` holds for the first round only. */

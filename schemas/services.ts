@@ -1,8 +1,9 @@
 import type { ToolCall } from './entries.js';
 import type { ModelResponse } from './hooks.js';
+import type { CheckedSchema } from './json-schema.js';
 import type { ModelRequest } from './model.js';
 import type { ModeConfig } from './modes.js';
-import type { RunResult } from './outcome.js';
+import type { RunOutcome, RunResult } from './outcome.js';
 import type { Scope } from './plugin.js';
 import type { Provider } from './provider.js';
 import type { Run, RunOptions, Session, ToolDefinition, Workspace } from './run.js';
@@ -50,6 +51,11 @@ export interface Modes {
   resolve(scope: Scope, name?: string | null): ModeConfig | undefined;
 }
 
+export interface Output {
+  /** Does a run's work, as its `perform`, and holds its answer to the schema. */
+  perform(run: Run, schema: CheckedSchema): Promise<RunOutcome>;
+}
+
 /** Keeps the runtime's own keys away from models, logs and child processes. */
 export interface Secrets {
   /** Marks a value as secret for as long as the runtime lives. */
@@ -71,6 +77,7 @@ declare module './plugin.js' {
     models: Models;
     executor: Executor;
     modes: Modes;
+    output: Output;
     secrets: Secrets;
     pdf: PdfReader;
     /** Only in a run. */

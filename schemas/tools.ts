@@ -15,7 +15,7 @@ export interface ToolOutput {
 }
 
 /** What a `toolExecute` tap gives in place of the tool's own work. */
-export type ToolAnswer = Omit<ToolOutput, 'type'>;
+export type ToolAnswer = Omit<ToolOutput, 'type'> & Pick<ToolResult, 'error'>;
 
 export type ToolFailure = 'unknown_tool' | 'invalid_arguments' | 'denied' | 'failed' | 'timeout' | 'aborted';
 
@@ -27,6 +27,8 @@ export interface ToolResult extends Omit<ToolCall, 'malformed'> {
   readonly failure?: ToolFailure;
   /** What the tool returned, or the `value` of its `ToolOutput`. */
   readonly value?: unknown;
+  /** What the tool or a tap threw, with its stack and cause. It is not enumerable, and is never stored or sent. */
+  readonly error?: unknown;
   /** In milliseconds. */
   readonly duration: number;
 }

@@ -47,6 +47,7 @@ export async function askForPlan(
     },
   });
   const reply = result.entries.findLast((entry) => entry.role === 'assistant');
+  if (result.finishReason === 'content_filter') return { result, reply };
   const submitted = reply && callsOf(reply).find(({ name }) => name === SUBMIT_PLAN.name);
   return { result, reply, draft: readDraft(submitted?.arguments) ?? findDraft(result.text) };
 }

@@ -10,6 +10,8 @@ export class StepRunner {
   history: readonly Entry[];
   /** Whether the model wrote the plan, and so has said itself that words will not do. */
   isPlanned = false;
+  /** Whether the provider withheld the reply that ended the last attempt. */
+  wasWithheld = false;
   #hasActed = false;
 
   constructor(
@@ -51,6 +53,7 @@ export class StepRunner {
         this.paragraph(),
       );
       this.history = entries;
+      this.wasWithheld = result.finishReason === 'content_filter';
       // A step's own tools, which search and plan, are not among the run's.
       this.#hasActed ||= this.run.tools.some(({ name }) => toolsUsed.includes(name));
       usage = sumUsage([usage, result.usage]);
@@ -87,6 +90,7 @@ export class StepRunner {
       { history: this.history, prompt: wholePlanPrompt(plan), ...this.#terms(undefined, true) },
       this.paragraph(),
     );
+    this.wasWithheld = result.finishReason === 'content_filter';
     for (const step of plan.steps) {
       step.status = failure ? 'failed' : 'completed';
       step.result = { success: !failure, output: result.text, error: failure?.reason };
@@ -112,6 +116,7 @@ export class StepRunner {
       settings: {
         toolChoice: asksForCall ? 'required' : 'auto',
         responseFormat: isLast ? settings.responseFormat : undefined,
+        answerPrompt: isLast ? settings.answerPrompt : undefined,
         runTools: [...(settings.runTools ?? []), ...(step && this.config.allowDynamicSteps ? [this.#addSteps] : [])],
       },
     };

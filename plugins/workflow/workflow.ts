@@ -53,12 +53,17 @@ export class Workflow {
     if (!this.config.planning?.enabled) return this.#adopt(undefined);
     const { run } = this;
     const { plan } = this.#tracker;
-    const { responseFormat, toolChoice } = run.settings;
+    const { responseFormat, answerPrompt, toolChoice } = run.settings;
     const wordsMayDo =
-      !responseFormat && toolChoice !== 'required' && (run.tools.length === 0 || isJustTalk(plan.request));
+      !responseFormat &&
+      !answerPrompt &&
+      toolChoice !== 'required' &&
+      (run.tools.length === 0 || isJustTalk(plan.request));
     const text = new CautiousText(this.#paragraph());
     const { result, reply, draft } = await this.#ask(run.entries, (delta) => wordsMayDo && text.write(delta));
 
+    if (result.finishReason === 'content_filter')
+      return { ...(await this.#giveUp('failed', 'The provider withheld the reply.')), finishReason: 'content_filter' };
     const isAnswer =
       !draft && result.finishReason !== 'tool_calls' && !result.limitReached && result.text.trim() !== '';
     if (wordsMayDo && reply && isAnswer && !(run.tools.length > 0 && PROMISES_ACTION.test(result.text.slice(0, 200)))) {
@@ -204,7 +209,7 @@ export class Workflow {
     this.#paragraph()(reason);
     await this.#answer(reason);
     this.#fail(status, reason);
-    return { text: reason, finishReason: 'error' };
+    return { text: reason, finishReason: this.#steps.wasWithheld ? 'content_filter' : 'error' };
   }
 
   #fail(status: 'failed' | 'cancelled', error: string): void {

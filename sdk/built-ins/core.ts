@@ -16,6 +16,7 @@ const always = {
   models: () => import('../../plugins/core/models/index.js'),
   executor: () => import('../../plugins/core/executor/index.js'),
   loop: () => import('../../plugins/core/loop/index.js'),
+  output: () => import('../../plugins/core/output/index.js'),
   policy: () => import('../../plugins/safety/policy/index.js'),
   prompt: () => import('../../plugins/core/prompt/index.js'),
   modes: () => import('../../plugins/core/modes/index.js'),

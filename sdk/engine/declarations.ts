@@ -1,4 +1,12 @@
-import { type HookName, type Hooks, isRecord, type JsonSchema, modeSchema } from 'toolpack-runtime/plugin';
+import {
+  type HookName,
+  type Hooks,
+  isRecord,
+  type JsonSchema,
+  modeSchema,
+  readTool,
+  type ToolDefinition,
+} from 'toolpack-runtime/plugin';
 import type { KernelOptions } from '../../kernel/kernel.js';
 import { compileSchema, describeProblems } from '../../kit/validation.js';
 import { toolSchema } from '../../schemas/tool-project.js';
@@ -36,6 +44,9 @@ function isToolAnswer(result: unknown): boolean {
     return Boolean(result);
   throw new Error('Return { content } with any images as a list, or nothing to let the tool run.');
 }
+
+export const adaptItem: KernelOptions['adaptItem'] = (collection, item) =>
+  collection === 'tools' && (item as Partial<ToolDefinition>)?.parameters ? readTool(item as ToolDefinition) : item;
 
 type Check = (item: unknown) => string | undefined;
 

@@ -17,7 +17,7 @@ import { createKernel, type KernelOptions } from '../../kernel/kernel.js';
 import { placeEntries } from '../../kernel/plugin-list.js';
 import { catalogue } from '../built-ins/index.js';
 import type { ToolpackInitConfig } from './config.js';
-import { STANDARD_HOOKS, standardCollections } from './declarations.js';
+import { adaptItem, STANDARD_HOOKS, standardCollections } from './declarations.js';
 import { hosted } from './hosted.js';
 import { checkLayers, compileLayers, environmentLayer, type Layer, readProjectFile } from './layers.js';
 import { NamedSessions } from './named-sessions.js';
@@ -65,6 +65,7 @@ export class Engine {
       catalogue,
       hosted,
       adapt: toPlugin,
+      adaptItem,
       hooks: STANDARD_HOOKS,
       collections: await standardCollections(),
       services: { host },

@@ -1,4 +1,5 @@
-import { type Effect, fault, type JsonSchema, type ToolDefinition } from 'toolpack-runtime/plugin';
+import { type Effect, fault, type ToolDefinition } from 'toolpack-runtime/plugin';
+import { isLibrarySchema, jsonSchemaOf, parseWith } from '../../kit/schema-libraries.js';
 
 /** What Zod 3 and Zod 4 schemas have in common. */
 export interface ZodLike<Value = unknown> {
@@ -36,44 +37,16 @@ export function isLemmyTool(tool: unknown): tool is LemmyTool {
   return typeof tool === 'object' && tool !== null && !('parameters' in tool) && 'schema' in tool;
 }
 
-export async function fromLemmyTool(tool: LemmyTool): Promise<ToolDefinition> {
+export function fromLemmyTool(tool: LemmyTool): ToolDefinition {
   if (DEFINITION in tool) return tool[DEFINITION] as ToolDefinition;
-  const { name, description, category = 'custom', schema, effects = EFFECTS_OF_CATEGORY[category] } = tool;
-  if (typeof schema?.safeParseAsync !== 'function')
+  const { name, description, category = 'custom', effects = EFFECTS_OF_CATEGORY[category] } = tool;
+  const schema: unknown = tool.schema;
+  if (!isLibrarySchema(schema))
     throw fault('CONFIG_INVALID', `The "schema" of the tool "${name}" must be a Zod schema, such as z.object({}).`);
   return {
     ...{ name, description, category, effects },
-    parameters: await toJsonSchema(schema),
-    // Zod decides, since refinements, coercion and transforms have no JSON Schema.
-    async parse(args) {
-      const { success, data, error } = await schema.safeParseAsync(args);
-      if (success) return data as Record<string, unknown>;
-      throw new Error(
-        error?.issues
-          .map(({ path, message }) => (path.length > 0 ? `"${path.join('.')}": ${message}.` : `${message}.`))
-          .join(' '),
-      );
-    },
+    parameters: jsonSchemaOf(schema),
+    parse: (args) => parseWith(schema, args) as Promise<Record<string, unknown>>,
     execute: (args, { signal }) => tool.execute(args, signal),
   };
-}
-
-async function toJsonSchema(schema: ZodLike): Promise<JsonSchema> {
-  const converted: JsonSchema =
-    '_zod' in schema
-      ? (await import('zod/v4/core')).toJSONSchema(schema as never, {
-          io: 'input',
-          unrepresentable: 'any',
-          target: 'draft-7',
-          // Early versions of Zod 4 keep descriptions in a registry that another copy of Zod cannot see.
-          override({ zodSchema, jsonSchema }) {
-            const { description } = zodSchema as { description?: string };
-            if (description) jsonSchema.description = description;
-          },
-        })
-      : (await import('zod-to-json-schema')).zodToJsonSchema(schema as never, {
-          removeAdditionalStrategy: 'strict',
-          pipeStrategy: 'input',
-        });
-  return { ...converted };
 }

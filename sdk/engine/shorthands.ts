@@ -1,16 +1,9 @@
-import type {
-  Awaitable,
-  Manifest,
-  ModeConfig,
-  Plugin,
-  PluginContext,
-  Provider,
-  ToolDefinition,
-} from 'toolpack-runtime/plugin';
-import { fault, isRecord, modeSchema, portableName, problemsWith } from 'toolpack-runtime/plugin';
+import type { Manifest, ModeConfig, Plugin, PluginContext, Provider, ToolDefinition } from 'toolpack-runtime/plugin';
+import { fault, isRecord, modeSchema, portableName, problemsWith, readTool } from 'toolpack-runtime/plugin';
+import { withFields } from '../../kit/values.js';
 import { type ToolProject, toolProjectManifestSchema } from '../../schemas/tool-project.js';
 import { bridgeAdapter, type ProviderAdapter } from '../toolpack/provider-adapter.js';
-import { fromLemmyTool, isLemmyTool, type LemmyTool } from './zod-tool.js';
+import { fromLemmyTool, isLemmyTool, type LemmyTool } from './lemmy-tool.js';
 
 /** What tells a mode from other things, even when it lacks a field. */
 const MODE_FIELDS = Object.keys(modeSchema.properties).filter((field) => !['name', 'description'].includes(field));
@@ -48,21 +41,21 @@ async function fromProject({ manifest, tools, dependencies = {} }: ToolProject):
   const problems = await problemsWith(toolProjectManifestSchema, manifest);
   if (problems) throw fault('PLUGIN_MANIFEST_INVALID', `The tool project has a bad manifest. ${problems}`);
   const { key, version, description, category } = manifest;
-  return plugin('tools', { name: key, version, description, packages: dependencies }, async (ctx) => {
+  return plugin('tools', { name: key, version, description, packages: dependencies }, (ctx) => {
     for (const given of tools) {
-      const tool = await nativeOf(given);
+      const tool = nativeOf(given);
       ctx.add('tools', !tool || tool.category ? tool : withFields(tool, { category }));
     }
   });
 }
 
-const nativeOf = (tool: ToolDefinition | LemmyTool): Awaitable<ToolDefinition> =>
-  isLemmyTool(tool) ? fromLemmyTool(tool) : tool;
+function nativeOf(tool: ToolDefinition | LemmyTool): ToolDefinition {
+  if (isLemmyTool(tool)) return fromLemmyTool(tool);
+  return tool?.parameters ? readTool(tool) : tool;
+}
 
 function fromTool(tool: ToolDefinition): Plugin {
-  return plugin('tools', { name: `${portableName(tool.name)}-tool` }, async (ctx) =>
-    ctx.add('tools', await nativeOf(tool)),
-  );
+  return plugin('tools', { name: `${portableName(tool.name)}-tool` }, (ctx) => ctx.add('tools', nativeOf(tool)));
 }
 
 async function fromMode(mode: ModeConfig): Promise<Plugin> {
@@ -84,17 +77,4 @@ function fromAdapter(adapter: ProviderAdapter): Plugin {
     ctx.add('providers', bridgeAdapter(ctx.name, adapter));
     ctx.defer(() => adapter.disconnect?.());
   });
-}
-
-/** The same object with some fields changed. A spread would lose the methods of a class instance. */
-function withFields<Value extends object>(original: Value, fields: Partial<Value>): Value {
-  return new Proxy(
-    { ...original, ...fields },
-    {
-      get(changed, key) {
-        const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
-        return typeof field === 'function' ? field.bind(original) : field;
-      },
-    },
-  );
 }

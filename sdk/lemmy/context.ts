@@ -1,5 +1,5 @@
 import { copy, fault } from 'toolpack-runtime/plugin';
-import type { LemmyTool } from '../engine/zod-tool.js';
+import type { LemmyTool } from '../engine/lemmy-tool.js';
 import { base64Of } from './messages.js';
 import { ToolRuntime, type ToolSettings } from './tool-runtime.js';
 import type { Attachment, ExecuteToolResult, Message, Tokens, ToolCall, ToolResult } from './types.js';

@@ -13,7 +13,7 @@ import {
   text,
 } from 'toolpack-runtime/plugin';
 import { strings } from '../../schemas/json-schema.js';
-import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';
+import { fromLemmyTool, type LemmyTool } from '../engine/lemmy-tool.js';
 import { getBuiltinTools } from './builtin/index.js';
 import type { Context } from './context.js';
 import { readEnvironment, strictest } from './environment.js';
@@ -95,7 +95,7 @@ export function createFromConfig(config: LemmyToolsConfig = {}): ConfiguredTools
     // Views of their own, so that the limits also hold when a tool is taken from the registry and called.
     const view = lemmyViews(settings);
     for (const tool of [...tools, ...(await mcpRegistry.getAvailableTools())])
-      registry.addTool(view(await fromLemmyTool(tool)));
+      registry.addTool(view(fromLemmyTool(tool)));
     isInitialized = true;
   }
 

@@ -1,6 +1,6 @@
 import { fault, once, type ToolDefinition } from 'toolpack-runtime/plugin';
 import { fromJSONSchema } from 'zod';
-import { DEFINITION, type LemmyTool } from '../engine/zod-tool.js';
+import { DEFINITION, type LemmyTool } from '../engine/lemmy-tool.js';
 import { ToolRuntime, type ToolSettings } from './tool-runtime.js';
 
 /** Makes lemmy's view of the runtime's own tools. Called outside a context, the tools of one maker share a session. */

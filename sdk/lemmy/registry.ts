@@ -1,4 +1,4 @@
-import type { LemmyTool } from '../engine/zod-tool.js';
+import type { LemmyTool } from '../engine/lemmy-tool.js';
 
 /**
  * Gives a tool its types: the type of the arguments follows from `schema`, which may be of Zod 3 or Zod 4.

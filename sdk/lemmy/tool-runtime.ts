@@ -3,7 +3,7 @@ import type { Host, RunSettings, Session, ToolDefinition } from 'toolpack-runtim
 import { fault, flag, integer, MAX_TIMER_MS, once, oncePer, options, text, typed } from 'toolpack-runtime/plugin';
 import { compileSchema, describeProblems } from '../../kit/validation.js';
 import { Engine } from '../engine/engine.js';
-import { fromLemmyTool, type LemmyTool } from '../engine/zod-tool.js';
+import { fromLemmyTool, type LemmyTool } from '../engine/lemmy-tool.js';
 import { readEnvironment, strictest } from './environment.js';
 import { withModelView } from './messages.js';
 import type { ExecuteToolResult, Security, ToolCall } from './types.js';
@@ -56,7 +56,7 @@ export class ToolRuntime {
     const { timeout: timeoutMs = environment.timeout, security } = this.settings;
     const runTools: ToolDefinition[] = [];
     for (const tool of tools) {
-      const definition = await definitionOf(tool);
+      const definition = definitionOf(tool);
       runTools.push(timeoutMs === undefined || tool.name === 'Task' ? definition : { ...definition, timeoutMs });
     }
     return { runTools, security: strictest(environment.security, security, further) };

@@ -1,11 +1,12 @@
 import { EventEmitter } from 'node:events';
 import type {
   CompletionChunk,
-  CompletionRequest,
   EmbeddingRequest,
   EmbeddingResponse,
+  RunRequest,
   RunResponse,
 } from '../../schemas/completion.js';
+import type { AnySchema, Parsed } from '../../schemas/json-schema.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import { Connection } from './connection.js';
 import { ToolRegistry } from './registry.js';
@@ -31,11 +32,17 @@ export class AIClient extends EventEmitter<ToolEvents> {
     this.#requests = new Requests(this.#connection, { direct: true }, (event) => emitToolEvents(this, event));
   }
 
-  generate(request: CompletionRequest | string, provider?: string): Promise<RunResponse> {
+  generate<const Output extends AnySchema>(
+    request: RunRequest<Output> | string,
+    provider?: string,
+  ): Promise<RunResponse<Parsed<Output>>> {
     return this.#requests.generate(request, provider);
   }
 
-  stream(request: CompletionRequest | string, provider?: string): AsyncGenerator<CompletionChunk> {
+  stream<const Output extends AnySchema>(
+    request: RunRequest<Output> | string,
+    provider?: string,
+  ): AsyncGenerator<CompletionChunk<Parsed<Output>>> {
     return this.#requests.stream(request, provider);
   }
 

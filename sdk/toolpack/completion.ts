@@ -1,20 +1,23 @@
 import type { CompletionResponse, Entry, Plan, RunEvent, RunResult, Source } from 'toolpack-runtime/plugin';
-import { callsOf, toUsage } from 'toolpack-runtime/plugin';
+import { callsOf, toUsage, withError } from 'toolpack-runtime/plugin';
 import type { CompletionChunk, RunResponse, ToolCallResult } from '../../schemas/completion.js';
 import { toMessage } from './messages.js';
+import type { PartialOutput } from './partial-output.js';
 
 /** Reads one run's events as chunks, and folds them into its response. */
 export class Completion {
   readonly entries: Entry[] = [];
+  /** Set for a stream whose request has an `output`. */
+  partial?: PartialOutput;
   readonly #calls = new Map<string, ToolCallResult>();
   readonly #sources = new Map<string, Source>();
-  #rootId?: string;
+  #rootId = '';
   #step?: CompletionChunk['workflowStep'];
   #plan?: Plan;
 
   /** The chunk that an event shows as, if any. The text of child runs is not part of the answer. */
   take(event: RunEvent): CompletionChunk | undefined {
-    this.#rootId ??= event.runId;
+    this.#rootId ||= event.runId;
     const chunk = this.#chunkOf(event);
     return chunk && this.#step ? { ...chunk, workflowStep: this.#step } : chunk;
   }
@@ -28,8 +31,14 @@ export class Completion {
       case 'workflow_step_start':
         this.#step = { number: event.step.number, description: event.step.description };
         return undefined;
-      case 'text_delta':
-        return event.runId === this.#rootId ? { delta: event.text } : undefined;
+      case 'model_start':
+        this.partial?.restart();
+        return undefined;
+      case 'text_delta': {
+        if (event.runId !== this.#rootId) return undefined;
+        const output = this.partial?.add(event.text);
+        return output === undefined ? { delta: event.text } : { delta: event.text, output };
+      }
       case 'reasoning_delta':
         return event.runId === this.#rootId ? { delta: '', reasoning: event.text } : undefined;
       case 'model_end':
@@ -39,8 +48,8 @@ export class Completion {
           callsOf(event.entry).map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
         );
       case 'tool_end': {
-        const { id, name, arguments: args, content: result, isError, duration } = event.result;
-        return this.#record(event.runId, [{ id, name, arguments: args, result, isError, duration }]);
+        const { id, name, arguments: args, content: result, isError, duration, error } = event.result;
+        return this.#record(event.runId, [withError({ id, name, arguments: args, result, isError, duration }, error)]);
       }
       default:
         return undefined;
@@ -68,7 +77,7 @@ export class Completion {
   }
 
   #ending(result: RunResult): ReturnType<typeof endingOf> {
-    return { ...endingOf(result, this.#plan), ...(this.#sources.size > 0 && { sources: [...this.#sources.values()] }) };
+    return { ...endingOf(result, this.#rootId, this.#plan), ...(this.#sources.size > 0 && { sources: [...this.#sources.values()] }) };
   }
 
   #record(runId: string, calls: ToolCallResult[]): CompletionChunk | undefined {
@@ -78,10 +87,13 @@ export class Completion {
 }
 
 function endingOf(
-  { finishReason, usage, limitReached, entries, mode, pendingApprovals = [] }: RunResult,
+  { finishReason, usage, limitReached, entries, mode, output, pendingApprovals = [] }: RunResult,
+  runId: string,
   plan?: Plan,
 ): Omit<RunResponse, 'content'> {
   return {
+    run_id: runId,
+    ...(output !== undefined && { output }),
     finish_reason: finishReason,
     usage: toUsage(usage),
     ...(plan && { usage_details: usageDetailsOf(plan) }),

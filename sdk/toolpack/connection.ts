@@ -2,10 +2,12 @@ import { fault } from 'toolpack-runtime/plugin';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import { Engine } from '../engine/engine.js';
 import { Registrations } from '../engine/registrations.js';
+import { StrayFields } from './stray-fields.js';
 
 /** The engine that a `Toolpack` and its `AIClient` share. It starts on first use, since a constructor cannot wait. */
 export class Connection {
   readonly registrations = new Registrations();
+  readonly strayFields = new StrayFields();
   #starting?: Promise<Engine>;
   started?: Engine;
 

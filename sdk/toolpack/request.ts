@@ -1,10 +1,11 @@
 import { InvalidRequestError, type RunOptions, textOf, userEntry } from 'toolpack-runtime/plugin';
-import type { CompletionRequest } from '../../schemas/completion.js';
+import type { RunRequest } from '../../schemas/completion.js';
 import { checkApprovals } from './approvals.js';
+import { schemaAt, toPerform, toResponseFormat } from './formats.js';
 import { toEntries } from './messages.js';
 
 /** What a Toolpack request asks of a run. */
-export function toRunOptions(request: CompletionRequest | string): RunOptions & { session?: string } {
+export function toRunOptions(request: RunRequest | string): RunOptions & { session?: string } {
   if (typeof request === 'string') return { entries: [userEntry(request)] };
   const { messages, approvals, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
   if (!Array.isArray(messages) || messages.length === 0) {
@@ -29,6 +30,7 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions & 
   return {
     entries,
     resume: approvals !== undefined,
+    perform: toPerform(request),
     signal: request.signal,
     context: request.context,
     session: sessionIn(request),
@@ -39,21 +41,23 @@ export function toRunOptions(request: CompletionRequest | string): RunOptions & 
       temperature: request.temperature,
       topP: request.top_p,
       maxTokens: request.max_tokens,
-      responseFormat: typeof format === 'string' ? { type: format } : format,
+      responseFormat: toResponseFormat(format),
       maxToolRounds,
       budget: request.budget,
       toolChoice,
       approvals,
-      callerTools: request.tools?.map(({ function: { name, description = '', parameters = { type: 'object' } } }) => ({
-        name,
-        description,
-        parameters,
-      })),
+      callerTools: request.tools?.map(
+        ({ function: { name, description = '', parameters = { type: 'object' } } }, index) => ({
+          name,
+          description,
+          parameters: schemaAt(`tools[${index}].function.parameters`, parameters ?? {}).jsonSchema,
+        }),
+      ),
     },
   };
 }
 
-export function sessionIn({ session }: Pick<CompletionRequest, 'session'>): string | undefined {
+export function sessionIn({ session }: Pick<RunRequest, 'session'>): string | undefined {
   if (session === undefined || (typeof session === 'string' && session !== '')) return session;
   throw new InvalidRequestError('"session" must be a string that is not empty, such as the id of a conversation.');
 }

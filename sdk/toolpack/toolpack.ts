@@ -11,12 +11,13 @@ import type {
 import { fault, messageOf } from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
-  CompletionRequest,
   EmbeddingRequest,
   EmbeddingResponse,
   ProviderInfo,
+  RunRequest,
   RunResponse,
 } from '../../schemas/completion.js';
+import type { AnySchema, Parsed } from '../../schemas/json-schema.js';
 import type { ToolProject } from '../../schemas/tool-project.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import { AIClient } from './client.js';
@@ -73,12 +74,18 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
   }
 
   /** Runs a request to its end, tool calls included. */
-  generate(request: CompletionRequest | string, provider?: string): Promise<RunResponse> {
+  generate<const Output extends AnySchema>(
+    request: RunRequest<Output> | string,
+    provider?: string,
+  ): Promise<RunResponse<Parsed<Output>>> {
     return this.#requests.generate(request, provider);
   }
 
   /** The same run as `generate`, chunk by chunk. Leaving the loop aborts it. */
-  stream(request: CompletionRequest | string, provider?: string): AsyncGenerator<CompletionChunk> {
+  stream<const Output extends AnySchema>(
+    request: RunRequest<Output> | string,
+    provider?: string,
+  ): AsyncGenerator<CompletionChunk<Parsed<Output>>> {
     return this.#requests.stream(request, provider);
   }
 
@@ -90,7 +97,7 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
   async callTool(
     name: string,
     args: object = {},
-    options: Pick<CompletionRequest, 'signal' | 'context' | 'session'> = {},
+    options: Pick<RunRequest, 'signal' | 'context' | 'session'> = {},
   ): Promise<Pick<ToolResult, 'content' | 'isError' | 'images'>> {
     const onEvent = (event: RunEvent): void => this.#announce(event);
     const { signal, context } = options;

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Plan, PlanStep, RunEvent, WorkflowProgress, WorkflowResult } from 'toolpack-runtime/plugin';
 import { InvalidRequestError } from 'toolpack-runtime/plugin';
-import type { CompletionRequest } from '../../schemas/completion.js';
+import type { RunRequest } from '../../schemas/completion.js';
 import type { Connection } from './connection.js';
 import type { PlanDecisions } from './plan-decisions.js';
 import { Requests } from './requests.js';
@@ -46,7 +46,7 @@ export class WorkflowExecutor extends EventEmitter<WorkflowEvents> {
   }
 
   /** Like `generate`, but resolves to the plan and its metrics too. The mode must have a workflow. */
-  async execute(request: CompletionRequest | string, provider?: string): Promise<WorkflowResult> {
+  async execute(request: RunRequest | string, provider?: string): Promise<WorkflowResult> {
     const { kernel, settings } = this.connection.engine;
     const mode = typeof request === 'string' || request.mode === undefined ? settings.mode : request.mode;
     const { planning, steps } = kernel.use('modes').resolve(kernel, mode)?.workflow ?? {};

@@ -12,7 +12,7 @@ import type {
   ToolDefinition,
   ToolResult,
 } from 'toolpack-runtime/plugin';
-import { didYouMean, messageOf, onAbort, portableName, untilAborted } from 'toolpack-runtime/plugin';
+import { didYouMean, messageOf, onAbort, portableName, untilAborted, withError } from 'toolpack-runtime/plugin';
 import { checkArguments } from './arguments.js';
 import { answerOf, limitContent, type Outcome, outcomeOf, toText } from './output.js';
 import { Refusal } from './refusal.js';
@@ -63,16 +63,19 @@ export class ToolExecutor implements Executor {
       hasBegun = !run.signal.aborted;
       return outcomeOf(await this.#invoke(run, admitted));
     };
-    const outcome = await untilAborted(attempt(), run.signal).catch((error: unknown) => failed(run, error, hasBegun));
+    let { error, ...outcome } = await untilAborted(attempt(), run.signal).catch((error: unknown) =>
+      failed(run, error, hasBegun),
+    );
     const { call } = admission;
-    const raw = { ...call, ...outcome, duration: performance.now() - started };
+    const raw = withError({ ...call, ...outcome, duration: performance.now() - started }, error);
 
     // A tap that fails may be the one that redacts, so the result is withheld.
-    const rewritten = await run
-      .call('toolResult', raw)
-      .catch((error: unknown) => ({ ...call, ...failed(run, error, hasBegun), duration: raw.duration }));
+    const rewritten = await run.call('toolResult', raw).catch((thrown: unknown) => {
+      ({ error, ...outcome } = failed(run, thrown, hasBegun));
+      return { ...call, ...outcome, duration: raw.duration };
+    });
     const result = limitContent({ ...rewritten, id, content: toText(rewritten.content) }, this.config.resultMaxChars);
-    run.emit({ type: 'tool_end', result });
+    run.emit({ type: 'tool_end', result: withError(result, error) });
     return result;
   }
 
@@ -153,7 +156,7 @@ async function runTool({ tool, arguments: args }: GuardedCall, context: ToolCont
     context.signal.throwIfAborted();
     return answerOf(await tool.execute(args, context));
   } catch (error) {
-    return { content: messageOf(error), isError: true, value: undefined };
+    return withError({ content: messageOf(error), isError: true, value: undefined }, error);
   }
 }
 
@@ -172,5 +175,10 @@ function failed(run: Run, error: unknown, hasBegun: boolean): Outcome {
     const content = `This call was interrupted${hasBegun ? '. It may or may not have taken effect' : ' before it ran'}.`;
     return { content, isError: true, failure: 'aborted' };
   }
-  return { content: messageOf(error), isError: true, failure: error instanceof Refusal ? error.failure : 'failed' };
+  const content = messageOf(error);
+  return {
+    content,
+    isError: true,
+    ...(error instanceof Refusal ? { failure: error.failure } : { failure: 'failed', error }),
+  };
 }

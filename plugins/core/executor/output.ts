@@ -1,6 +1,6 @@
 import { cutText, isRecord, type ToolAnswer, type ToolOutput, type ToolResult } from 'toolpack-runtime/plugin';
 
-export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value'>;
+export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value' | 'error'>;
 
 /** What a tool returned, as an answer to `toolExecute`. */
 export function answerOf(returned: unknown): ToolAnswer {
@@ -10,9 +10,16 @@ export function answerOf(returned: unknown): ToolAnswer {
 }
 
 export function outcomeOf(answer: ToolAnswer): Outcome {
-  const { content, images, isError = false } = answer;
+  const { content, images, isError = false, error } = answer;
   const value = 'value' in answer ? answer.value : content;
-  return { content: toText(content), isError, value, ...(images && { images }), ...(isError && { failure: 'failed' }) };
+  return {
+    content: toText(content),
+    isError,
+    value,
+    error,
+    ...(images && { images }),
+    ...(isError && { failure: 'failed' }),
+  };
 }
 
 export function toText(value: unknown): string {

@@ -42,6 +42,8 @@ async function loop(run: Run, config: Config): Promise<RunOutcome> {
 
     const calls = callsOf(entry);
     if (calls.length === 0 && !(run.isSteered && finishReason === 'stop')) return { text: textOf(entry), finishReason };
+    if (finishReason === 'content_filter')
+      return refuse(run, calls, 'The provider withheld the reply.', { text: textOf(entry), finishReason });
     if (toolChoice === 'none' && calls.length > 0)
       return refuse(run, calls, 'Tools are off for this request.', { text: textOf(entry), finishReason: 'stop' });
 

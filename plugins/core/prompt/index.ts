@@ -13,10 +13,10 @@ export default definePlugin({
     ctx.tap(
       'modelRequest',
       (request, run) => {
-        const { modeConfig } = run.settings;
+        const { modeConfig, answerPrompt } = run.settings;
         // Once the context is off for the whole runtime, no mode can turn it back on.
         const context = baseContext && describeContext(merge(baseContext, modeConfig?.baseContext), run);
-        const parts = [systemPrompt, context, modeConfig?.systemPrompt, request.system];
+        const parts = [systemPrompt, context, modeConfig?.systemPrompt, request.system, answerPrompt];
         return { ...request, system: parts.filter(Boolean).join('\n\n') };
       },
       { stage: STAGE.first },

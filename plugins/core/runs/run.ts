@@ -21,6 +21,7 @@ import {
   type RunPurpose,
   type RunResult,
   type RunSettings,
+  readTool,
   SDKError,
   type Session,
   sumUsage,
@@ -120,7 +121,7 @@ export class ActiveRun implements Run {
 
   configure(settings: RunSettings): void {
     this.settings = { ...this.settings, ...settings };
-    const { runTools = [] } = this.settings;
+    const runTools = this.settings.runTools?.map(readTool) ?? [];
     const isShadowed = ({ name }: ToolDefinition): boolean => runTools.some((own) => own.name === name);
     this.tools =
       runTools.length === 0 ? this.#permitted : [...this.#permitted.filter((tool) => !isShadowed(tool)), ...runTools];
@@ -134,7 +135,7 @@ export class ActiveRun implements Run {
 
   async #takeTools(): Promise<void> {
     this.#lease.refresh();
-    const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.() ?? []);
+    const more = lineageOf(this).flatMap(({ settings }) => settings.moreTools?.().map(readTool) ?? []);
     const loaded = this.items('tools');
     const all = more.length === 0 ? loaded : new Map([...loaded, ...more.map((tool) => [tool.name, tool] as const)]);
     this.#permitted = await this.#permit([...all.values()]);

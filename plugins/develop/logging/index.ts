@@ -3,7 +3,8 @@ import { createWriteStream } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { finished } from 'node:stream/promises';
-import { definePlugin, type LogLevel, options, type RunEvent } from 'toolpack-runtime/plugin';
+import { definePlugin, type LogLevel, type ModelRequest, options, type Run } from 'toolpack-runtime/plugin';
+import { fieldsOf, levelOf, promptOf } from './fields.js';
 import { LEVELS, loggingSettings } from './settings.js';
 
 export default definePlugin({
@@ -33,22 +34,13 @@ export default definePlugin({
     ctx.tap('log', ({ level, ...record }) => write(level, record));
     ctx.tap('pluginChanged', (change) => change.type !== 'failed' && write('info', change));
     ctx.tap('event', (event) => write(levelOf(event), fieldsOf(event, wants('debug'))));
+    if (!wants('debug')) return;
+
+    const previous = new WeakMap<Run, ModelRequest>();
+    const logPrompt = (request: ModelRequest, run: Run): void => {
+      write('debug', { ...promptOf(request, previous.get(run)), runId: run.id });
+      previous.set(run, request);
+    };
+    ctx.tap('modelRequest', logPrompt, { stage: Number.MAX_SAFE_INTEGER });
   },
 });
-
-function levelOf(event: RunEvent): LogLevel {
-  if (event.type === 'run_end') return event.status === 'failed' ? 'error' : 'info';
-  if (event.type === 'tool_end') return event.result.isError ? 'warn' : 'info';
-  if (event.type === 'model_error') return 'warn';
-  if (event.type === 'model_end') return 'info';
-  return event.type.endsWith('_delta') ? 'trace' : 'debug';
-}
-
-/** What was said, and what tools took and gave, is logged only from `debug` on. */
-function fieldsOf(event: RunEvent, withContent: boolean): object {
-  if (event.type === 'tool_end') {
-    const { id, name, failure, duration, content } = event.result;
-    return { ...event, result: { id, name, failure, duration, ...(withContent && { content }) } };
-  }
-  return withContent ? event : { ...event, entry: undefined, outcome: undefined };
-}

@@ -1,4 +1,4 @@
-import { definePlugin, type Secrets, STAGE } from 'toolpack-runtime/plugin';
+import { definePlugin, type Secrets, STAGE, withError } from 'toolpack-runtime/plugin';
 
 /** Every variable that the runtime reads a key from, whether or not the plugin that reads it is loaded. */
 const KEY_VARIABLE =
@@ -34,6 +34,8 @@ export default definePlugin({
     for (const [name, value] of Object.entries(ctx.use('host').env)) if (KEY_VARIABLE.test(name)) secrets.add(value);
 
     ctx.provide('secrets', secrets);
-    ctx.tap('toolResult', (result) => ({ ...result, content: secrets.redact(result.content) }), { stage: STAGE.first });
+    ctx.tap('toolResult', (result) => withError({ ...result, content: secrets.redact(result.content) }, result.error), {
+      stage: STAGE.first,
+    });
   },
 });

@@ -1,7 +1,7 @@
 import { fault, messageOf, type ToolDefinition, type ToolOutput } from 'toolpack-runtime/plugin';
 import { McpBridge } from '../../../plugins/mcp/shared/bridge.js';
+import type { LemmyTool } from '../../engine/lemmy-tool.js';
 import { standalone } from '../../engine/standalone.js';
-import type { LemmyTool } from '../../engine/zod-tool.js';
 import { lemmyViews } from '../native-tool.js';
 
 export interface MCPServerConfig {
