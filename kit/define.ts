@@ -1,7 +1,8 @@
+import type { AnyContext } from '../schemas/context.js';
 import type { AnySchema, Infer, JsonSchema, Parsed } from '../schemas/json-schema.js';
 import type { Manifest } from '../schemas/manifest.js';
 import type { Plugin, PluginContext } from '../schemas/plugin.js';
-import type { AnyContext, ToolDefinition } from '../schemas/run.js';
+import type { ToolDefinition } from '../schemas/run.js';
 import { readTool } from './read-schema.js';
 import { isLibrarySchema } from './schema-libraries.js';
 

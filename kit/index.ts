@@ -3,6 +3,7 @@
 // The files with an interface that plugins augment are exported with `*`, here and in every other entry point.
 // TypeScript merges augmentations only along such exports: along a named one, each entry point gets its own.
 export type { CompletionResponse, Usage } from '../schemas/completion.js';
+export type * from '../schemas/context.js';
 export type * from '../schemas/entries.js';
 export * from '../schemas/errors.js';
 export type * from '../schemas/events.js';

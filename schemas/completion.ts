@@ -1,8 +1,9 @@
 // The shapes of the Toolpack API. Inside the runtime, a conversation is a list of entries.
+
+import type { RunContext } from './context.js';
 import type { AssistantEntry, Source } from './entries.js';
 import type { AnySchema, JsonSchema } from './json-schema.js';
 import type { FinishReason, ProviderModelInfo, ResponseFormat, ToolChoice } from './model.js';
-import type { RunContext } from './run.js';
 import type { ApprovalAnswer, PendingApproval } from './tools.js';
 
 type Detail = 'auto' | 'low' | 'high';

@@ -1,4 +1,5 @@
 // A run has tools and a tool is given its run, so these types stand together.
+import type { AnyContext, RunContext } from './context.js';
 import type { Entry, ToolCall, UserEntry } from './entries.js';
 import type { EventBody, RunEvent, RunPurpose } from './events.js';
 import type { GenerationOptions, ToolChoice, ToolSpec } from './model.js';
@@ -7,19 +8,6 @@ import type { RunOutcome, RunResult } from './outcome.js';
 import type { Awaitable, Scope } from './plugin.js';
 import type { ApprovalAnswer, Effect, ToolAnswer } from './tools.js';
 import type { TokenUsage } from './usage.js';
-
-/**
- * The application's own data for one request, such as who is asking. Augment it to give every tool its type.
- * @example
- * declare module 'toolpack-runtime' {
- *   interface RunContext { userId: string }
- * }
- */
-// biome-ignore lint/suspicious/noEmptyInterface: filled by augmentation
-export interface RunContext {}
-
-/** A context as it is read: a field that `RunContext` does not declare is `unknown`. */
-export type AnyContext = RunContext & Readonly<Record<string, unknown>>;
 
 /** What outlives a run and a reload: the workspace, and whatever tools keep between calls. */
 export interface Session {
@@ -166,7 +154,7 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
   /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */
   parse?(args: Record<string, unknown>): Args | Promise<Args>;
   /** Has a person asked about the call, even where the policy allows it. It never lifts a question or a denial. */
-  readonly needsApproval?: boolean | ApprovalCheck<Args>['decide'];
+  readonly needsApproval?: boolean | ApprovalCheck<Args, Context>['decide'];
   /** Corrects arguments that fit `parameters` but miss what is plainly meant. Guards and people see what it returns. */
   repair?(args: Args, run: Run): Awaitable<Args>;
   /**
@@ -177,8 +165,8 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
 }
 
 /** A method, so that a tool with typed arguments still counts as a `ToolDefinition`. */
-interface ApprovalCheck<Args> {
-  decide(args: Args, run: Run): Awaitable<boolean>;
+interface ApprovalCheck<Args, Context> {
+  decide(args: Args, run: Run & { readonly context: Context }): Awaitable<boolean>;
 }
 
 export interface ToolContext<Context = AnyContext> {

@@ -77,7 +77,10 @@ export class Completion {
   }
 
   #ending(result: RunResult): ReturnType<typeof endingOf> {
-    return { ...endingOf(result, this.#rootId, this.#plan), ...(this.#sources.size > 0 && { sources: [...this.#sources.values()] }) };
+    return {
+      ...endingOf(result, this.#rootId, this.#plan),
+      ...(this.#sources.size > 0 && { sources: [...this.#sources.values()] }),
+    };
   }
 
   #record(runId: string, calls: ToolCallResult[]): CompletionChunk | undefined {
