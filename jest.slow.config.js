@@ -7,7 +7,7 @@ export const SLOW = [
   'cluster/',
   'console/browser',
   'docs',
-  'mcp/client',
+  'mcp/(askers|client|conformance|revisions|sign-in)',
   'runtime/declarations',
   'tools/(coding-typescript|db|web-screenshot)',
 ].map((suite) => `/test/${suite}[^/]*\\.test\\.ts$`);

@@ -1,5 +1,6 @@
 import { type ApprovalRequest, cutText } from 'toolpack-runtime/plugin';
 import type { Approver } from '../sdk/index.js';
+import { askServerQuestion } from './server-question.js';
 import type { Terminal } from './terminal.js';
 
 const LONGEST_VALUE = 1500;
@@ -9,6 +10,7 @@ export const NO_TERMINAL = 'It needs approval, and there is no terminal to ask i
 export function terminalApprover(terminal: Terminal): Approver {
   const always = new Set<string>();
   return (request) => {
+    if (request.kind === 'elicitation') return askServerQuestion(request, terminal);
     const subject = request.kind === 'tool' ? request.name : request.kind;
     if (!terminal.canAsk) return { approved: false, reason: NO_TERMINAL };
     return terminal.exclusively(async (ask) => {

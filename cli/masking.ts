@@ -5,9 +5,11 @@ const SECRET_NAME = /key|token|passw|pwd|secret|auth|credential|cookie/i;
 /** What is inside these is masked whatever its name. */
 const SECRET_SECTION = /^(env|headers|auth)$|(key|token|secret|credential|cookie)s$/i;
 /** These say what will run and what it may reach. They show even in `env`, or in a server that is called "auth". */
-const TELLING = /^(command|args|cwd|use|url|baseUrl|containers|PATH|BASH_ENV|(DY)?LD_\w+|\w+(PATH|_OPTIONS|_OPTS))$/;
+const TELLING =
+  /^(command|args|cwd|use|url|(base|http|server)Url|containers|PATH|BASH_ENV|(DY)?LD_\w+|\w+(PATH|_OPTIONS|_OPTS))$/;
 /** A number is a secret only as a password that lacks its quotes, and never as in `maxTokens`. */
 const QUANTITY = /([tT]okens|Ms)$/;
+const REFERENCE = /(\$\{(?:env:|input:)?[\w.-]+\}|\{env:\w+\}|(?<=^|\s)\$[A-Z_][A-Z\d_]*(?=$|[\s/:]))/;
 
 /** The setting at `path` as it may be shown: without keys, tokens and passwords. */
 export function masked(value: unknown, path: readonly string[]): unknown {
@@ -28,7 +30,7 @@ export function masked(value: unknown, path: readonly string[]): unknown {
 /** A reference such as `${API_KEY}` stays. It is no secret, and it tells where one would be sent. */
 function hidden(text: string): string {
   return text
-    .split(/(\$\{\w+\})/)
+    .split(REFERENCE)
     .map((part, at) => (at % 2 === 1 ? part : part && MASK))
     .join('');
 }

@@ -63,6 +63,10 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (flags) => finish(await (await import('./commands/mcp.js')).mcp(flags, terminal)));
 
+  loading('login <server>', 'Sign in to an MCP server, given by its name in the config or by its URL').action(
+    async (name, flags) => finish(await (await import('./commands/login.js')).login(name, flags, terminal)),
+  );
+
   loading('serve', 'Serve persistent agents over WebSocket')
     .option('--port <n>', 'the port to listen on (default 5200)', wholeNumber)
     .option('--host <address>', 'the address to listen on (default 127.0.0.1)')

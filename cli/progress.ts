@@ -1,6 +1,8 @@
 import { callsOf, type RunEvent, type RunResult, type TokenUsage, textOf } from 'toolpack-runtime/plugin';
 import { harmless, oneLine, type Terminal } from './terminal.js';
 
+const PROGRESS_EVERY_MS = 1000;
+
 /**
  * Shows a run to a person. On a terminal all text streams as it comes. In a pipe only the final answer
  * goes to stdout, and whether a reply is final is known only at its end.
@@ -9,6 +11,7 @@ export class Progress {
   readonly #live = Boolean(process.stdout.isTTY);
   #rootId?: string;
   #midLine = false;
+  #lastProgress = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly terminal: Terminal) {}
 
@@ -42,6 +45,10 @@ export class Progress {
       terminal.say(`Step ${event.step.number} failed: ${oneLine(event.error, 300)}`, 'red');
     } else if (event.type === 'tool_start') {
       terminal.say(`→ ${event.call.name} ${oneLine(JSON.stringify(event.call.arguments), 100)}`, 'cyan');
+    } else if (event.type === 'tool_progress' && performance.now() - this.#lastProgress >= PROGRESS_EVERY_MS) {
+      this.#lastProgress = performance.now();
+      const { progress, total, message = '' } = event;
+      terminal.say(`  ${oneLine(`${progress}${total ? ` of ${total}` : ''} ${message}`, 100)}`, 'dim');
     } else if (event.type === 'tool_end') {
       const { name, isError, content, duration } = event.result;
       if (isError) terminal.say(`✗ ${name}: ${oneLine(content, 300)}`, 'red');

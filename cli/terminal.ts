@@ -23,8 +23,14 @@ export type Style = Parameters<typeof styleText>[0];
 /** Something that draws the screen itself, and so must show what others have to say. It gets their text as it is. */
 export interface ScreenOwner {
   say(text: string, style?: Style): void;
-  ask(question: string): Promise<string>;
+  ask(question: string, signal: AbortSignal): Promise<string>;
 }
+
+/** Resolves to the answer, in lower case unless `keepCase`, and to '' on Ctrl+D. `signal` withdraws the question. */
+type Ask = (
+  question: string,
+  options?: { readonly keepCase?: boolean; readonly signal?: AbortSignal },
+) => Promise<string>;
 
 /** Progress and questions. They go to stderr, so that stdout holds the result alone. */
 export class Terminal {
@@ -59,14 +65,18 @@ export class Terminal {
     else process.stderr.write(line);
   }
 
-  /** Gives `converse` the terminal to itself. Its `ask` resolves to the answer in lower case, and to '' on Ctrl+D. */
-  exclusively<Value>(converse: (ask: (question: string) => Promise<string>) => Promise<Value>): Promise<Value> {
-    return this.#oneAtATime(() => converse((question) => this.#ask(question)));
+  /** Gives `converse` the terminal to itself. */
+  exclusively<Value>(converse: (ask: Ask) => Promise<Value>): Promise<Value> {
+    const ask: Ask = async (question, { keepCase, signal } = {}) => {
+      const answer = (await this.#ask(question, signal ? AbortSignal.any([this.signal, signal]) : this.signal)).trim();
+      return keepCase ? answer : answer.toLowerCase();
+    };
+    return this.#oneAtATime(() => converse(ask));
   }
 
-  async #ask(question: string): Promise<string> {
-    this.signal.throwIfAborted();
-    if (this.#owner) return (await this.#owner.ask(question)).trim().toLowerCase();
+  async #ask(question: string, signal: AbortSignal): Promise<string> {
+    signal.throwIfAborted();
+    if (this.#owner) return this.#owner.ask(question, signal);
     const lines = harmless(question).split('\n');
     const prompt = lines.pop() ?? '';
     process.stderr.write(lines.map((line) => `${line}\n`).join(''));
@@ -74,7 +84,7 @@ export class Terminal {
     this.#held = [];
     try {
       const closed = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
-      return (await Promise.race([closed, reader.question(prompt, { signal: this.signal })])).trim().toLowerCase();
+      return await Promise.race([closed, reader.question(prompt, { signal })]);
     } finally {
       reader.close();
       process.stderr.write(this.#held.join(''));

@@ -1,4 +1,5 @@
 import {
+  either,
   flag,
   type InferInput,
   integer,
@@ -8,24 +9,55 @@ import {
   options,
   record,
   text,
+  typed,
 } from './json-schema.js';
 
 const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
 
+/** Open to further fields, as a server's entry is. */
+const oauthSchema = {
+  ...options({
+    clientId: text('The client that you have registered, for a server that registers none by itself'),
+    clientSecret: text(''),
+    clientMetadataUrl: text("The https address of your client's metadata document, which then serves as its id"),
+    scopes: either(list('The permissions to ask for. The default is what the server names', text('')), text('')),
+    callbackPort: integer('Makes the redirect go to http://localhost:PORT/callback', { minimum: 1, maximum: 65535 }),
+    redirectUri: text('The whole loopback address that the redirect goes to'),
+  }),
+  additionalProperties: true,
+};
+
 const serverSettings = {
-  command: text('The program of a local server. It runs without a shell'),
-  args: list('', text('')),
-  env: record('Added to the few variables that a server inherits', text('', { type: ['string', 'number', 'boolean'] })),
+  // Some hosts write the command with its arguments as one list, and numbers among the arguments.
+  command: text('The program of a local server. It runs without a shell', { type: ['string', 'array'] }),
+  args: list('', text('', { type: ['string', 'number'] })),
+  env: record(
+    'Added to the few variables that a server inherits',
+    text('', { type: ['string', 'number', 'boolean', 'null'] }),
+  ),
+  envFile: text('A .env file with more variables'),
   cwd: text('The folder that the server starts in'),
-  url: text('The address of a Streamable HTTP server'),
+  url: text('The address of a remote server'),
   headers: record('Sent with every request to url', text('')),
+  oauth: either(oauthSchema, flag('false sends no token that "toolpack login" has stored')),
+  authProvider: typed<object>("The program's own sign-in: an OAuthClientProvider of the MCP SDK"),
   type: text('"sse" for a server on the older HTTP transport. Otherwise command or url decides'),
   disabled: flag('Leave this server out'),
   autoConnect: flag('false starts the server only when the model asks for its tools'),
+  includeTools: list("Only these of the server's tools, by the server's own names", text('')),
+  excludeTools: list("Not these of the server's tools", text('')),
+  sendRoot: flag('Tell it the workspace as its root. The default is true, unless args name another folder'),
   displayName: text(''),
   toolPrefix: text("Goes before each tool's name. The default is mcp.SERVER."),
-  requestTimeoutMs: integer('The time limit of a call. The default is 60 seconds', duration),
-  timeout: integer('The same, as other hosts write it: in seconds below 1000, and otherwise in milliseconds', duration),
+  requestTimeoutMs: integer(
+    'How long a call may go without an answer or progress. The default is 60 seconds',
+    duration,
+  ),
+  timeout: integer('The same, as other hosts write it: in seconds below 1000, and otherwise in milliseconds', {
+    ...duration,
+    minimum: 0,
+  }),
+  totalTimeoutMs: integer('The time limit of a call that keeps reporting progress. The default is an hour', duration),
   startTimeoutMs: integer(
     'The time limit of starting. The default is that of a call, and 10 seconds at least',
     duration,

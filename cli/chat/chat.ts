@@ -42,13 +42,13 @@ export class Chat {
     answerApprovals(this.agentx, view, terminal, (id) => engine.kernel.use('agents').workspaceOf(id));
     this.#giveBack = terminal.lendTo({
       say: (text, style) => view.report(layout.paragraph(oneLine(text, 1000), style), 'notices'),
-      ask(question) {
+      ask(question, signal) {
         const lines = question.split('\n');
         const last = lines.pop() ?? '';
         view.report(
           lines.flatMap((line) => layout.paragraph(line.trim(), undefined, line.startsWith(' ') ? '  ' : '')),
         );
-        return view.ask(layout.paragraph(last, ['bold', 'yellow']), terminal.signal);
+        return view.ask(layout.paragraph(last, ['bold', 'yellow']), signal);
       },
     });
   }

@@ -1,5 +1,7 @@
 import { definePlugin, type Plugin, STAGE } from 'toolpack-runtime/plugin';
 import type { Layer } from '../../sdk/engine/layers.js';
+import { askServerQuestion } from '../server-question.js';
+import type { Terminal } from '../terminal.js';
 
 /** What the flags, `/mode` and `/model` have chosen. What is left out follows the config. */
 export interface Choices {
@@ -16,7 +18,7 @@ export interface Sources {
   hasFailed: boolean;
 }
 
-export function chatPlugin(choices: Choices, sources: Sources): Plugin {
+export function chatPlugin(choices: Choices, sources: Sources, terminal: Terminal): Plugin {
   return definePlugin({
     manifest: {
       name: 'chat',
@@ -28,6 +30,14 @@ export function chatPlugin(choices: Choices, sources: Sources): Plugin {
       ctx.tap('runPrepare', (settings, run) => (run.parent ? undefined : { ...settings, ...choices }), {
         stage: STAGE.first,
       });
+      // An agent's own questions carry no forms, so these go straight to the person.
+      ctx.tap(
+        'approvalAsk',
+        (request) => (request.kind === 'elicitation' ? askServerQuestion(request, terminal) : undefined),
+        {
+          stage: STAGE.last,
+        },
+      );
       ctx.tap('pluginChanged', (change) => {
         // A failure that has a name is that of one plugin's reload.
         if (change.type === 'failed' && !change.name) sources.hasFailed = true;

@@ -25,7 +25,7 @@ export function chat(flags: ChatFlags, terminal: Terminal): Promise<number> {
   const dataPath = join(home, 'conversations.db');
   const sources: Sources = { layers: [], hasFailed: false };
   const onLayers = (layers: Sources['layers']): void => void Object.assign(sources, { layers, hasFailed: false });
-  const own = [chatPlugin(choices, sources)];
+  const own = [chatPlugin(choices, sources, terminal)];
   const config = { defaults: [AGENT_DEFAULTS, CODING_DEFAULTS], dataPath, provider, model, watch: true, own, onLayers };
 
   return withEngine(flags, terminal, config, async (engine) => {

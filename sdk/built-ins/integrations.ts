@@ -1,4 +1,4 @@
-import { isRecord } from 'toolpack-runtime/plugin';
+import { isRecord, type McpServerConfig, oncePer } from 'toolpack-runtime/plugin';
 import { networkSettings } from '../../plugins/safety/network/settings.js';
 import { searchSettings } from '../../plugins/tools/web/settings.js';
 import type { ToolpackConfig } from '../engine/config.js';
@@ -26,7 +26,7 @@ export const integrations: Family = {
   ],
 
   compile(config): SectionEntry[] {
-    const { security, database, http, web, netlify, mcpServers, mcp } = config;
+    const { security, database, http, web, netlify } = config;
     const { allowNetwork, allowFileWrite } = security ?? {};
     return [
       { section: 'security', use: 'network', config: pick(security, networkSettings) },
@@ -34,10 +34,21 @@ export const integrations: Family = {
       { section: 'http', use: 'http-tools', config: http },
       { section: 'web', use: 'web-tools', config: { ...webSearch(config), ...web } },
       { section: 'netlify', use: 'cloud-tools', config: { ...netlify, isAskedFor: namesCloud(config) || undefined } },
-      { section: 'mcpServers', use: 'mcp', config: { ...mcp, mcpServers } },
+      { section: 'mcpServers', use: 'mcp', config: mcpConfig(config) },
     ];
   },
 };
+
+/** The same function each time, so that a reload sees no change. */
+const behindFunction = oncePer((provider: object) => () => provider);
+
+/** Config is copied, and an `authProvider` may be a plain object that keeps its tokens in itself. */
+function mcpConfig({ mcp, mcpServers }: ToolpackConfig): object {
+  const guarded = (server: Omit<McpServerConfig, 'name'>): object =>
+    isRecord(server.authProvider) ? { ...server, authProvider: behindFunction(server.authProvider) } : server;
+  const named = Object.entries(mcpServers ?? {}).map(([name, server]) => [name, guarded(server)]);
+  return { ...mcp, servers: mcp?.servers?.map(guarded), mcpServers: mcpServers && Object.fromEntries(named) };
+}
 
 /** Where the Toolpack API keeps the search keys. */
 function webSearch({ tools }: ToolpackConfig): object {

@@ -37,7 +37,7 @@ export async function createMcpToolProject(config: McpToolsConfig): Promise<McpT
   if (problems) throw fault('CONFIG_INVALID', `createMcpToolProject: ${problems}`);
 
   const { McpBridge } = await import('../../plugins/mcp/shared/bridge.js');
-  const bridge = new McpBridge(config.servers, { ...config, ...standalone() });
+  const bridge = new McpBridge(config.servers, { ...config, ...standalone(), usesStoredTokens: true });
   await bridge.start();
   const derivedKey = ['mcp', ...config.servers.map(({ name }) => name), 'tools'].join('-').toLowerCase();
   return asProject(bridge, config.key ?? derivedKey.replace(/[^a-z0-9]+/g, '-'));
@@ -57,7 +57,7 @@ function asProject(bridge: McpBridge, key: string): McpToolProject & { setup(ctx
     apiVersion: 1,
     description,
     kind: 'tools',
-    requires: { secrets: '*' },
+    requires: { runs: '*', secrets: '*' },
   };
   // A plugin's manifest may list no other fields, so those of a project's manifest are not enumerable.
   Object.defineProperties(manifest, {

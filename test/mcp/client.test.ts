@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { join } from 'node:path';
 import { describe, expect, it, jest } from '@jest/globals';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createMcpToolProject, disconnectMcpToolProject } from 'toolpack-runtime';
@@ -11,11 +9,9 @@ import { failing, succeeding } from '../network/services.js';
 import { launch, ROOT } from '../support/command.js';
 import { afterTest, calling, eventually, failureOf, folder, start, startScripted } from '../support/runtime.js';
 import { fixtureServer } from './fixture-server.js';
-import { fixture, isRunning, official, script } from './servers.js';
+import { fixture, isRunning, official, toolsOf } from './servers.js';
 
-const toolsOf = (sdk) => sdk.plugins.list().flatMap(({ items }) => items.tools ?? []);
 const facts = async (sdk) => JSON.parse(await succeeding(sdk, 'mcp.f.facts', {}));
-const run = promisify(execFile);
 
 async function project(config) {
   const created = await createMcpToolProject(config);
@@ -51,14 +47,6 @@ describe('the MCP bridge, with the official servers', () => {
     await succeeding(await start({ customTools: [files] }), 'mcp.files.write_file', { path, content: 'second' });
     expect(await readFile(path, 'utf8')).toBe('second');
     expect(await failing(sdk, 'mcp.files.read_text_file', { path: join(dir, 'none') })).toContain('ENOENT');
-  });
-
-  it.each(['initialize', 'tools_call'])('passes the conformance scenario %s', async (scenario) => {
-    const { command, args } = script('test/mcp/conformance-client.ts');
-    const suite = resolve('node_modules/@modelcontextprotocol/conformance/dist/index.js');
-    const flags = ['client', '--scenario', scenario, '--command', [command, ...args].join(' ')];
-    const { stdout, stderr } = await run(process.execPath, [suite, ...flags], { cwd: await folder() });
-    expect(stdout + stderr).toMatch(/Passed: (\d+)\/\1, 0 failed[\s\S]*OVERALL: PASSED/);
   });
 });
 

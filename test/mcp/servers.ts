@@ -19,3 +19,29 @@ export function isRunning(pid) {
     return false;
   }
 }
+
+export const asking = script('test/mcp/asking-server.ts', '--serve');
+export const stateless = script('test/mcp/asking-server.ts', '--serve', '--stateless');
+
+export const toolsOf = (sdk) => sdk.plugins.list().flatMap(({ items }) => items.tools ?? []);
+
+/** A plugin that keeps what is logged, in its `lines`. */
+export function logKeeper() {
+  const lines = [];
+  const setup = (ctx) => ctx.tap('log', ({ message }) => void lines.push(message));
+  return { lines, plugin: { manifest: { name: 'log-keeper', version: '1.0.0', apiVersion: 1 }, setup } };
+}
+
+/** Answers a request that `serve` has recorded with a handler of the Fetch API. */
+export async function answerWith(handler, { method, headers, body }, response) {
+  const gone = new AbortController();
+  response.on('close', () => gone.abort());
+  const init = { method, headers, body: body || undefined, signal: gone.signal };
+  const answer = await handler.fetch(new Request(`http://${headers.host}${response.req.url}`, init));
+  response.writeHead(answer.status, Object.fromEntries(answer.headers)).flushHeaders();
+  try {
+    for await (const chunk of answer.body ?? []) response.write(chunk);
+  } finally {
+    response.end();
+  }
+}

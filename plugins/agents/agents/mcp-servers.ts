@@ -9,7 +9,8 @@ type Servers = NonNullable<ImageRecord['mcpServers']>;
 export function mcpServersOf(wanted: Servers = {}, { mcpServers: listed = {}, sealed }: Config): Servers {
   const resolved = Object.entries(wanted).map(([name, given]) => {
     const own = Object.hasOwn(listed, name) ? listed[name] : undefined;
-    if (!sealed && (given.command || given.url)) return [name, given];
+    if (!sealed && ['command', 'url', 'httpUrl', 'serverUrl'].some((key) => Reflect.get(given, key)))
+      return [name, given];
     const fits = Object.entries(given).every(([key, value]) => isDeepStrictEqual(value, Reflect.get(own ?? {}, key)));
     if (own && fits) return [name, own];
     const problem = own

@@ -3,7 +3,12 @@ import type { Readable, Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CallToolRequestSchema,
+  type ElicitRequestFormParams,
+  ErrorCode,
+  ListToolsRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import type {
   ApprovalAnswer,
   ApprovalRequest,
@@ -81,11 +86,13 @@ export class HostSession {
   async ask(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer | undefined> {
     if (!this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
     const details = 'arguments' in request ? `\n${JSON.stringify(request.arguments, null, 2)}` : '';
-    const { action } = await this.#server.elicitInput(
-      { message: request.question + details, requestedSchema: { type: 'object', properties: {} } },
-      { signal, timeout: MAX_TIMER_MS },
+    const form = request.kind === 'elicitation' ? request.form : undefined;
+    const requestedSchema = (form ?? { type: 'object', properties: {} }) as ElicitRequestFormParams['requestedSchema'];
+    const { action, content } = await this.#server.elicitInput(
+      { message: request.question + details, requestedSchema },
+      { signal: request.kind === 'elicitation' ? request.signal : signal, timeout: MAX_TIMER_MS },
     );
-    return { approved: action === 'accept' };
+    return { approved: action === 'accept', content };
   }
 
   /** Requests that were piped in just before the end of input get a moment to be answered. */

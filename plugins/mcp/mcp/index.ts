@@ -11,7 +11,7 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Brings the tools, resources and prompts of MCP servers',
-    requires: { processes: '*', secrets: '*' },
+    requires: { processes: '*', runs: '*', secrets: '*' },
     configSchema: options({ mcpServers: mcpServersSchema, ...mcpProjectSettings }),
   },
   setup(ctx, { mcpServers = {}, servers = [], ...settings }) {
@@ -22,6 +22,8 @@ export default definePlugin({
       ...settings,
       host: ctx.use('host'),
       processes: ctx.use('processes'),
+      workspaceRoot: ctx.use('runs').workspaceRoot,
+      usesStoredTokens: true,
       onProblem,
     });
     bridge.supply(ctx);

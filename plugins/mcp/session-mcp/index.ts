@@ -1,5 +1,13 @@
-import { definePlugin } from 'toolpack-runtime/plugin';
+import { definePlugin, type Session } from 'toolpack-runtime/plugin';
 import { McpBridge } from '../shared/bridge.js';
+import { tapInstructions } from '../shared/instructions.js';
+
+const slotOf = (session: Session): { bridge?: McpBridge } =>
+  session.state<{ bridge?: McpBridge }>(
+    'mcp.servers',
+    () => ({}),
+    ({ bridge }) => bridge?.close(),
+  );
 
 export default definePlugin({
   manifest: {
@@ -13,15 +21,19 @@ export default definePlugin({
     ctx.tap('runPrepare', async (settings, { session }) => {
       const servers = Object.entries(settings.mcpServers ?? {}).map(([name, server]) => ({ ...server, name }));
       if (servers.length === 0) return undefined;
-      const bridge = session.state(
-        'mcp.servers',
-        () =>
-          new McpBridge(servers, { host: ctx.use('host'), processes: ctx.use('processes'), onProblem: ctx.log.error }),
-        (started) => started.close(),
-      );
-      for (const secret of bridge.connections.flatMap(({ secrets }) => secrets)) ctx.use('secrets').add(secret);
+      const slot = slotOf(session);
+      // They get no stored tokens: whoever names a server here need not be the person who signed in.
+      slot.bridge ??= new McpBridge(servers, {
+        host: ctx.use('host'),
+        processes: ctx.use('processes'),
+        workspaceRoot: session.workspaceRoot,
+        onProblem: ctx.log.error,
+      });
+      const { bridge } = slot;
+      bridge.shareSecrets(ctx.use('secrets'));
       await session.state('mcp.started', () => bridge.start());
       return { ...settings, moreTools: () => [...(settings.moreTools?.() ?? []), ...bridge.tools] };
     });
+    tapInstructions(ctx, ({ session }) => slotOf(session).bridge?.instructions ?? []);
   },
 });

@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { expandVariables, type Host, type McpServerConfig, type Processes } from 'toolpack-runtime/plugin';
+import { parseEnv } from 'node:util';
+import type { McpServerConfig, Processes } from 'toolpack-runtime/plugin';
+import { fillPath, fillValue, fillVariables, type Surroundings } from './variables.js';
 
-export interface LaunchContext {
-  readonly host: Host;
+export interface LaunchContext extends Surroundings {
   readonly processes: Processes;
 }
 
@@ -26,18 +28,30 @@ export type Launch = LocalLaunch | RemoteLaunch;
 const SECRET_NAME = /key|token|secret|password|authorization|cookie/i;
 
 export function launchOf(
-  { command, args = [], env, cwd = '.', url, headers, type }: McpServerConfig,
-  host: Host,
+  { command, args = [], env, envFile, cwd = '.', url, headers, type }: McpServerConfig,
+  surroundings: Surroundings,
 ): Launch {
-  const fill = (value: unknown): string => expandVariables(String(value), host.env);
+  const pathOf = (text: string): string => resolve(surroundings.host.cwd, fillPath(text, surroundings));
   const fillAll = (fields: object = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, fill(value)]));
+    Object.fromEntries(
+      Object.entries(fields).flatMap(([name, value]) =>
+        value === null || value === undefined ? [] : [[name, fillValue(String(value), surroundings)]],
+      ),
+    );
 
   if (command && !url) {
-    return { command: fill(command), args: args.map(fill), env: fillAll(env), cwd: resolve(host.cwd, fill(cwd)) };
+    const saved = envFile ? parseEnv(new TextDecoder().decode(readFileSync(pathOf(envFile)))) : {};
+    return {
+      command: fillPath(command, surroundings),
+      args: args.map((arg) => fillVariables(arg, surroundings)),
+      env: { ...(saved as Record<string, string>), ...fillAll(env) },
+      cwd: pathOf(cwd),
+    };
   }
-  if (url && !command) return { url: new URL(fill(url)), headers: fillAll(headers), isSse: type === 'sse' };
-  throw new Error('Give it either a "command" or a "url".');
+  if (!url || command) throw new Error('Give it either a "command" or a "url".');
+  const address = URL.parse(fillVariables(url, surroundings));
+  if (!address || !/^https?:$/.test(address.protocol)) throw new Error('Its "url" must be an http or https address.');
+  return { url: address, headers: fillAll(headers), isSse: type === 'sse' };
 }
 
 /** The keys among a server's variables and headers. */

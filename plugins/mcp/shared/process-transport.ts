@@ -6,12 +6,15 @@ import { DEFAULT_INHERITED_ENV_VARS } from '@modelcontextprotocol/sdk/client/std
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { messageOf } from 'toolpack-runtime/plugin';
+import { type Host, messageOf } from 'toolpack-runtime/plugin';
 import type { LaunchContext, LocalLaunch } from './launch.js';
 
 const GRACE_MS = 1000;
 const STDERR_KEPT = 2000;
 const INHERITED = new Set(DEFAULT_INHERITED_ENV_VARS);
+/** Behind a company's proxy, a server can neither be downloaded nor reach anything without these. */
+const NETWORK =
+  /^((HTTPS?|ALL|NO)_PROXY|NODE_(EXTRA_CA_CERTS|USE_ENV_PROXY|USE_SYSTEM_CA)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|UV_NATIVE_TLS)$/i;
 const isWindows = process.platform === 'win32';
 
 /**
@@ -30,7 +33,7 @@ export class ProcessTransport implements Transport {
 
   constructor(
     private readonly launch: LocalLaunch,
-    private readonly launchContext: LaunchContext,
+    private readonly launchContext: Pick<LaunchContext, 'host' | 'processes'>,
   ) {}
 
   /** True from the moment that the process exits, which may be well before its last output is read. */
@@ -49,8 +52,7 @@ export class ProcessTransport implements Transport {
     await stat(cwd);
     if (this.#closing) throw new Error('It was disconnected.');
     const { host, processes } = this.launchContext;
-    const inherited = Object.entries(host.env).filter(([name]) => INHERITED.has(isWindows ? name.toUpperCase() : name));
-    const env = { ...(Object.fromEntries(inherited) as Record<string, string>), ...this.launch.env };
+    const env = { ...inheritedFrom(host, this.launch), ...this.launch.env };
     const child = await processes.spawn({ command, args, cwd, env, purpose: 'mcp' }, { detached: !isWindows });
     this.#child = child as ChildProcessWithoutNullStreams;
     if (this.#closing) {
@@ -125,6 +127,14 @@ export class ProcessTransport implements Transport {
       // Nothing of the group is left.
     }
   }
+}
+
+function inheritedFrom({ env }: Host, launch: LocalLaunch): Record<string, string> {
+  // Programs differ in which case of a proxy variable they prefer, so one that is configured replaces both.
+  const configured = new Set(Object.keys(launch.env).map((name) => name.toUpperCase()));
+  const isInherited = (name: string): boolean =>
+    NETWORK.test(name) ? !configured.has(name.toUpperCase()) : INHERITED.has(isWindows ? name.toUpperCase() : name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name))) as Record<string, string>;
 }
 
 /** Skips lines that are not MCP, such as a banner. */

@@ -1,8 +1,8 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import type { Effect, ToolContext, ToolDefinition } from 'toolpack-runtime/plugin';
-import { defineTool, object, record, text } from 'toolpack-runtime/plugin';
+import type { Effect, ToolDefinition } from 'toolpack-runtime/plugin';
+import { defineTool, isRecord, object, record, text } from 'toolpack-runtime/plugin';
 import type { McpConnection } from './connection.js';
-import { allPages } from './pages.js';
+import { allItems, itemsOf } from './pages.js';
 import { toOutput } from './results.js';
 
 /** What a server offers at present, as tools. */
@@ -15,10 +15,12 @@ export function toolsOf(connection: McpConnection): ToolDefinition[] {
     ...(offer || autoConnect ? [] : [connectTool(connection, displayName)]),
   ].map((tool) => ({ ...tool, effects: config.url ? (['read', 'network'] as const) : (['read'] as const) }));
   const own = offer?.tools.map((tool) => serverTool(connection, tool)) ?? [];
+  const isWanted = ({ name }: ToolDefinition): boolean =>
+    !offer || ((config.includeTools?.includes(name) ?? true) && !config.excludeTools?.includes(name));
 
   // Where names clash, the server's own tool comes later and wins.
   const byName = new Map([...reading, ...own].map((tool) => [tool.name, tool]));
-  return [...byName.values()].map((tool) => ({
+  return [...byName.values()].filter(isWanted).map((tool) => ({
     displayName: `${displayName}: ${tool.name}`,
     ...tool,
     name: toolPrefix + tool.name,
@@ -28,15 +30,14 @@ export function toolsOf(connection: McpConnection): ToolDefinition[] {
 }
 
 function serverTool(connection: McpConnection, tool: Tool): ToolDefinition {
-  const title = tool.title ?? tool.annotations?.title;
+  const { title } = tool;
   return {
     name: tool.name,
     ...(title && { displayName: title }),
     description: tool.description ?? title ?? tool.name,
     parameters: tool.inputSchema,
     effects: effectsOf(tool, connection.config.url !== undefined),
-    // A program may take a tool from its project and call it without a context.
-    execute: async (args, context?: ToolContext) => toOutput(await connection.callTool(tool, args, context?.signal)),
+    execute: async (args, context) => toOutput(await connection.callTool(tool, args, context)),
   };
 }
 
@@ -67,21 +68,26 @@ function resourceTools(connection: McpConnection): ToolDefinition[] {
       name: 'list_resources',
       description: `List the resources of ${server}, one page at a time, and its URI templates.`,
       parameters: object({}, { cursor: text('The nextCursor of the page before') }),
-      execute: ({ cursor }, { signal }) =>
-        connection.request(async ({ client }, options) => {
-          const { resources, nextCursor } = await client.listResources({ cursor }, options);
+      execute: ({ cursor }, context) =>
+        connection.request(async (link, caller) => {
+          const { resources, nextCursor } = await link.request('resources/list', { cursor }, caller);
           // Templates are optional, and a server without them answers with an error.
-          const pages = cursor ? [] : await allPages((at) => client.listResourceTemplates(at, options)).catch(() => []);
-          return { nextCursor, templates: pages.flatMap((page) => page.resourceTemplates), resources };
-        }, signal),
+          const templates = cursor
+            ? []
+            : await allItems(link, 'resources/templates/list', 'resourceTemplates', caller).catch(() => []);
+          return { nextCursor, templates, resources };
+        }, context),
     }),
     defineTool({
       name: 'read_resource',
       description: `Read a resource of ${server}.`,
       parameters: object({ uri: text("The resource's URI") }),
-      async execute(params, { signal }) {
-        const read = await connection.request(({ client }, options) => client.readResource(params, options), signal);
-        return toOutput({ content: read.contents.map((resource) => ({ type: 'resource', resource })) });
+      async execute(params, context) {
+        const read = await connection.request(
+          (link, caller) => link.request('resources/read', params, caller),
+          context,
+        );
+        return toOutput({ content: itemsOf(read.contents).map((resource) => ({ type: 'resource', resource })) });
       },
     }),
   ];
@@ -94,21 +100,18 @@ function promptTools(connection: McpConnection): ToolDefinition[] {
       name: 'list_prompts',
       description: `List the prompts of ${server}, with their arguments.`,
       parameters: object({}),
-      execute: (_args, { signal }) =>
-        connection.request(async ({ client }, options) => {
-          return (await allPages((at) => client.listPrompts(at, options))).flatMap((page) => page.prompts);
-        }, signal),
+      execute: (_args, context) =>
+        connection.request((link, caller) => allItems(link, 'prompts/list', 'prompts', caller), context),
     }),
     defineTool({
       name: 'get_prompt',
       description: `Get a prompt of ${server}, with its arguments filled in.`,
       parameters: object({ name: text("The prompt's name") }, { arguments: record('By name', text('')) }),
-      async execute(params, { signal }) {
-        const prompt = await connection.request(({ client }, options) => client.getPrompt(params, options), signal);
-        const blocks = prompt.messages.flatMap(({ role, content }) => [
-          { type: 'text', text: `${role}:` } as const,
-          content,
-        ]);
+      async execute(params, context) {
+        const prompt = await connection.request((link, caller) => link.request('prompts/get', params, caller), context);
+        const blocks = itemsOf(prompt.messages).flatMap((message) =>
+          isRecord(message) ? [`${message.role}:`, ...itemsOf(message.content)] : [message],
+        );
         return { ...toOutput({ content: blocks }), value: prompt };
       },
     }),

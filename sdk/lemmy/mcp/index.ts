@@ -29,7 +29,7 @@ export class MCPRegistry {
     if (this.#bridges.has(name)) throw mcpError(`An MCP server called "${name}" is registered already.`);
     try {
       const server = { ...config, name, requestTimeoutMs, toolPrefix: `mcp__${name}__` };
-      const bridge = new McpBridge([server], standalone());
+      const bridge = new McpBridge([server], { ...standalone(), canAsk: false });
       this.#bridges.set(name, bridge);
       await bridge.connections[0]?.start();
     } catch (error) {
