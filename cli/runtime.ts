@@ -12,7 +12,7 @@ export interface CommonFlags extends ConfigFlags {
 }
 
 const DEFAULTS: ToolpackConfig = {
-  plugins: ['instructions'],
+  plugins: ['instructions', 'results'],
   tools: { enabled: true, maxToolRounds: 50 },
   policy: { effects: { write: 'ask', shell: 'ask', undeclared: 'ask' } },
 };

@@ -122,6 +122,8 @@ export interface RunRequest<Output extends AnySchema = AnySchema>
   response_format?: CompletionRequest['response_format'] | OpenAiResponseFormat;
   tools?: ToolCallRequest<AnySchema>[];
   output?: Output;
+  /** Summarises the messages in place of answering them. Text says what the summary must keep. */
+  compact?: boolean | string;
 }
 
 interface Ending {

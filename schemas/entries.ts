@@ -48,6 +48,8 @@ export interface ToolCall {
   readonly arguments: Readonly<Record<string, unknown>>;
   /** Why the model's arguments could not be read. Such a call has empty `arguments` and never runs. */
   readonly malformed?: string;
+  /** The id of the call that made this one, as a script does. Such a call is no part of the conversation. */
+  readonly parentId?: string;
 }
 
 export interface ToolCallPart extends ToolCall {

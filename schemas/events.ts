@@ -1,4 +1,4 @@
-import type { AssistantEntry, ToolCall } from './entries.js';
+import type { AssistantEntry, Entry, ToolCall } from './entries.js';
 import type { FinishReason } from './model.js';
 import type { RunEnd } from './outcome.js';
 import type { ToolResult } from './tools.js';
@@ -24,6 +24,8 @@ export interface RunEvents {
   tool_end: { result: ToolResult };
   /** The call `callId` has handed the conversation to another mode, which holds from the next round on. */
   handoff: { from: string; to: string; callId: string };
+  /** From now on, `standIns` are sent in place of the first `count` of the run's entries. */
+  compacted: { count: number; standIns: readonly Entry[] };
   run_end: Pick<RunEnd, 'status' | 'usage' | 'outcome'> & { error?: { code: string; message: string } };
 }
 

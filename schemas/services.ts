@@ -56,6 +56,11 @@ export interface Output {
   perform(run: Run, schema: CheckedSchema): Promise<RunOutcome>;
 }
 
+export interface Compaction {
+  /** Does a run's work, as its `perform`: summarises all but the newest turn. The outcome's text is the summary. */
+  perform(run: Run, hint?: string): Promise<RunOutcome>;
+}
+
 /** Keeps the runtime's own keys away from models, logs and child processes. */
 export interface Secrets {
   /** Marks a value as secret for as long as the runtime lives. */
@@ -78,6 +83,7 @@ declare module './plugin.js' {
     executor: Executor;
     modes: Modes;
     output: Output;
+    compaction: Compaction;
     secrets: Secrets;
     pdf: PdfReader;
     /** Only in a run. */

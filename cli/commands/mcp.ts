@@ -12,7 +12,8 @@ export async function mcp(
   Object.assign(console, new Console(process.stderr));
 
   const server = { use: 'mcp-server', config: { askHost: !flags.yes } };
-  const config = { plugins: [server], defaultMode: flags.mode, watch: flags.watch };
+  // A host keeps its own conversation, so there would be nothing for `result.read` to read.
+  const config = { plugins: [server, { use: 'results', enabled: false }], defaultMode: flags.mode, watch: flags.watch };
   return withEngine(flags, terminal, config, async ({ kernel }) => {
     onAbort(terminal.signal, () => void kernel.stop());
     await kernel.use('mcpServer').serve(process.stdin, process.stdout);

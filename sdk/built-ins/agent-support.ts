@@ -14,6 +14,7 @@ const always = {
 export const agentSupport: Family = {
   catalogue: {
     ...always,
+    results: () => import('../../plugins/context/results/index.js'),
     'task-tools': () => import('../../plugins/tools/task/index.js'),
     instructions: () => import('../../plugins/context/instructions/index.js'),
     'coding-prompt': () => import('../../plugins/context/coding-prompt/index.js'),

@@ -25,8 +25,9 @@ export function toResponseFormat(given: RunRequest['response_format'] | null): R
   );
 }
 
-/** The work of a run whose request has an `output`. */
-export function toPerform({ output, response_format }: RunRequest): RunOptions['perform'] {
+/** The work of a run whose request has `compact` or an `output`. */
+export function toPerform({ compact, output, response_format }: RunRequest): RunOptions['perform'] {
+  if (compact) return (run) => run.use('compaction').perform(run, compact === true ? undefined : compact);
   if (output === undefined) return undefined;
   if (response_format) throw new InvalidRequestError('A request has "output" or "response_format", not both.');
   const schema = schemaAt('output', output);

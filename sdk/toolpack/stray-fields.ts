@@ -5,7 +5,7 @@ import type { RunRequest } from '../../schemas/completion.js';
 const FIELDS: Record<keyof RunRequest, true> = {
   messages: true, model: true, temperature: true, top_p: true, max_tokens: true, response_format: true, tools: true,
   tool_choice: true, signal: true, maxToolRounds: true, mode: true, budget: true, stream: true, output: true,
-  approvals: true, context: true, session: true,
+  approvals: true, context: true, session: true, compact: true,
 };
 /** A program may pass on what its own users send. */
 const MOST_WARNINGS = 100;

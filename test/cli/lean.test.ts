@@ -16,7 +16,7 @@ const shown = ({ tools }) => tools.map((tool) => tool.function.name);
 it('starts with a handful of tools, a prompt and the files of the project, in under 5,500 bytes', async () => {
   const [first] = (await running(['ok'], { files: { 'src/a.ts': '', 'node_modules/x/y.js': '' } })).bodies;
   expect(shown(first).join(' ')).toBe(
-    'fs_read_file fs_write_file fs_append_file fs_replace_in_file fs_search fs_glob fs_move exec_run_shell tool_search',
+    'fs_read_file fs_write_file fs_append_file fs_replace_in_file fs_search fs_glob fs_move exec_run_shell result_read tool_search',
   );
   expect(first.tools.at(-1).function.description).toMatch(/version-control.*database/);
   expect(first.messages[0].content).toContain('Files in the project: node_modules/, src/a.ts, toolpack.config.json');

@@ -80,6 +80,35 @@ describe('compaction', () => {
     expect(summariesOf(model)).toHaveLength(pieces.length);
   });
 
+  it('goes on from the last piece after a budget has stopped it', async () => {
+    const [steady, stopped] = [windowed(2000), windowed(2000)];
+    await (await start({ plugins: [steady] })).generate({ messages: history(50) });
+    const sdk = await start({ plugins: [stopped], budget: { tokens: 2500 } });
+    const attempt = () => sdk.generate({ messages: history(50) }).catch((error) => error);
+    const endings = [];
+    while (endings.length < 20 && endings.at(-1) !== 'ok')
+      endings.push(await attempt().then((end) => end.code ?? end.content));
+    expect([endings[0], endings.at(-1)]).toEqual(['BUDGET_EXCEEDED', 'ok']);
+    expect(summariesOf(stopped)).toEqual(summariesOf(steady).slice(0, summariesOf(stopped).length));
+  });
+
+  it('can be asked for, with a hint, and holds for later requests', async () => {
+    const { sdk, model } = await startScripted(['The port is 8080.', 'ok']);
+    const { content, messages } = await sdk.generate({ messages: history(5).slice(0, -1), compact: 'the port' });
+    expect([content, messages, model.requests[0].system]).toEqual([
+      'The port is 8080.',
+      [],
+      expect.stringContaining('wants this kept: the port'),
+    ]);
+    await sdk.generate({ messages: history(5) });
+    expect(JSON.stringify(model.requests[1].entries).match(/turn \d+|8080/g)).toEqual([
+      'turn 8',
+      '8080',
+      'turn 9',
+      'turn 10',
+    ]);
+  });
+
   it('shrinks its own pieces when the window is smaller than it was told', async () => {
     expect((await (await start({ plugins: [windowed(1000, 8000)] })).generate({ messages: history(50) })).content).toBe(
       'ok',

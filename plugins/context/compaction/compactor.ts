@@ -1,16 +1,12 @@
-import { createHash } from 'node:crypto';
-import { type Entry, type Run, userEntry } from 'toolpack-runtime/plugin';
-import { sizeOfEntries, sizeOfEntry } from './size.js';
+import { type Entry, type Run, textOf, userEntry } from 'toolpack-runtime/plugin';
+import { sizeOfEntries, sizeOfEntry } from '../shared/size.js';
+import { applyDigest, type Digest, remember } from './digests.js';
 import { cutToSize, summarise } from './summarise.js';
 
-/** A summary that stands for the first `count` entries of a conversation. */
-export interface Digest {
-  readonly count: number;
-  /** The last of those entries, to recognise the conversation by without hashing it. */
-  readonly last: Entry;
-  readonly hash: string;
-  readonly summary: string;
-  readonly standIns: readonly Entry[];
+/** A conversation before any summary is applied to it, and the summary that is. */
+export interface History {
+  given: readonly Entry[];
+  digest?: Digest;
 }
 
 // Shares of the room for history. They leave enough free that compaction is not needed again at once.
@@ -18,53 +14,43 @@ const RECENT = 0.35;
 const SUMMARY = 0.15;
 const REQUEST = 0.15;
 const LONGEST_SUMMARY = 12_000;
-const DIGESTS_KEPT = 32;
+const HEADING = '[The conversation so far was replaced by these notes on it.]\n';
 
-const hashOf = (entries: readonly Entry[]): string =>
-  createHash('sha256').update(JSON.stringify(entries)).digest('hex');
+const isNotes = (entry: Entry): boolean => entry.role === 'user' && textOf(entry).startsWith(HEADING);
 
-export function applyDigest(entries: readonly Entry[], digest?: Digest): readonly Entry[] {
-  return digest ? [...digest.standIns, ...entries.slice(digest.count)] : entries;
+export function notesIn(entries: readonly Entry[]): string {
+  const notes = entries.find(isNotes);
+  return notes ? textOf(notes).slice(HEADING.length) : '';
 }
 
-export const covers = (digest: Digest, entries: readonly Entry[]): boolean =>
-  entries[digest.count - 1] === digest.last ||
-  (digest.count < entries.length && hashOf(entries.slice(0, digest.count)) === digest.hash);
-
-/** A digest with which `entries` take about half of `room`, or nothing if no entry is old enough to go. */
+/**
+ * Moves `history.digest` on until the conversation takes about half of `room`, or, with a `hint`, until only its newest
+ * turn is left. `shown` is the conversation as the model would see it now, and is what gets summarised.
+ */
 export async function compact(
   run: Run,
-  entries: readonly Entry[],
+  history: History,
+  shown: readonly Entry[],
   room: number,
-  current?: Digest,
-): Promise<Digest | undefined> {
-  // Callers send the whole conversation with every request, and must not pay for its summary every time.
-  const known = run.session.state<Digest[]>('compaction', () => []);
-  const base = current ?? known.toSorted((a, b) => b.count - a.count).find((digest) => covers(digest, entries));
-  if (base && sizeOfEntries(applyDigest(entries, base)) <= room) return base;
+  hint?: string,
+): Promise<void> {
+  const { given } = history;
+  const whole = applyDigest(given, history.digest);
+  const end = startOfRecent(whole, hint === undefined ? room * RECENT : 0);
+  const start = whole.findIndex(isNotes) + 1;
+  const request = whole.findLast((entry) => entry.role === 'user' && !isNotes(entry));
+  const stays = (entry: Entry): boolean =>
+    entry.role === 'system' || (entry === request && sizeOfEntry(entry) <= room * REQUEST);
 
-  const count = startOfRecent(entries, room * RECENT);
-  const [from, last] = [base?.count ?? 0, entries[count - 1]];
-  if (count <= from || !last) return base;
-
-  const old = entries.slice(0, count);
-  const summary = await summarise(
-    run,
-    base?.summary ?? '',
-    old.slice(from),
-    room,
-    Math.min(room * SUMMARY, LONGEST_SUMMARY),
-  );
-  const request = entries.findLast(({ role }) => role === 'user');
-  const keepsRequest = request && old.includes(request) && sizeOfEntry(request) <= room * REQUEST;
-  const standIns = [
-    ...old.filter(({ role }) => role === 'system'),
-    ...(keepsRequest ? [request] : []),
-    userEntry(`[The conversation so far was replaced by these notes on it.]\n${summary}`),
-  ];
-  const digest = { count, last, hash: hashOf(old), summary, standIns };
-  known.splice(0, Infinity, digest, ...known.filter((other) => other !== base).slice(0, DIGESTS_KEPT - 1));
-  return digest;
+  const size = Math.min(room * SUMMARY, LONGEST_SUMMARY);
+  for await (const { notes, count } of summarise(run, notesIn(whole), shown.slice(start, end), { room, size, hint })) {
+    const standIns = [...whole.slice(0, start + count).filter(stays), userEntry(HEADING + notes)];
+    const covered = given.length - whole.length + start + count;
+    history.digest = remember(run, given.slice(0, covered), standIns, history.digest);
+    // Taps may have added entries, left some out or changed them.
+    const own = given.length === run.entries.length ? covered : run.entries.indexOf(given[covered] as Entry);
+    if (own > 0) run.emit({ type: 'compacted', count: own, standIns });
+  }
 }
 
 /** Never at a result, so that no call is parted from it. The newest turn stays whatever its size. */

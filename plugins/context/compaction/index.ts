@@ -1,11 +1,14 @@
 import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
-import { ContextOverflowError, definePlugin, oncePer, options, STAGE } from 'toolpack-runtime/plugin';
-import { applyDigest, compact, covers, type Digest, trimResults } from './compactor.js';
+import { ContextOverflowError, definePlugin, oncePer, options } from 'toolpack-runtime/plugin';
+import { sizeOfEntries, sizeOfFrame } from '../shared/size.js';
+import { SHORTENING } from '../shared/stages.js';
+import { compact, type History, notesIn, trimResults } from './compactor.js';
+import { applyDigest, covers, recall } from './digests.js';
 import { compactionSettings } from './settings.js';
-import { sizeOfEntries, sizeOfFrame } from './size.js';
 
-interface State {
-  digest?: Digest;
+interface State extends History {
+  /** Set when compaction was asked for. */
+  hint?: string;
   bytesPerToken: number;
   /** Of the last request, in bytes. */
   sent: number;
@@ -26,7 +29,22 @@ export default definePlugin({
     configSchema: options(compactionSettings),
   },
   setup(ctx, { threshold }) {
-    const stateOf = oncePer((_run: Run): State => ({ bytesPerToken: 3, sent: 0, ceiling: Number.POSITIVE_INFINITY }));
+    const stateOf = oncePer(
+      (_run: Run): State => ({ given: [], bytesPerToken: 3, sent: 0, ceiling: Number.POSITIVE_INFINITY }),
+    );
+
+    ctx.tap(
+      'modelRequest',
+      (request, run) => {
+        if (run.purpose === 'summary') return undefined;
+        const [state, { entries }] = [stateOf(run), request];
+        const isKnown = state.digest ? covers(state.digest, entries) : state.given.length > 0;
+        if (!isKnown) state.digest = recall(run, entries);
+        state.given = entries;
+        return state.digest && { ...request, entries: applyDigest(entries, state.digest) };
+      },
+      { stage: SHORTENING.recall },
+    );
 
     async function fit(request: ModelRequest, run: Run): Promise<ModelRequest | undefined> {
       if (run.purpose === 'summary') return undefined;
@@ -37,22 +55,41 @@ export default definePlugin({
       const tokens = Math.min(window * threshold, Math.max(window - (request.maxTokens ?? 0), window / 2));
       const frame = sizeOfFrame(request);
       const room = Math.min(tokens * state.bytesPerToken, state.ceiling) - frame;
-      if (room === Number.POSITIVE_INFINITY) return undefined;
+      if (room === Number.POSITIVE_INFINITY && state.hint === undefined) return undefined;
 
-      if (state.digest && !covers(state.digest, request.entries)) state.digest = undefined;
-      let entries = applyDigest(request.entries, state.digest);
+      let { entries } = request;
       let size = sizeOfEntries(entries, room >= SMALLEST_ROOM ? room : undefined);
-      if (size > room && room >= SMALLEST_ROOM) {
-        state.digest = await compact(run, request.entries, room, state.digest);
-        entries = trimResults(applyDigest(request.entries, state.digest), room);
+      if ((size > room || state.hint !== undefined) && room >= SMALLEST_ROOM) {
+        const before = state.digest;
+        await compact(run, state, entries, room, state.hint);
+        entries = trimResults(state.digest === before ? entries : applyDigest(state.given, state.digest), room);
         size = sizeOfEntries(entries);
         ctx.log(`Compacted ${request.entries.length} entries into ${entries.length}.`);
       }
       state.sent = frame + size;
       return entries === request.entries ? undefined : { ...request, entries };
     }
-    // After every tap that adds to the request, since it has to know the whole size.
-    ctx.tap('modelRequest', fit, { stage: STAGE.last });
+    ctx.tap('modelRequest', fit, { stage: SHORTENING.summarise });
+
+    ctx.provide('compaction', {
+      async perform(run, hint = '') {
+        const provider = run.use('models').provider(run, run.settings.provider);
+        const model = run.settings.model || (await provider.defaultModel?.(run.signal)) || '';
+        const target = { provider: provider.name, model };
+        run.configure(target);
+        stateOf(run).hint = hint;
+        // A request that is never sent, so that the summary is of what the model would be shown.
+        const entries = await run.call('history', run.entries);
+        const request = await run.call('modelRequest', {
+          ...target,
+          system: '',
+          entries,
+          tools: [],
+          toolChoice: 'none',
+        });
+        return { text: notesIn(request.entries), finishReason: 'stop' };
+      },
+    });
 
     ctx.tap('modelResponse', ({ usage: { inputTokens } }, run) => {
       const state = stateOf(run);

@@ -25,8 +25,8 @@ export function fixedTools({ tools }: ModelRequest, run: Run, { config, searchab
   return tools.flatMap((spec) => {
     const tool = byName.get(spec.name);
     if (!tool) return spec;
-    const isRunsOwn = tool.category === 'meta' && run.settings.runTools?.includes(tool);
-    if (isRunsOwn || alwaysLoadedTools.includes(tool.name) || alwaysLoadedCategories.includes(tool.category ?? ''))
+    const steersRun = tool.category === 'meta' && (tool.core === true || run.settings.runTools?.includes(tool));
+    if (steersRun || alwaysLoadedTools.includes(tool.name) || alwaysLoadedCategories.includes(tool.category ?? ''))
       return spec;
     if (!isCore(config) || !(tool.core ?? areOwnFew)) return [];
     return spec === tool && !found.has(tool.name) ? briefOf(tool) : spec;

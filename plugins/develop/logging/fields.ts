@@ -20,7 +20,7 @@ export function fieldsOf(event: RunEvent, withContent: boolean): object {
       result: { id, name, failure, duration, error: describe(error), ...(withContent && { content }) },
     };
   }
-  if (!withContent) return { ...event, entry: undefined, outcome: undefined };
+  if (!withContent) return { ...event, entry: undefined, standIns: undefined, outcome: undefined };
   if (event.type !== 'run_end' || !event.outcome) return event;
   // What a schema has parsed need not be JSON, and the log has the text that it was made from.
   const pendingApprovals = event.outcome.pendingApprovals?.map(({ id, name }) => ({ id, name }));

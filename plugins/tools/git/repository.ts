@@ -6,7 +6,7 @@ import { type ToolContext, text } from 'toolpack-runtime/plugin';
 import { type Finished, runCommand } from '../shared/command.js';
 import { environmentOf } from '../shared/environment.js';
 import { contains, locateFolder } from '../shared/places.js';
-import { roomIn } from '../shared/results.js';
+import { roomForOutput } from '../shared/results.js';
 import { withoutTerminalCodes } from '../shared/terminal-text.js';
 
 export const repoParameter = text('The folder that paths start from, if not the workspace');
@@ -56,9 +56,9 @@ export class Repository {
   async git(args: readonly string[], options: GitOptions = {}): Promise<string> {
     const { exitCode, stdout, stderr } = await this.#run(args, options);
     const { advice = 'Ask for a smaller part.' } = options;
-    if (exitCode === 0) return stdout.text(roomIn(this.context), advice).replace(/\n$/, '');
+    if (exitCode === 0) return stdout.text(roomForOutput(this.context), advice).replace(/\n$/, '');
     const said = [stderr, stdout]
-      .map((stream) => stream.text(roomIn(this.context) / 2, ''))
+      .map((stream) => stream.text(roomForOutput(this.context) / 2, ''))
       .join('')
       .trim();
     const hint = said.includes('not a git repository')

@@ -13,7 +13,9 @@ export class Captured {
 
   add(text: string): void {
     if (this.#length < this.capacity) this.#head += text.slice(0, this.capacity - this.#length);
-    this.#tail = (this.#tail + text).slice(-this.capacity);
+    this.#tail += text;
+    // Not for every piece, since it copies all that is kept.
+    if (this.#tail.length > 2 * this.capacity) this.#tail = this.#tail.slice(-this.capacity);
     this.#length += text.length;
   }
 

@@ -4,11 +4,11 @@ import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
 import { unattendedEnvironmentOf } from './environment.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
-import { roomIn } from './results.js';
+import { LONGEST_OUTPUT, roomForOutput } from './results.js';
 import { withoutTerminalCodes } from './terminal-text.js';
 
 /** Of each stream, as much is kept as a result holds, within these bounds. */
-export const CAPTURED_CHARS = { least: 30_000, most: 1_000_000 };
+export const CAPTURED_CHARS = { least: 30_000, most: LONGEST_OUTPUT };
 /** How long to wait for output after the exit, when something that the command left running holds its pipes open. */
 const DRAIN_MS = 100;
 
@@ -57,7 +57,10 @@ export class Command {
         { run, detached: !isWindows, windowsVerbatimArguments: verbatim, stdio: [stdin, 'pipe', 'pipe'] },
       );
     child.stdin?.on('error', () => {}).end(input);
-    const capacity = Math.min(Math.max(context.maxChars, CAPTURED_CHARS.least), CAPTURED_CHARS.most);
+    const capacity = Math.min(
+      Math.max(context.maxChars, roomForOutput(context), CAPTURED_CHARS.least),
+      CAPTURED_CHARS.most,
+    );
     const command = new Command(child, child.pid as number, living, capacity);
     // The call may have been given up while a tap held it.
     if (context.signal.aborted) await command.end();
@@ -170,7 +173,7 @@ export function report(
   { stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>,
 ): string {
   const section = (name: string, own: Captured, other: Captured): string[] => {
-    const room = roomIn(context) - Math.min(other.length, roomIn(context) / 2);
+    const room = roomForOutput(context) - Math.min(other.length, roomForOutput(context) / 2);
     return own.length > 0
       ? [`${name}:`, withoutTerminalCodes(own.text(room, OUTPUT_ADVICE)).replace(/\r?\n$/, '')]
       : [];

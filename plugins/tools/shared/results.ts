@@ -5,13 +5,20 @@ export function roomIn({ maxChars }: ToolContext): number {
   return Math.max(Math.ceil(maxChars / 2), maxChars - 1000);
 }
 
+export const LONGEST_OUTPUT = 1_000_000;
+
+/** The same for output that cannot be had a page at a time, and would otherwise be lost. */
+export function roomForOutput(context: ToolContext): number {
+  return Math.max(roomIn(context), context.run.settings.keepsWholeResults ? LONGEST_OUTPUT : 0);
+}
+
 export function output(content: string, value: unknown, more?: Pick<ToolOutput, 'images' | 'isError'>): ToolOutput {
   return { type: 'tool_output', content, value, ...more };
 }
 
 /** As many of `lines` as a result holds. If some are left out, a note ends with `advice`. */
 export function listing(context: ToolContext, lines: readonly string[], advice: string): string {
-  let room = roomIn(context);
+  let room = roomForOutput(context);
   const firstLeftOut = lines.findIndex((line) => {
     room -= line.length + 1;
     return room < 0;

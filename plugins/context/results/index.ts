@@ -1,0 +1,62 @@
+import type { Run } from 'toolpack-runtime/plugin';
+import { definePlugin, integer, list, oncePer, options, text } from 'toolpack-runtime/plugin';
+import { SHORTENING } from '../shared/stages.js';
+import { withOldCleared } from './clearing.js';
+import { cutMiddle, Kept } from './kept.js';
+import { createReadTool } from './read-tool.js';
+
+export default definePlugin({
+  manifest: {
+    name: 'results',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Puts notes in place of long and old tool results, and lets the model read them on',
+    configSchema: options({
+      commandChars: integer('The output of a command is cut at this length', { minimum: 500, default: 8000 }),
+      keptChars: integer('How much of its cut results a session keeps', { minimum: 0, default: 8_000_000 }),
+      neverClear: list('The tools whose results stay, however old', text(''), { default: ['skill.read'] }),
+    }),
+  },
+  setup(ctx, { commandChars, keptChars, neverClear }) {
+    const keptIn = ({ session }: Run): Kept => session.state('results', () => new Kept(keptChars));
+    const read = createReadTool(keptIn);
+    const canRead = ({ tools }: Run): boolean => tools.some(({ name }) => name === read.name);
+    ctx.add('tools', read);
+
+    // Without a conversation, the caller is a program.
+    ctx.tap('runPrepare', (settings, run) => ({ ...settings, keepsWholeResults: run.entries.length > 0 }));
+
+    /** By running call, the length at which its result is cut. */
+    const limitsOf = oncePer((_run: Run) => new Map<string, number>());
+    ctx.tap(
+      'toolExecute',
+      ({ id, parentId, tool, context: { maxChars } }, run) => {
+        if (!run.settings.keepsWholeResults || parentId) return;
+        limitsOf(run).set(id, tool.effects?.includes('shell') ? Math.min(commandChars, maxChars) : maxChars);
+      },
+      { stage: Number.MIN_SAFE_INTEGER },
+    );
+    // After the taps that redact, so that nothing is kept which the model may not see.
+    ctx.tap(
+      'toolResult',
+      (result, run) => {
+        const { id, content } = result;
+        const limit = limitsOf(run).get(id);
+        limitsOf(run).delete(id);
+        if (limit === undefined || typeof content !== 'string' || content.length <= limit) return undefined;
+        const isKept = canRead(run) && content.length <= keptChars;
+        const shown = cutMiddle(content, limit, isKept ? id : undefined);
+        if (isKept) keptIn(run).add(shown, content);
+        return { ...result, content: shown };
+      },
+      { stage: Number.MAX_SAFE_INTEGER },
+    );
+
+    ctx.tap(
+      'modelRequest',
+      (request, run) =>
+        canRead(run) ? { ...request, entries: withOldCleared(request.entries, neverClear) } : undefined,
+      { stage: SHORTENING.clear },
+    );
+  },
+});
