@@ -1,4 +1,11 @@
-import { callsOf, type RunEvent, type RunResult, type TokenUsage, textOf } from 'toolpack-runtime/plugin';
+import {
+  callsOf,
+  type RunEvent,
+  type RunResult,
+  type TokenUsage,
+  type ToolCall,
+  textOf,
+} from 'toolpack-runtime/plugin';
 import { harmless, oneLine, type Terminal } from './terminal.js';
 
 const PROGRESS_EVERY_MS = 1000;
@@ -44,18 +51,23 @@ export class Progress {
     } else if (event.type === 'workflow_step_failed') {
       terminal.say(`Step ${event.step.number} failed: ${oneLine(event.error, 300)}`, 'red');
     } else if (event.type === 'tool_start') {
-      terminal.say(`→ ${event.call.name} ${oneLine(JSON.stringify(event.call.arguments), 100)}`, 'cyan');
+      terminal.say(
+        `${indentOf(event.call)}→ ${event.call.name} ${oneLine(JSON.stringify(event.call.arguments), 100)}`,
+        'cyan',
+      );
     } else if (event.type === 'tool_progress' && performance.now() - this.#lastProgress >= PROGRESS_EVERY_MS) {
       this.#lastProgress = performance.now();
       const { progress, total, message = '' } = event;
       terminal.say(`  ${oneLine(`${progress}${total ? ` of ${total}` : ''} ${message}`, 100)}`, 'dim');
     } else if (event.type === 'tool_end') {
       const { name, isError, content, duration } = event.result;
-      if (isError) terminal.say(`✗ ${name}: ${oneLine(content, 300)}`, 'red');
-      else terminal.say(`✓ ${name} (${Math.round(duration)} ms)`, 'dim');
+      if (isError) terminal.say(`${indentOf(event.result)}✗ ${name}: ${oneLine(content, 300)}`, 'red');
+      else if (!event.result.parentId) terminal.say(`✓ ${name} (${Math.round(duration)} ms)`, 'dim');
     }
   }
 }
+
+const indentOf = ({ parentId }: ToolCall): string => (parentId ? '  ' : '');
 
 export function describeUsage({ inputTokens, outputTokens, cost }: TokenUsage): string {
   return `${inputTokens} tokens in, ${outputTokens} out${cost ? `, $${cost.toFixed(4)}` : ''}`;

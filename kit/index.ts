@@ -55,6 +55,7 @@ export { readTool } from './read-schema.js';
 export { lineageOf, refusalIn, STAGE } from './runs.js';
 export { didYouMean } from './suggest.js';
 export { cutText, portableName } from './text.js';
+export { ToolNames } from './tool-names.js';
 export { sumUsage, toUsage } from './usage.js';
 export { problemsWith } from './validation.js';
 export { copy, isDeeperThan, isRecord, merge, once, oncePer } from './values.js';

@@ -151,6 +151,8 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
    * Tools that leave this out are shown unless they are many.
    */
   readonly core?: boolean | readonly string[];
+  /** Keeps its place among the calls of a round, as a tool that writes does. */
+  readonly inOrder?: boolean;
   /** Overrides `tools.timeoutMs`. 0 means no limit, for a tool that keeps its own. */
   readonly timeoutMs?: number;
   /** Checks the arguments in place of `parameters`, for a tool with a schema library of its own. It refuses by throwing. */

@@ -33,8 +33,8 @@ export interface Models {
 }
 
 export interface Executor {
-  /** Takes a call through every check and runs it. Never rejects: a failure is a result. */
-  execute(run: Run, call: ToolCall): Promise<ToolResult>;
+  /** Takes a call through every check and runs it. Never rejects: a failure is a result. `maxChars` overrides `tools.resultMaxChars`. */
+  execute(run: Run, call: ToolCall, options?: { readonly maxChars?: number }): Promise<ToolResult>;
   /** Takes a call through every check and no further, so that it can be left open. It has no events until `execute`. */
   check(run: Run, call: ToolCall): Promise<CheckedCall>;
 }

@@ -1,7 +1,11 @@
+import type { Transferable } from 'node:worker_threads';
+
 export interface WorkerCall {
   /** Counted from the call, so it includes waiting for a thread and starting one. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
+  /** Parts of the input to move instead of copying, such as a `MessagePort` to talk over. */
+  readonly transfer?: readonly Transferable[];
 }
 
 /** The threads of one module. They start with the first call, and keep the module's state between calls. */
@@ -16,8 +20,8 @@ export interface WorkerModule {
 
 /** Runs work off the main thread, where it can be stopped. Modules may be TypeScript or JavaScript. */
 export interface Workers {
-  /** Whoever opens a module closes it. */
-  open(module: URL): WorkerModule;
+  /** Whoever opens a module closes it. Calls beyond `maxThreads`, which by default suits the cores, wait their turn. */
+  open(module: URL, options?: { readonly maxThreads?: number }): WorkerModule;
   /** The path of a file that Node can run for the module, for work that needs a process of its own. */
   compile(module: URL): Promise<string>;
 }

@@ -8,7 +8,7 @@ import { type ToolDefinition, Toolpack } from 'toolpack-runtime';
 
 const PAGE = new URL('../docs/tools.md', import.meta.url);
 
-const OPT_IN = ['lemmy-tools', 'task-tools', 'plugin-tools', 'instructions', 'results'];
+const OPT_IN = ['lemmy-tools', 'task-tools', 'plugin-tools', 'instructions', 'results', 'code-mode'];
 
 const INTRODUCTION = `# Tool reference
 

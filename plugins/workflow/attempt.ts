@@ -73,7 +73,7 @@ export async function attempt(
       if (event.type === 'text_delta') show(event.text);
       else if (event.type === 'reasoning_delta') run.emit({ type: 'reasoning_delta', text: event.text });
       else if (event.type === 'tool_call_start') lastRound = [];
-      else if (event.type === 'tool_end') {
+      else if (event.type === 'tool_end' && !event.result.parentId) {
         lastRound.push(event.result);
         toolsUsed.add(event.result.name);
       }

@@ -15,6 +15,7 @@ export const agentSupport: Family = {
   catalogue: {
     ...always,
     results: () => import('../../plugins/context/results/index.js'),
+    'code-mode': () => import('../../plugins/context/code-mode/index.js'),
     'task-tools': () => import('../../plugins/tools/task/index.js'),
     instructions: () => import('../../plugins/context/instructions/index.js'),
     'coding-prompt': () => import('../../plugins/context/coding-prompt/index.js'),

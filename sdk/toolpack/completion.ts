@@ -48,6 +48,8 @@ export class Completion {
           callsOf(event.entry).map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
         );
       case 'tool_end': {
+        // A script's results can be many and large, which is why it was written.
+        if (event.result.parentId) return undefined;
         const { id, name, arguments: args, content: result, isError, duration, error } = event.result;
         return this.#record(event.runId, [withError({ id, name, arguments: args, result, isError, duration }, error)]);
       }

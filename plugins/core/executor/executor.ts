@@ -40,8 +40,8 @@ export class ToolExecutor implements Executor {
     return enabledTools.includes(name) || enabledToolCategories.includes(category);
   }
 
-  execute(run: Run, requested: ToolCall): Promise<ToolResult> {
-    return this.#execute(run, admissionOf(run, requested));
+  execute(run: Run, requested: ToolCall, options?: { readonly maxChars?: number }): Promise<ToolResult> {
+    return this.#execute(run, admissionOf(run, requested), options?.maxChars);
   }
 
   async check(run: Run, requested: ToolCall): Promise<CheckedCall> {
@@ -52,7 +52,7 @@ export class ToolExecutor implements Executor {
     return { pending, execute: () => this.#execute(run, admission) };
   }
 
-  async #execute(run: Run, admission: Admission): Promise<ToolResult> {
+  async #execute(run: Run, admission: Admission, maxChars: number = this.config.resultMaxChars): Promise<ToolResult> {
     const started = performance.now();
     const { id } = admission.call;
     run.emit({ type: 'tool_start', call: admission.call });
@@ -61,7 +61,7 @@ export class ToolExecutor implements Executor {
     const attempt = async (): Promise<Outcome> => {
       const admitted = await (admission.verdict ?? this.#admit(run, admission));
       hasBegun = !run.signal.aborted;
-      return outcomeOf(await this.#invoke(run, admitted));
+      return outcomeOf(await this.#invoke(run, admitted, maxChars));
     };
     let { error, ...outcome } = await untilAborted(attempt(), run.signal).catch((error: unknown) =>
       failed(run, error, hasBegun),
@@ -74,7 +74,7 @@ export class ToolExecutor implements Executor {
       ({ error, ...outcome } = failed(run, thrown, hasBegun));
       return { ...call, ...outcome, duration: raw.duration };
     });
-    const result = limitContent({ ...rewritten, id, content: toText(rewritten.content) }, this.config.resultMaxChars);
+    const result = limitContent({ ...rewritten, id, content: toText(rewritten.content) }, maxChars);
     run.emit({ type: 'tool_end', result: withError(result, error) });
     return result;
   }
@@ -109,7 +109,7 @@ export class ToolExecutor implements Executor {
     return new Refusal('denied', `"${name}" is not permitted ${reason}.`);
   }
 
-  async #invoke(run: Run, call: GuardedCall): Promise<ToolAnswer> {
+  async #invoke(run: Run, call: GuardedCall, maxChars: number): Promise<ToolAnswer> {
     const { id, tool } = call;
     run.signal.throwIfAborted();
     const stop = new AbortController();
@@ -126,7 +126,7 @@ export class ToolExecutor implements Executor {
       config: this.config.additionalConfigurations ?? {},
       log: (message) => this.log(`${tool.name}: ${message}`),
       signal: stop.signal,
-      maxChars: this.config.resultMaxChars,
+      maxChars,
       callId: id,
       run,
       session: run.session,
@@ -160,8 +160,8 @@ async function runTool({ tool, arguments: args }: GuardedCall, context: ToolCont
   }
 }
 
-function admissionOf(run: Run, { id, name, arguments: args, malformed }: ToolCall): Admission {
-  return { call: { id, name: resolveName(run, name), arguments: args }, malformed };
+function admissionOf(run: Run, { id, name, arguments: args, malformed, parentId }: ToolCall): Admission {
+  return { call: { id, name: resolveName(run, name), arguments: args, ...(parentId && { parentId }) }, malformed };
 }
 
 /** A provider can only restore the names of tools that it was shown, and a model may call one that it was not. */

@@ -55,7 +55,7 @@ function keepsItsPlace({ tools }: Run, { name }: ToolCall, { undeclaredInOrder }
   // A call to a tool that was not shown still has the name that it had on the wire.
   const tool = tools.find((known) => known.name === name) ?? tools.find((known) => portableName(known.name) === name);
   // A `toolInput` tap may yet turn an unknown name into a write.
-  if (!tool) return true;
+  if (!tool || tool.inOrder) return true;
   return tool.effects?.some((effect) => effect === 'write' || effect === 'shell') ?? undeclaredInOrder;
 }
 

@@ -10,6 +10,9 @@ export default definePlugin({
       if (folder) ctx.defer(() => rm(folder, { recursive: true, force: true }));
       return file;
     };
-    ctx.provide('workers', { compile, open: (module) => openThreads(() => compile(module)) });
+    ctx.provide('workers', {
+      compile,
+      open: (module, options) => openThreads(() => compile(module), options?.maxThreads),
+    });
   },
 });

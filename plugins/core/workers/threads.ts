@@ -12,23 +12,30 @@ interface Pool {
   readonly broken: AbortSignal;
 }
 
-async function createPool(compile: () => Promise<string>): Promise<Pool> {
+async function createPool(compile: () => Promise<string>, maxThreads?: number): Promise<Pool> {
   const [filename, { Piscina }] = await Promise.all([compile(), import('piscina')]);
   // The host's own flags, such as a loader or --input-type, are not meant for these threads.
-  const threads = new Piscina({ filename, minThreads: 0, idleTimeout: IDLE_MS, execArgv: [], atomics: 'disabled' });
+  const threads = new Piscina({
+    filename,
+    minThreads: 0,
+    ...(maxThreads && { maxThreads }),
+    idleTimeout: IDLE_MS,
+    execArgv: [],
+    atomics: 'disabled',
+  });
   const broken = new AbortController();
   setMaxListeners(0, broken.signal);
   threads.on('error', (error) => broken.abort(error));
   return { threads, broken: broken.signal };
 }
 
-export function openThreads(compile: () => Promise<string>): WorkerModule {
+export function openThreads(compile: () => Promise<string>, maxThreads?: number): WorkerModule {
   let pool: Promise<Pool> | undefined;
   let isClosed = false;
 
   /** One that fails is forgotten, so that the next call tries the module as it is then. */
   async function open(): Promise<Pool> {
-    const opened = await createPool(compile).catch((error: unknown) => {
+    const opened = await createPool(compile, maxThreads).catch((error: unknown) => {
       pool = undefined;
       throw error;
     });
@@ -40,7 +47,11 @@ export function openThreads(compile: () => Promise<string>): WorkerModule {
   }
 
   return {
-    async run<Result>(name: string, input?: unknown, { timeoutMs, signal }: WorkerCall = {}): Promise<Result> {
+    async run<Result>(
+      name: string,
+      input?: unknown,
+      { timeoutMs, signal, transfer = [] }: WorkerCall = {},
+    ): Promise<Result> {
       if (isClosed) throw new Error(`"${name}" cannot run, because its module was closed.`);
       const stop = new AbortController();
       const stopListening = onAbort(signal, () => stop.abort(new AbortError(signal?.reason)));
@@ -49,7 +60,7 @@ export function openThreads(compile: () => Promise<string>): WorkerModule {
       pool ??= open();
       try {
         const { threads, broken } = await untilAborted(pool, stop.signal);
-        const running = threads.run(input, { name, signal: stop.signal });
+        const running = threads.run(input, { name, signal: stop.signal, transferList: [...transfer] });
         return await untilAborted(running, broken).catch((error: unknown) => Promise.reject(broken.reason ?? error));
       } catch (error) {
         if (stop.signal.aborted) throw stop.signal.reason;

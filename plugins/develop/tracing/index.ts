@@ -24,9 +24,16 @@ export default definePlugin({
     /** A run's open spans: `run`, `model`, and one for each call by its id. */
     const spansOf = oncePer((_run: Run) => new Map<string, Span>());
 
-    function start(run: Run, key: string, operation: string, subject: string, attributes: Attributes): void {
+    function start(
+      run: Run,
+      key: string,
+      operation: string,
+      subject: string,
+      attributes: Attributes,
+      under = 'run',
+    ): void {
       const owner = key === 'run' ? run.parent : run;
-      const parent = owner && spansOf(owner).get('run');
+      const parent = owner && spansOf(owner).get(under);
       const span = tracer.startSpan(
         subject ? `${operation} ${subject}` : operation,
         {
@@ -59,12 +66,13 @@ export default definePlugin({
         case 'model_error':
           return end(run, 'model', {}, event.code);
         case 'tool_start': {
-          const { id, name } = event.call;
-          return start(run, `call ${id}`, 'execute_tool', name, {
+          const { id, name, parentId } = event.call;
+          const attributes = {
             'gen_ai.tool.name': name,
             'gen_ai.tool.call.id': id,
             'gen_ai.tool.type': 'function',
-          });
+          };
+          return start(run, `call ${id}`, 'execute_tool', name, attributes, parentId && `call ${parentId}`);
         }
         case 'tool_end': {
           const { id, isError, failure } = event.result;

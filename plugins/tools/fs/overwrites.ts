@@ -54,11 +54,12 @@ export function guardOverwrites(ctx: PluginContext): void {
     return undefined;
   });
 
-  ctx.tap('toolResult', async ({ id, name, isError }, run) => {
+  ctx.tap('toolResult', async ({ id, parentId, name, isError }, run) => {
     const files = isError ? [] : ((await pendingIn(run).get(id)?.()) ?? []);
     pendingIn(run).delete(id);
     for (const { real, version } of files) {
-      if (READERS.test(name) && seenIn(run).get(real) !== version) readIn(run).set(real, replyOf(run));
+      // A script has what it read before it writes.
+      if (READERS.test(name) && !parentId && seenIn(run).get(real) !== version) readIn(run).set(real, replyOf(run));
       seenIn(run).set(real, version);
     }
   });

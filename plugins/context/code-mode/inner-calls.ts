@@ -1,0 +1,94 @@
+import type { Run, ToolCall, ToolContext, ToolResult } from 'toolpack-runtime/plugin';
+import { cutText, isRecord, ToolNames } from 'toolpack-runtime/plugin';
+import type { Answer, CallReport } from './protocol.js';
+
+export const NAME = 'code.run';
+const MOST_LISTED = 50;
+
+export const namesIn = ({ tools }: Run): ToolNames => new ToolNames(tools.map(({ name }) => name));
+
+/** What is remembered of a call. Its arguments and its result may be large. */
+interface Made {
+  readonly line: string;
+  readonly isError: boolean;
+  readonly mayHaveEffect: boolean;
+}
+
+/** The calls of one script. Each takes the executor's path, as a call of the model's would. */
+export class InnerCalls {
+  readonly #names: ToolNames;
+  readonly #pending: Promise<unknown>[] = [];
+  readonly #made: Made[] = [];
+
+  constructor(
+    private readonly context: ToolContext,
+    private readonly maxChars: number,
+  ) {
+    this.#names = namesIn(context.run);
+  }
+
+  get toolNames(): string[] {
+    return this.context.run.tools.flatMap(({ name }) => (name === NAME ? [] : this.#names.toWire(name)));
+  }
+
+  get count(): number {
+    return this.#pending.length;
+  }
+
+  /** Resolves to the `Answer`, as JSON. */
+  make({ number, name, args }: CallReport): Promise<string> {
+    const { run, callId: parentId } = this.context;
+    const call = { id: `${parentId}_${this.count + 1}`, parentId, name: this.#names.fromWire(String(name)) };
+    const malformed =
+      (call.name === NAME && 'A script cannot start another.') ||
+      (!isRecord(args) && 'Its one argument must be an object.');
+    const checked: ToolCall = malformed
+      ? { ...call, arguments: {}, malformed }
+      : { ...call, arguments: args as ToolCall['arguments'] };
+    const result = run.use('executor').execute(run, checked, { maxChars: this.maxChars });
+    this.#pending.push(result.then((ended) => this.#note(ended)));
+    return result.then((ended) => this.#answerOf(number, ended));
+  }
+
+  async ended(): Promise<void> {
+    await Promise.all(this.#pending);
+  }
+
+  /** What a model must know before it runs a failed script again. */
+  describe(): string {
+    const lines = this.#made.filter(({ mayHaveEffect }) => mayHaveEffect).map(({ line }) => line);
+    if (lines.length === 0) return 'None of its calls changed anything.';
+    const earlier = lines.length > MOST_LISTED ? [`(${lines.length - MOST_LISTED} earlier ones)`] : [];
+    return ['These calls had already taken effect:', ...earlier, ...lines.slice(-MOST_LISTED)].join('\n');
+  }
+
+  /** A script may have swallowed them, or never have awaited them. */
+  describeFailures(): string {
+    const failed = this.#made.filter(({ isError }) => isError);
+    return failed[0] ? `[${failed.length} of ${this.count} calls failed. The first: ${failed[0].line}]` : '';
+  }
+
+  #note({ name, arguments: args, content, isError, failure }: ToolResult): void {
+    const effects = this.context.run.tools.find((tool) => tool.name === name)?.effects;
+    const wasRefused = failure === 'denied' || failure === 'unknown_tool' || failure === 'invalid_arguments';
+    const outcome = isError ? `, which failed: ${cutText(content, 200)}` : '';
+    this.#made.push({
+      line: `${this.#names.toWire(name)}(${cutText(JSON.stringify(args), 120)})${outcome}`,
+      isError,
+      mayHaveEffect: !wasRefused && !(effects?.length === 1 && effects[0] === 'read'),
+    });
+  }
+
+  #answerOf(number: number, { content, value, isError }: ToolResult): string {
+    const secrets = this.context.run.use('secrets');
+    const plain = (_key: string, item: unknown): unknown =>
+      typeof item === 'bigint' ? String(item) : typeof item === 'string' ? secrets.redact(item) : item;
+    const answer: Answer = { number, content, isError };
+    try {
+      return JSON.stringify({ ...answer, value }, plain);
+    } catch {
+      // A value is for programs, and need not be JSON.
+      return JSON.stringify(answer);
+    }
+  }
+}
