@@ -4,7 +4,14 @@ import { askServerQuestion } from './server-question.js';
 import type { Terminal } from './terminal.js';
 
 const LONGEST_VALUE = 1500;
-export const NO_TERMINAL = 'It needs approval, and there is no terminal to ask in. Pass --yes to approve every call.';
+
+/** Neither --yes nor "always" answers for such a call. */
+export const leavesSandbox = (toolName: unknown): boolean => toolName === 'exec.run_outside_sandbox';
+
+export function noTerminalFor(subject: string): string {
+  const advice = leavesSandbox(subject) ? 'Only a person can let a command out.' : 'Pass --yes to approve every call.';
+  return `It needs approval, and there is no terminal to ask in. ${advice}`;
+}
 
 /** Asks at the terminal. "Always" holds for that tool until the command ends. */
 export function terminalApprover(terminal: Terminal): Approver {
@@ -12,11 +19,12 @@ export function terminalApprover(terminal: Terminal): Approver {
   return (request) => {
     if (request.kind === 'elicitation') return askServerQuestion(request, terminal);
     const subject = request.kind === 'tool' ? request.name : request.kind;
-    if (!terminal.canAsk) return { approved: false, reason: NO_TERMINAL };
+    if (!terminal.canAsk) return { approved: false, reason: noTerminalFor(subject) };
     return terminal.exclusively(async (ask) => {
       if (always.has(subject)) return true;
-      const answer = await ask(`${request.question}\n${details(request)}[y]es, [a]lways, [N]o: `);
-      if (/^a(lways)?$/.test(answer)) always.add(subject);
+      const mayLast = !leavesSandbox(subject);
+      const answer = await ask(`${request.question}\n${details(request)}[y]es, ${mayLast ? '[a]lways, ' : ''}[N]o: `);
+      if (mayLast && /^a(lways)?$/.test(answer)) always.add(subject);
       return /^(y(es)?|a(lways)?)$/.test(answer);
     });
   };

@@ -23,6 +23,7 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
   const loading = (usage: string, description: string): Command =>
     subcommand(usage, description)
       .option('-c, --config <path>', 'the project config file, or its folder')
+      .option('--sandbox', 'have the operating system confine commands, and do not ask about them')
       .option('-p, --plugin <spec>', 'also load this plugin (repeatable)', (spec, all: string[] = []) => [
         ...all,
         spec,

@@ -2,19 +2,20 @@ import { definePlugin, lineageOf, merge, type Plugin, type Run, STAGE } from 'to
 import type { ToolpackConfig } from '../sdk/engine/config.js';
 import { Engine, type EngineSetup } from '../sdk/engine/engine.js';
 import { environmentLayer, type Layer } from '../sdk/engine/layers.js';
-import { terminalApprover } from './approver.js';
+import { leavesSandbox, terminalApprover } from './approver.js';
 import { type ConfigFlags, configFiles } from './config-files.js';
 import type { Terminal } from './terminal.js';
 
 /** The flags that every subcommand takes. */
 export interface CommonFlags extends ConfigFlags {
   readonly plugin?: readonly string[];
+  readonly sandbox?: boolean;
 }
 
 const DEFAULTS: ToolpackConfig = {
   plugins: ['instructions', 'results'],
   tools: { enabled: true, maxToolRounds: 50 },
-  policy: { effects: { write: 'ask', shell: 'ask', undeclared: 'ask' } },
+  policy: { effects: { write: 'ask', shell: 'ask', undeclared: 'ask', sandboxed: 'allow' } },
 };
 
 /** What `run` and `chat` add, where a model works in a person's project. */
@@ -49,6 +50,7 @@ export async function withEngine<Value>(
   );
   const [dir, label] = [process.cwd(), 'the command line'];
   const strongest = { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] };
+  if (flags.sandbox) strongest.security = { ...config.security, sandbox: true };
   const files = configFiles({ label: "the command's defaults", dir, config: weakest }, flags, terminal);
   const engine = await Engine.start(strongest, {
     ...files,
@@ -80,9 +82,15 @@ function terminalPlugin({ yes }: CommonFlags, terminal: Terminal): Plugin {
       const ask = terminalApprover(terminal);
       const isAgents = (run: Run): boolean => lineageOf(run).some(({ settings }) => settings.agent);
       // An agent's questions go on to its clients.
-      ctx.tap('approvalAsk', (request, run) => yes || (isAgents(run) ? undefined : ask(request, run)), {
-        stage: STAGE.last,
-      });
+      ctx.tap(
+        'approvalAsk',
+        (request, run) =>
+          (yes && !leavesSandbox(request.kind === 'tool' && request.name)) ||
+          (isAgents(run) ? undefined : ask(request, run)),
+        {
+          stage: STAGE.last,
+        },
+      );
       ctx.tap('log', ({ level, message }) => {
         if (level === 'error' || level === 'warn') terminal.say(message, level === 'error' ? 'red' : 'yellow');
       });

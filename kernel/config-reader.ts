@@ -24,6 +24,8 @@ export interface ConfigReaderOptions {
   readonly name: string;
   readonly cwd: string;
   readonly hosted?: HostedModules;
+  /** Runs before any config file is read, and refuses by throwing. */
+  readonly beforeReading?: (file: string) => Promise<void>;
   /** Runs before a config file written as code does. It refuses by throwing. */
   readonly beforeEvaluating?: (file: string) => Promise<void>;
 }
@@ -51,6 +53,7 @@ export class ConfigReader {
     const inCwd = relative(this.options.cwd, file);
     const label = inCwd.startsWith('..') ? file : inCwd;
     try {
+      await this.options.beforeReading?.(file);
       const config = (await withImports(resolve(file), (each) => this.#parse(each))) ?? {};
       if (!isRecord(config)) throw new Error('It must hold an object, or export one as its default.');
       return { file, dir: dirname(file), label, config };

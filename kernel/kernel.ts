@@ -41,6 +41,7 @@ export interface KernelOptions extends LoaderOptions, Pick<ConfigReaderOptions, 
 const KERNEL_HOOKS: Record<string, HookDeclaration> = {
   ready: { kind: 'series' },
   shutdown: { kind: 'series' },
+  configRead: { kind: 'series' },
   pluginChanged: { kind: 'notify' },
   log: { kind: 'notify' },
 };
@@ -91,6 +92,7 @@ class PluginKernel implements Kernel {
       ...options,
       cwd,
       lists: options.lists ?? ((reader, report) => fileAndOptions(reader, report, cwd, options.plugins)),
+      beforeReading: (file) => this.call('configRead', file),
       announce: (change) => this.#announce(change),
     });
   }

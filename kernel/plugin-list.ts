@@ -104,6 +104,10 @@ export async function matchGlobs(lists: PluginLists): Promise<string[]> {
   return (await Promise.all(globs.map(expand))).flat() as string[];
 }
 
+export function globFoldersOf(lists: PluginLists): string[] {
+  return lists.flat().flatMap(({ use, dir }) => (isGlob(use) ? resolve(dir, use.replace(/[^/]*[*?[({].*/, '')) : []));
+}
+
 /** Keeps a set of tools called "policy", say, from silently taking the place of the plugin of that name. */
 export function canReplace(next: Candidate, previous: Candidate): boolean {
   return next.manifest?.kind === undefined || next.manifest.kind === previous.manifest?.kind;

@@ -9,7 +9,7 @@ import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
 import type { Instance } from './instance.js';
 import { type LoaderOptions, PluginLoader } from './loading/plugin-loader.js';
 import type { PluginLists, Report } from './plugin-list.js';
-import { canReplace, matchGlobs, nameTaken, placeEntries, readLists, refuse } from './plugin-list.js';
+import { canReplace, globFoldersOf, matchGlobs, nameTaken, placeEntries, readLists, refuse } from './plugin-list.js';
 import type { Change, PluginSet } from './plugin-set.js';
 import { readText } from './read-text.js';
 
@@ -25,7 +25,12 @@ export class PluginManager implements PluginControl {
   readonly #loader: PluginLoader;
   /** What the config asked for when it was last applied. Calls may have changed the live set since. */
   #listed = new Map<string, Candidate>();
-  #read: Omit<KernelSources, 'plugins' | 'read'> = { config: new Map(), matched: [], match: async () => [] };
+  #read: Omit<KernelSources, 'plugins' | 'read'> = {
+    config: new Map(),
+    matched: [],
+    globFolders: [],
+    match: async () => [],
+  };
 
   constructor(
     private readonly set: PluginSet,
@@ -127,7 +132,12 @@ export class PluginManager implements PluginControl {
     const lists = await this.options.lists(reader, report).finally(() => {
       this.#read = { ...this.#read, config: reader.files };
     });
-    this.#read = { config: reader.files, matched: await matchGlobs(lists), match: () => matchGlobs(lists) };
+    this.#read = {
+      config: reader.files,
+      matched: await matchGlobs(lists),
+      globFolders: globFoldersOf(lists),
+      match: () => matchGlobs(lists),
+    };
     return lists;
   }
 

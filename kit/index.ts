@@ -41,6 +41,7 @@ export type * from '../schemas/plugin.js';
 export type * from '../schemas/processes.js';
 export type * from '../schemas/provider.js';
 export type * from '../schemas/run.js';
+export { type SandboxGrants, sandboxGrants } from '../schemas/sandbox.js';
 export type * from '../schemas/services.js';
 export type { Effect, PendingApproval, ToolAnswer, ToolFailure, ToolOutput, ToolResult } from '../schemas/tools.js';
 export type * from '../schemas/usage.js';

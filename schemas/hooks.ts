@@ -4,7 +4,7 @@ import type { RunEvent } from './events.js';
 import type { FinishReason, ModelRequest } from './model.js';
 import type { RunEnd, RunOutcome } from './outcome.js';
 import type { Provider } from './provider.js';
-import type { AdmittedCall, GuardedCall, Run, RunSettings, ToolDefinition } from './run.js';
+import type { AdmittedCall, GuardedCall, PathUse, Run, RunSettings, ToolDefinition } from './run.js';
 import type { ApprovalAnswer, ToolAnswer, ToolResult } from './tools.js';
 import type { TokenUsage } from './usage.js';
 
@@ -64,6 +64,7 @@ declare module './plugin.js' {
     toolGuard: Hook<'bail', GuardedCall, Denial, Run>;
     approvalAsk: Hook<'bail', ApprovalRequest, ApprovalAnswer, Run>;
     toolExecute: Hook<'bail', AdmittedCall, ToolAnswer, Run>;
+    pathGuard: Hook<'series', PathUse>;
     toolResult: Hook<'waterfall', ToolResult, never, Run>;
     entryCommit: Hook<'series', Entry, never, Run>;
     runEnd: Hook<'series', RunEnd, never, Run>;

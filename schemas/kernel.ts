@@ -105,6 +105,8 @@ export interface KernelSources {
   readonly plugins: ReadonlyMap<string, FileTexts>;
   /** The files that the lists' globs matched. */
   readonly matched: readonly string[];
+  /** The folders that those globs begin in. */
+  readonly globFolders: readonly string[];
   /** The files that they match now. */
   match(): Promise<string[]>;
   /** The text that a file has now, in the form of those above. */

@@ -11,6 +11,7 @@ import {
   text,
   typed,
 } from './json-schema.js';
+import { sandboxSchema } from './sandbox.js';
 
 const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
 
@@ -37,6 +38,7 @@ const serverSettings = {
   ),
   envFile: text('A .env file with more variables'),
   cwd: text('The folder that the server starts in'),
+  sandbox: sandboxSchema,
   url: text('The address of a remote server'),
   headers: record('Sent with every request to url', text('')),
   oauth: either(oauthSchema, flag('false sends no token that "toolpack login" has stored')),

@@ -35,6 +35,7 @@ export type PluginChange =
 export interface Hooks {
   ready: Hook<'series', undefined, never, undefined>;
   shutdown: Hook<'series', undefined, never, undefined>;
+  configRead: Hook<'series', string>;
   pluginChanged: Hook<'notify', PluginChange>;
   log: Hook<'notify', LogRecord>;
 }

@@ -29,8 +29,18 @@ export interface Workspace {
    * The absolute path, with symlinks resolved, of a path that need not exist yet.
    * Throws unless that lies in the root or in `security.allowedPaths`.
    * With `followLast: false` a final symlink stands for itself, as deleting or moving it needs.
+   * Pass `forWriting` for a path that will be made, changed, moved or deleted, since fewer are allowed for that.
    */
-  resolve(path: string, options?: { readonly followLast?: boolean }): Promise<string>;
+  resolve(path: string, options?: { readonly followLast?: boolean; readonly forWriting?: boolean }): Promise<string>;
+}
+
+/** A path in the workspace that a tool is about to use. */
+export interface PathUse {
+  /** As the tool gave it. */
+  readonly path: string;
+  readonly real: string;
+  readonly forWriting: boolean;
+  readonly workspace: Workspace;
 }
 
 /** How a run is to go. `runPrepare` taps may change it, and plugins augment it with settings of their own. */
@@ -68,6 +78,8 @@ export interface RunSettings extends GenerationOptions {
     readonly allowNetwork?: boolean;
     readonly allowFileWrite?: boolean;
   };
+  /** Set by the plugin that confines the processes of `confinable` tools. */
+  readonly isSandboxed?: boolean;
   /** Counts the run's children too. Cost is in US dollars. */
   readonly budget?: { readonly tokens?: number; readonly cost?: number };
   /** Set during a run, it ends the tool rounds as the round limit does. It names the setting that was reached. */
@@ -146,6 +158,8 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
   readonly category?: string;
   /** What the tool can do. Policy goes by it. `[]` means nothing at all, and leaving it out means unknown. */
   readonly effects?: readonly Effect[];
+  /** Says that whatever it runs is started through the `processes` service, so that a sandbox confines all of it. */
+  readonly confinable?: boolean;
   /**
    * Whether it is shown under `tools.show: 'core'`, or only found by search. A list shows it with just those parameters.
    * Tools that leave this out are shown unless they are many.

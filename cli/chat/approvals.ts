@@ -1,7 +1,7 @@
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type { Approval, Decision } from '../../plugins/agents/shared/records.js';
 import type { AgentX } from '../../sdk/agents/types.js';
-import { NO_TERMINAL } from '../approver.js';
+import { leavesSandbox, noTerminalFor } from '../approver.js';
 import type { Style, Terminal } from '../terminal.js';
 import { planRows } from './activity.js';
 import { diffsOf } from './changes.js';
@@ -31,13 +31,14 @@ export function answerApprovals(
     view.report(details);
 
     const key = (letter: string, meaning: string): string => `${layout.paint('bold', `[${letter}]`)} ${meaning}`;
+    const mayLast = !leavesSandbox(subject);
     const length = details.length > 20 ? ` (${details.length} lines above)` : '';
     const question = [
       ...layout.paragraph(approval.question + length, ['bold', 'yellow']),
-      [key('y', 'once'), key('a', 'always'), key('n', 'no')].join('  '),
+      [key('y', 'once'), ...(mayLast ? [key('a', 'always')] : []), key('n', 'no')].join('  '),
     ];
     const typed = (await view.ask(question, signal)).trim();
-    if (/^a(lways)?$/i.test(typed)) {
+    if (mayLast && /^a(lways)?$/i.test(typed)) {
       always.add(subject);
       view.report(layout.paragraph(`${subject} is allowed for the rest of this chat.`, 'dim'));
     }
@@ -50,7 +51,7 @@ export function answerApprovals(
     open.set(data.approvalId, withdrawn);
     const { approved, reason } = terminal.canAsk
       ? await terminal.exclusively(() => ask(data, context.containerId, withdrawn.signal))
-      : { approved: false, reason: NO_TERMINAL };
+      : { approved: false, reason: noTerminalFor(data.toolName ?? data.kind) };
     // It fails only if the question has just been closed, as by an interrupt.
     if (!withdrawn.signal.aborted)
       await agentx.approvals.answer(context.agentId, data.approvalId, approved, reason).catch(() => {});

@@ -36,6 +36,7 @@ import { httpSettings } from '../../plugins/tools/http/settings.js';
 import { webSettings } from '../../plugins/tools/web/settings.js';
 import { openAiSettings, providerSettings } from '../../providers/shared/settings.js';
 import { pluginListSchema } from '../../schemas/kernel.js';
+import { sandboxSchema } from '../../schemas/sandbox.js';
 import type { ToolProject } from '../../schemas/tool-project.js';
 
 const valueOrPath = { type: ['object', 'string'] };
@@ -80,7 +81,7 @@ const sections = {
   ...modesSettings,
   ...promptSettings,
   disableBaseContext: flag('The same as baseContext: false'),
-  security: options({ ...effectSwitches, ...workspaceSettings, ...networkSettings }),
+  security: options({ ...effectSwitches, ...workspaceSettings, ...networkSettings, sandbox: sandboxSchema }),
   policy: options(policySettings),
   ...approvalSettings,
   logging: options({ enabled: flag('Write a log file'), ...loggingSettings }),

@@ -32,6 +32,7 @@ export const STANDARD_HOOKS = {
   approvalAsk: { kind: 'bail' },
   toolExecute: { kind: 'bail', isAnswer: isToolAnswer },
   processSpawn: { kind: 'waterfall', keepsFields: true },
+  pathGuard: { kind: 'series' },
   toolResult: { kind: 'waterfall', keepsFields: true },
   entryCommit: { kind: 'series' },
   runEnd: { kind: 'series' },

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { addressPolicy } from '../../plugins/safety/network/address-policy.js';
+import { addressPolicy } from '../../plugins/safety/shared/address-policy.js';
 
 // Nothing here opens a socket or looks up a name.
 const permits = (allowedHosts, address, host = address, port = 80) =>

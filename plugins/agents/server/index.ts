@@ -19,6 +19,8 @@ const COMPILER_TOOLS: readonly string[] = [
 const isAsGoodAsShell = ({ name }: ToolDefinition): boolean =>
   name.startsWith('git.') || name === 'system.env' || COMPILER_TOOLS.includes(name);
 
+const PAST_THE_SANDBOX: readonly string[] = ['system.env', 'exec.run_outside_sandbox'];
+
 export default definePlugin({
   manifest: {
     name: 'server',
@@ -53,6 +55,9 @@ export default definePlugin({
       },
     };
     ctx.provide('gateway', gateway);
-    if (!config.allowShell) ctx.tap('toolsPermit', (tools) => tools.filter((tool) => !isAsGoodAsShell(tool)));
+    ctx.tap('toolsPermit', (tools, { settings }) => {
+      if (!config.allowShell) return tools.filter((tool) => !isAsGoodAsShell(tool));
+      return settings.isSandboxed ? tools.filter(({ name }) => !PAST_THE_SANDBOX.includes(name)) : undefined;
+    });
   },
 });

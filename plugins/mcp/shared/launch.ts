@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { McpServerConfig, Processes } from 'toolpack-runtime/plugin';
+import type { McpServerConfig, Processes, SandboxGrants } from 'toolpack-runtime/plugin';
 import { fillPath, fillValue, fillVariables, type Surroundings } from './variables.js';
 
 export interface LaunchContext extends Surroundings {
@@ -14,6 +14,7 @@ export interface LocalLaunch {
   /** Only what was configured. */
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
+  readonly sandbox: boolean | SandboxGrants;
 }
 
 export interface RemoteLaunch {
@@ -28,7 +29,7 @@ export type Launch = LocalLaunch | RemoteLaunch;
 const SECRET_NAME = /key|token|secret|password|authorization|cookie/i;
 
 export function launchOf(
-  { command, args = [], env, envFile, cwd = '.', url, headers, type }: McpServerConfig,
+  { command, args = [], env, envFile, cwd = '.', url, headers, type, sandbox = false }: McpServerConfig,
   surroundings: Surroundings,
 ): Launch {
   const pathOf = (text: string): string => resolve(surroundings.host.cwd, fillPath(text, surroundings));
@@ -46,6 +47,7 @@ export function launchOf(
       args: args.map((arg) => fillVariables(arg, surroundings)),
       env: { ...(saved as Record<string, string>), ...fillAll(env) },
       cwd: pathOf(cwd),
+      sandbox,
     };
   }
   if (!url || command) throw new Error('Give it either a "command" or a "url".');

@@ -47,13 +47,13 @@ export class ProcessTransport implements Transport {
   }
 
   async start(): Promise<void> {
-    const { command, args, cwd } = this.launch;
+    const { command, args, cwd, sandbox } = this.launch;
     // Without this, a missing folder is reported as a missing command.
     await stat(cwd);
     if (this.#closing) throw new Error('It was disconnected.');
     const { host, processes } = this.launchContext;
     const env = { ...inheritedFrom(host, this.launch), ...this.launch.env };
-    const child = await processes.spawn({ command, args, cwd, env, purpose: 'mcp' }, { detached: !isWindows });
+    const child = await processes.spawn({ command, args, cwd, env, purpose: 'mcp', sandbox }, { detached: !isWindows });
     this.#child = child as ChildProcessWithoutNullStreams;
     if (this.#closing) {
       this.#kill();

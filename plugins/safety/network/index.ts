@@ -1,8 +1,8 @@
 import { definePlugin, type Network, options, type Run } from 'toolpack-runtime/plugin';
-import { addressPolicy } from './address-policy.js';
+import { addressPolicy } from '../shared/address-policy.js';
+import { admitting } from '../shared/lookup.js';
 import type { HttpClient } from './http-client.js';
 import { approvedLocalhost } from './localhost.js';
-import { admitting } from './lookup.js';
 import { networkSettings } from './settings.js';
 
 export default definePlugin({

@@ -1,6 +1,6 @@
 import { fault, type Network, type Run, refusalIn } from 'toolpack-runtime/plugin';
-import { addressPolicy, bareHost } from './address-policy.js';
-import { admitting } from './lookup.js';
+import { addressPolicy, bareHost } from '../shared/address-policy.js';
+import { admitting } from '../shared/lookup.js';
 
 const LOCALHOST = /^(localhost|127(\.\d+){3}|::1)$/;
 

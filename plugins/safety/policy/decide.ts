@@ -24,11 +24,14 @@ export function switchedOff(switches: RunSettings['security'], tool: ToolDefinit
 }
 
 /** A security switch beats every rule, and a rule beats the setting for an effect. */
-export function decide(config: Config, tool: ToolDefinition): Decision {
+export function decide(config: Config, tool: ToolDefinition, isConfined = false): Decision {
   const byRule = (config.rules ?? [])
     .filter((rule) => matches(rule, tool))
     .map(({ action, reason }) => ({ action, reason: reason ?? `A rule in policy.rules says "${action}".` }));
-  const byEffect = (tool.effects ?? ['undeclared' as const]).map((effect) => {
+  const byEffect = (tool.effects ?? ['undeclared' as const]).map((declared) => {
+    const isLifted =
+      declared === 'shell' && isConfined && config.effects?.shell !== 'deny' && config.effects?.sandboxed;
+    const effect = isLifted ? 'sandboxed' : declared;
     const action = config.effects?.[effect] ?? 'allow';
     return { action, reason: `policy.effects.${effect} is "${action}".` };
   });

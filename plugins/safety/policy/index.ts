@@ -14,9 +14,12 @@ export default definePlugin({
   },
   setup(ctx, config) {
     const byConfig = oncePer((tool: ToolDefinition) => decide(config, tool));
-    const decisionOn = (tool: ToolDefinition, run: Run | undefined): Decision => {
-      if (!run) return byConfig(tool);
-      return switchedOff(run.settings.security, tool) ?? decisionOn(tool, run.parent);
+    const decisionOn = (tool: ToolDefinition, run: Run): Decision => {
+      const { security, isSandboxed } = run.settings;
+      const switched = switchedOff(security, tool);
+      if (switched) return switched;
+      if (run.parent) return decisionOn(tool, run.parent);
+      return isSandboxed && tool.confinable ? decide(config, tool, true) : byConfig(tool);
     };
 
     // A misspelt rule leaves the real tool allowed. Only a warning, since tools can arrive later.

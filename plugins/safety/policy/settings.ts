@@ -9,7 +9,14 @@ export const effectSwitches = {
 const action = choice('', ['allow', 'ask', 'deny']);
 
 export const policySettings = {
-  effects: options({ read: action, write: action, shell: action, network: action, undeclared: action }),
+  effects: options({
+    read: action,
+    write: action,
+    shell: action,
+    network: action,
+    undeclared: action,
+    sandboxed: action,
+  }),
   rules: list(
     'The strictest rule that matches a call decides. With none, its effects do',
     object(

@@ -26,9 +26,7 @@ export async function siteFiles(dir: string, { workspace, signal }: ToolContext)
       if (LEFT_OUT.test(entry.name)) continue;
       const path = `${prefix}/${entry.name}`;
       if (/[#?]/.test(entry.name)) throw new Error(`Netlify takes no # or ? in a file's name. Rename ${dir}${path}.`);
-      const real = entry.isSymbolicLink()
-        ? await workspace.resolve(join(folder, entry.name))
-        : join(folder, entry.name);
+      const real = await workspace.resolve(join(folder, entry.name));
       const facts = await stat(real);
       if (facts.size > LARGEST_FILE) throw new Error(`${dir}${path} is larger than 100 MiB.`);
       if (facts.isDirectory()) await walk(real, path, [...above, folder]);

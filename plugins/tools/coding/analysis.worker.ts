@@ -9,7 +9,9 @@ const compiler = () => import('./typescript/index.js');
 const projects = once(async () => new (await compiler()).Projects());
 const parser = once(async () => (await import('./syntactic/parser.js')).createParser());
 
-const fresh = async () => (await projects()).refreshed();
+/** The folder that the present question is confined to. They come one at a time. */
+let folder: string | undefined;
+const fresh = async () => (await projects()).refreshed(folder);
 const syntaxOf = async (file: string): Promise<Syntax> =>
   isTyped(file) ? (await compiler()).syntaxOf(file) : (await parser())(file);
 
@@ -40,5 +42,15 @@ const operations = {
 
 export type Operations = typeof operations;
 
-export const answer = ({ name, args }: { name: keyof Operations; args: never[] }): Promise<unknown> =>
-  (operations[name] as (...args: never[]) => Promise<unknown>)(...args);
+export function answer({
+  name,
+  args,
+  within,
+}: {
+  name: keyof Operations;
+  args: never[];
+  within?: string;
+}): Promise<unknown> {
+  folder = within;
+  return (operations[name] as (...args: never[]) => Promise<unknown>)(...args);
+}

@@ -9,7 +9,8 @@ export type Ask = <Name extends keyof Operations>(
 ) => Promise<Awaited<ReturnType<Operations[Name]>>>;
 
 /** Puts questions to the parsers and compilers. One at a time, so that each finds the same warm thread. */
-export function analyzerOn(worker: WorkerModule): Ask {
+export function analyzerOn(worker: WorkerModule, isConfined: boolean): Ask {
   const inTurn = pLimit(1);
-  return ({ signal }, name, ...args) => inTurn(() => worker.run('answer', { name, args }, { signal }));
+  return ({ signal, workspaceRoot }, name, ...args) =>
+    inTurn(() => worker.run('answer', { name, args, within: isConfined ? workspaceRoot : undefined }, { signal }));
 }

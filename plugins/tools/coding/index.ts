@@ -1,11 +1,11 @@
-import type { Plugin } from 'toolpack-runtime/plugin';
+import { definePlugin, flag, options } from 'toolpack-runtime/plugin';
 import { inCategory } from '../shared/pack.js';
 import { analyzerOn } from './analyzer.js';
 import { navigationTools } from './navigation.js';
 import { multiFileEdit, refactoringTools } from './refactoring.js';
 import { structureTools } from './structure.js';
 
-const plugin: Plugin = {
+export default definePlugin({
   manifest: {
     name: 'coding-tools',
     version: '1.0.0',
@@ -13,13 +13,13 @@ const plugin: Plugin = {
     description: 'Navigates, checks and refactors source code',
     kind: 'tools',
     requires: { workspace: '*', processes: '*', workers: '*' },
+    configSchema: options({ confined: flag('Keeps the compiler from following imports out of the workspace') }),
   },
-  setup(ctx) {
+  setup(ctx, { confined = false }) {
     const worker = ctx.use('workers').open(new URL('./analysis.worker.js', import.meta.url));
     ctx.defer(() => worker.close());
-    const ask = analyzerOn(worker);
+    const ask = analyzerOn(worker, confined);
     const tools = [...structureTools(ask), ...navigationTools(ask), ...refactoringTools(ask), multiFileEdit];
     for (const definition of inCategory('coding', tools)) ctx.add('tools', definition);
   },
-};
-export default plugin;
+});

@@ -3,7 +3,7 @@ import { flag, integer, list, number, object, text } from 'toolpack-runtime/plug
 import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';
-import { locate, shownFrom } from '../shared/places.js';
+import { locateToWrite, shownFrom } from '../shared/places.js';
 import { counted, listing, output } from '../shared/results.js';
 import type { Ask } from './analyzer.js';
 import type { Rewrite } from './facts.js';
@@ -20,7 +20,7 @@ const RENAME_TIMEOUT_MS = 600_000;
 function changesFor({ workspace }: ToolContext, rewrites: readonly Rewrite[]): Promise<Change[]> {
   return Promise.all(
     rewrites.map(async ({ file, before, after }) =>
-      textChange(await locate(workspace, file), (present) => {
+      textChange(await locateToWrite(workspace, file), (present) => {
         if (present !== before) throw new Error(`${file} changed meanwhile, so nothing was written. Try again.`);
         return after;
       }),
@@ -146,7 +146,7 @@ export const multiFileEdit = tool({
         replace: newText,
         all: replaceAll,
       }));
-      return edit(await locate(workspace, file), replacements);
+      return edit(await locateToWrite(workspace, file), replacements);
     });
     const failures = await changeBatch(parts, atomic, signal);
     const content = [`Edited ${edits.length - failures.length} of ${counted(edits.length, 'file')}`, ...failures].join(

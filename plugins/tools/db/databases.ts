@@ -62,7 +62,7 @@ export class Databases {
 
   async #file(location: string, { workspace }: ToolContext): Promise<string> {
     if (pathOf(location) === ':memory:') return ':memory:';
-    const path = await workspace.resolve(pathOf(location));
+    const path = await workspace.resolve(pathOf(location), { forWriting: true });
     // Otherwise a misspelt connection name would quietly become a new file.
     const hint = /^[\w-]+$/.test(location) && didYouMean(location, Object.keys(this.settings.connections ?? {}));
     if (hint && !(await stat(path).catch(() => undefined)))
@@ -91,7 +91,8 @@ export class Databases {
       this.#sqliteProgram ??= ctx.use('workers').compile(new URL('./sqlite.worker.js', import.meta.url));
       const env = ctx.use('secrets').scrub({ ...host.env, NODE_OPTIONS: undefined });
       const args = [await this.#sqliteProgram];
-      const launch = { command: process.execPath, args, cwd: host.cwd, env, purpose: 'database' };
+      // All sessions share it, and it opens only the files that their workspaces have let through.
+      const launch = { command: process.execPath, args, cwd: host.cwd, env, purpose: 'database', sandbox: false };
       return new SqliteConnection(await processes.spawn(launch, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] }));
     });
   }

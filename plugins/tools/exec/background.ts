@@ -26,6 +26,7 @@ export const runBackground = tool({
   name: 'exec.run_background',
   description: `Start a long-running shell command, such as a server, and return its process_id. It ends with the session.`,
   effects: ['shell'],
+  confinable: true,
   parameters: object({ command: commandParameter }, { cwd: cwdParameter }),
   async execute({ command: line, cwd }, context) {
     const launch = await inFullShell(line, (await locateFolder(context.workspace, cwd)).real);
@@ -45,6 +46,7 @@ export const readOutput = tool({
   name: 'exec.read_output',
   description: 'Get the status and the output of a background process, or wait until it is ready.',
   effects: ['read'],
+  confinable: true,
   timeoutMs: 0,
   parameters: object(
     { process_id: processId },
@@ -68,6 +70,7 @@ export const kill = tool({
   name: 'exec.kill',
   description: 'End a background process and everything that it started.',
   effects: ['shell'],
+  confinable: true,
   parameters: object({ process_id: processId }),
   async execute({ process_id }, { session }) {
     const command = commandOf(session, process_id);

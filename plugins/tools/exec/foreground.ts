@@ -16,6 +16,7 @@ function runner(
     name,
     description,
     effects: ['shell'],
+    confinable: true,
     timeoutMs: 0,
     parameters: object(
       { command: commandParameter },
@@ -45,4 +46,18 @@ export function foregroundTools(timeoutMs: number): ToolDefinition[] {
       core: ['command', 'timeout'],
     },
   ];
+}
+
+export function outsideTool(timeoutMs: number): ToolDefinition {
+  const description = 'Ask the user to run a command outside the sandbox. Only for one that the sandbox has blocked.';
+  const unconfined = async (command: string, cwd: string): Promise<Launch> => ({
+    ...(await inFullShell(command, cwd)),
+    sandbox: false,
+  });
+  return {
+    ...runner('exec.run_outside_sandbox', description, unconfined, timeoutMs),
+    confinable: false,
+    needsApproval: true,
+    core: ['command'],
+  };
 }

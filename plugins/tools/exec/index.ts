@@ -1,7 +1,7 @@
-import { definePlugin, options } from 'toolpack-runtime/plugin';
+import { definePlugin, flag, options } from 'toolpack-runtime/plugin';
 import { inCategory } from '../shared/pack.js';
 import { kill, listProcesses, readOutput, runBackground } from './background.js';
-import { foregroundTools } from './foreground.js';
+import { foregroundTools, outsideTool } from './foreground.js';
 import { commandSettings } from './settings.js';
 
 export default definePlugin({
@@ -12,10 +12,11 @@ export default definePlugin({
     description: 'Runs commands, in the foreground or the background',
     kind: 'tools',
     requires: { workspace: '*', processes: '*', secrets: '*' },
-    configSchema: options(commandSettings),
+    configSchema: options({ ...commandSettings, offerOutside: flag('Add the tool that leaves the sandbox') }),
   },
-  setup(ctx, { commandTimeoutMs }) {
+  setup(ctx, { commandTimeoutMs, offerOutside }) {
     const tools = [...foregroundTools(commandTimeoutMs), runBackground, readOutput, kill, listProcesses];
+    if (offerOutside) tools.push(outsideTool(commandTimeoutMs));
     for (const definition of inCategory('execution', tools)) ctx.add('tools', definition);
   },
 });

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFile, readlink } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runInNewContext } from 'node:vm';
@@ -25,7 +26,7 @@ export async function waitFor(
     const hasExited = command.exit !== undefined;
     const missing =
       (pattern !== undefined && !hasPrinted(command, pattern) && `the output matched ${pattern}`) ||
-      (port !== undefined && !(await isOpen(port)) && `port ${port} opened`);
+      (port !== undefined && !(await isOpen(port, command)) && `port ${port} opened`);
     if (!missing) return undefined;
     if (hasExited) return `The process ended before ${missing}.`;
     if (Date.now() >= deadline) return `Timed out after ${timeout} ms, before ${missing}.`;
@@ -40,7 +41,18 @@ function hasPrinted({ stdout, stderr }: Command, pattern: string): boolean {
   return runInNewContext(test, { pattern, text }, { timeout: MATCH_MS });
 }
 
-async function isOpen(port: number): Promise<boolean> {
+async function isOpen(port: number, { pid }: Command): Promise<boolean> {
+  const [ours, its] = await Promise.all(['self', pid].map((id) => readlink(`/proc/${id}/ns/net`).catch(() => '')));
+  return its && its !== ours ? isListeningBeside(pid, port) : acceptsConnections(port);
+}
+
+/** A sandboxed command has a network of its own, which cannot be reached from here. State 0A is "listening". */
+async function isListeningBeside(pid: number, port: number): Promise<boolean> {
+  const tables = ['tcp', 'tcp6'].map((name) => readFile(`/proc/${pid}/net/${name}`, 'latin1').catch(() => ''));
+  return new RegExp(`:0*${port.toString(16)} 0+:0000 0A`, 'i').test((await Promise.all(tables)).join());
+}
+
+async function acceptsConnections(port: number): Promise<boolean> {
   const socket = connect({ host: 'localhost', port, autoSelectFamily: true });
   try {
     await once(socket, 'connect', { signal: AbortSignal.timeout(1000) });

@@ -6,12 +6,15 @@ import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
 import { contains, errorCode, existing, ifMissing, locate, mustNameFile, type Place } from '../shared/places.js';
 
+const ITSELF = { followLast: false, forWriting: true };
+
 /** Something to delete or move. A symlink stands for itself, and the workspace must stay where it is. */
 async function removable(workspace: Workspace, path: string): Promise<Place & { isFolder: boolean }> {
   const place = await locate(workspace, path, { followLast: false });
   if ([workspace.root, await workspace.resolve('.')].some((root) => contains(place.real, root))) {
     throw new Error(`${path} is or holds the workspace root, which is never deleted or moved.`);
   }
+  await workspace.resolve(path, ITSELF);
   const isFolder = (await existing(place, lstat)).isDirectory();
   if (isFolder) {
     await workspace.resolve(dirname(place.real)).catch(() => {
@@ -22,7 +25,7 @@ async function removable(workspace: Workspace, path: string): Promise<Place & { 
 }
 
 async function destination(workspace: Workspace, path: string, source: Place): Promise<Place> {
-  const place = await locate(workspace, path, { followLast: false });
+  const place = await locate(workspace, path, ITSELF);
   if (!(await existing(source, lstat)).isDirectory()) mustNameFile(place);
   if (contains(source.real, place.real)) throw new Error(`${path} is ${source.name} itself, or inside it.`);
   return place;
@@ -38,9 +41,10 @@ async function mustBeFree(target: Place, moved?: Place): Promise<void> {
 }
 
 /** Copies to a free path, and leaves nothing there if it fails. */
-async function copyTree(source: Place, target: Place, signal: AbortSignal): Promise<void> {
-  const filter = (): boolean => {
+async function copyTree(workspace: Workspace, source: Place, target: Place, signal: AbortSignal): Promise<void> {
+  const filter = async (from: string, to: string): Promise<boolean> => {
     signal.throwIfAborted();
+    await Promise.all([workspace.resolve(from, { followLast: false }), workspace.resolve(to, ITSELF)]);
     return true;
   };
   try {
@@ -61,6 +65,7 @@ export const createDir = tool({
     const present = await lstat(real).catch(ifMissing);
     if (present?.isDirectory()) return `${path} already exists`;
     if (present) throw new Error(`${path} is a file.`);
+    await workspace.resolve(path, { forWriting: true });
     if (!recursive) await existing({ real: dirname(real), name: `The parent of ${path}` });
     signal.throwIfAborted();
     await mkdir(real, { recursive: true });
@@ -81,7 +86,7 @@ export const move = tool({
       await mustBeFree(target, source);
       await rename(source.real, target.real).catch(async (error: unknown) => {
         if (errorCode(error) !== 'EXDEV') throw error;
-        await copyTree(source, target, signal);
+        await copyTree(workspace, source, target, signal);
         await rm(source.real, { recursive: true });
       });
     };
@@ -100,7 +105,7 @@ export const copy = tool({
     const target = await destination(workspace, new_path, source);
     const duplicate = async (): Promise<void> => {
       await mustBeFree(target);
-      await copyTree(source, target, signal);
+      await copyTree(workspace, source, target, signal);
     };
     await withFoldersFor([target.real], () => whileLocked([target.real], signal, duplicate));
     return `Copied ${path} to ${new_path}`;

@@ -6,7 +6,7 @@ import { edit } from '../shared/edit.js';
 import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
-import { existing, locate, mustSuitFile } from '../shared/places.js';
+import { existing, locateToWrite, mustSuitFile } from '../shared/places.js';
 import { readHead } from '../shared/read.js';
 import { counted, output } from '../shared/results.js';
 
@@ -20,7 +20,7 @@ export const writeFile = tool({
   parameters: object({ path: text('The file to write'), content: text('The text to write') }, { encoding }),
   async execute({ path, content, encoding }, { workspace, signal }) {
     const bytes = await encode(content, encoding);
-    await changeFiles([{ place: await locate(workspace, path), to: bytes }], signal);
+    await changeFiles([{ place: await locateToWrite(workspace, path), to: bytes }], signal);
     return `Wrote ${counted(bytes.length, 'byte')} to ${path}`;
   },
 });
@@ -32,7 +32,7 @@ export const appendFile = tool({
   core: ['path', 'content'],
   parameters: object({ path: text('The file'), content: text('The text to add') }, { encoding }),
   async execute({ path, content, encoding }, { workspace, signal }) {
-    const place = await locate(workspace, path);
+    const place = await locateToWrite(workspace, path);
     await mustSuitFile(place);
     // Not through a draft: a log may be huge, and another program may have it open.
     const append = async (): Promise<string> => {
@@ -67,7 +67,7 @@ export const replaceInFile = (isCareful: boolean): ToolDefinition =>
     ),
     async execute({ path, encoding, ...replacement }, context) {
       const change = edit(
-        await locate(context.workspace, path),
+        await locateToWrite(context.workspace, path),
         [{ ...replacement, howToReplaceAll: 'pass all: true' }],
         encoding,
       );
@@ -96,7 +96,7 @@ export const batchWrite = tool({
   ),
   async execute({ files, encoding, atomic, createDirs }, { workspace, signal }) {
     const parts = files.map(({ path, content }) => async (): Promise<Change> => {
-      const place = await locate(workspace, path);
+      const place = await locateToWrite(workspace, path);
       if (!createDirs) await existing({ real: dirname(place.real), name: `The folder of ${path}` });
       return { place, to: await encode(content, encoding) };
     });

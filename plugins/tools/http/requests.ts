@@ -41,7 +41,7 @@ export async function download(
   maxBytes: number,
   { run, workspace, signal }: ToolContext,
 ): Promise<string> {
-  const target = await workspace.resolve(path);
+  const target = await workspace.resolve(path, { forWriting: true });
   const existing = await stat(target).catch(() => undefined);
   if (existing && !existing.isFile()) throw new Error(`${path} is not a file. Give the path of the file to write.`);
 

@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { number, object, type ToolContext, text } from 'toolpack-runtime/plugin';
@@ -14,6 +14,7 @@ export const bashTool = tool({
   description:
     'Run a bash command and return its exit code, stdout and stderr. The working directory carries over between calls, and variables do not. It gets no input. Long output keeps its start and end.',
   effects: ['shell'],
+  confinable: true,
   timeoutMs: 0,
   parameters: object(
     { command: text('The command line', { minLength: 1 }) },
@@ -69,10 +70,13 @@ async function runInBash(
     `__note=$1 __command=$2 __start=$PWD; set --; __save() { ${save}; }; trap '{ __save; } 2>/dev/null' EXIT; eval -- "$__command"`,
     '{ __code=$?; __save; exit $__code; } 2>/dev/null',
   ].join('; ');
+  // The file alone, which a confined command then cannot turn into a symlink.
+  const sandbox = context.run.settings.isSandboxed ? { allowWrite: [note] } : undefined;
   try {
+    await writeFile(note, '');
     const finished = await runCommand(
       context,
-      { file: 'bash', args: ['-c', script, 'bash', note, command], cwd },
+      { file: 'bash', args: ['-c', script, 'bash', note, command], cwd, sandbox },
       timeout,
     );
     const endedIn = (await readFile(note, 'utf8').catch(ifMissing))?.replace(/\n$/, '');

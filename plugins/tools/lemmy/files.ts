@@ -4,7 +4,7 @@ import { editFile } from '../shared/edit.js';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked } from '../shared/folders.js';
 import { tool } from '../shared/pack.js';
-import { locate, locateFolder } from '../shared/places.js';
+import { locate, locateFolder, locateToWrite } from '../shared/places.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
 import { counted, listing, output } from '../shared/results.js';
@@ -67,7 +67,7 @@ export const writeTool = tool({
   parameters: object({ file_path: file, content: text('The whole content') }),
   async execute({ file_path, content }, { workspace, signal }) {
     const bytes = Buffer.from(content);
-    await changeFiles([{ place: await locate(workspace, file_path), to: bytes }], signal);
+    await changeFiles([{ place: await locateToWrite(workspace, file_path), to: bytes }], signal);
     const lines = content === '' ? 0 : content.replace(/\n$/, '').split('\n').length;
     return output(`Wrote ${counted(lines, 'line')} to ${file_path}`, {
       file_path,

@@ -4,7 +4,7 @@ import { Captured } from '../shared/captured.js';
 import { changeFiles, readWhole, textChange } from '../shared/changes.js';
 import { editableText } from '../shared/encodings.js';
 import { tool } from '../shared/pack.js';
-import { locate } from '../shared/places.js';
+import { locate, locateToWrite } from '../shared/places.js';
 import { LARGEST_IMAGE_MB } from '../shared/read.js';
 import { listing, output, roomIn } from '../shared/results.js';
 import { type CellOutput, joined, Notebook } from './notebook.js';
@@ -90,7 +90,7 @@ export const notebookEditTool = tool({
       id = result.id;
       return result.text;
     };
-    await changeFiles([textChange(await locate(workspace, notebook_path), change)], signal);
+    await changeFiles([textChange(await locateToWrite(workspace, notebook_path), change)], signal);
     const done = { replace: 'Replaced', insert: 'Inserted', delete: 'Deleted' }[edit_mode];
     return output(`${done} cell ${id} in ${notebook_path}`, { notebook_path, cell_id: id, edit_mode });
   },

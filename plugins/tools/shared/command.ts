@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
+import { onAbort, type ProcessLaunch, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
 import { unattendedEnvironmentOf } from './environment.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
@@ -23,6 +23,7 @@ export interface Launch {
   /** In place of the session's environment. */
   readonly env?: Record<string, string>;
   readonly input?: string;
+  readonly sandbox?: ProcessLaunch['sandbox'];
 }
 
 export interface Exit {
@@ -53,7 +54,7 @@ export class Command {
     const child = await run
       .use('processes')
       .spawn(
-        { command: file, args, cwd, env, purpose },
+        { command: file, args, cwd, env, purpose, sandbox: launch.sandbox },
         { run, detached: !isWindows, windowsVerbatimArguments: verbatim, stdio: [stdin, 'pipe', 'pipe'] },
       );
     child.stdin?.on('error', () => {}).end(input);

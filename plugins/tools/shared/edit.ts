@@ -1,6 +1,6 @@
 import { cutText, messageOf, type ToolContext } from 'toolpack-runtime/plugin';
 import { type Change, changeFiles, textChange } from './changes.js';
-import { locate, type Place } from './places.js';
+import { locateToWrite, type Place } from './places.js';
 import { type Replacement, replaceText } from './replace.js';
 
 /** The change that makes `replacements` in order. Once it is made, `count` says how many places changed. */
@@ -63,7 +63,7 @@ export async function editFile(
   replacements: readonly Replacement[],
   encoding?: string,
 ): Promise<number> {
-  const change = edit(await locate(workspace, path), replacements, encoding);
+  const change = edit(await locateToWrite(workspace, path), replacements, encoding);
   await changeFiles([change], signal);
   return change.count();
 }

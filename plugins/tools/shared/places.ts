@@ -14,7 +14,11 @@ export interface Place {
   readonly root?: string;
 }
 
-export async function locate(workspace: Workspace, path: string, options?: { followLast: boolean }): Promise<Place> {
+export async function locate(
+  workspace: Workspace,
+  path: string,
+  options?: Parameters<Workspace['resolve']>[1],
+): Promise<Place> {
   // Taken literally it would make a folder called ~, and a careless `rm -r ~` would follow.
   if (/^~([\\/]|$)/.test(path)) throw new Error(`${path}: "~" is not expanded. Give the full path.`);
   const { root } = workspace;
@@ -29,6 +33,9 @@ export async function locate(workspace: Workspace, path: string, options?: { fol
     throw fault('PATH_OUTSIDE_WORKSPACE', `${path} is outside the workspace, ${root}.${advice}`);
   }
 }
+
+export const locateToWrite = (workspace: Workspace, path: string): Promise<Place> =>
+  locate(workspace, path, { forWriting: true });
 
 export function contains(folder: string, path: string): boolean {
   const way = relative(folder, path);

@@ -33,6 +33,7 @@ export class Project {
   constructor(
     private settings: Settings,
     private readonly shared: Shared,
+    private readonly disk: ts.System,
   ) {
     this.service = this.#createService();
     this.#checkedIn = shared.epoch;
@@ -73,7 +74,7 @@ export class Project {
   }
 
   #createService(): ts.LanguageService {
-    const { shared } = this;
+    const { shared, disk } = this;
     const host: ts.LanguageServiceHost & { useSourceOfProjectReferenceRedirect(): boolean } = {
       getProjectVersion: () => String(shared.epoch),
       getCurrentDirectory: () => this.settings.folder,
@@ -84,17 +85,17 @@ export class Project {
       useSourceOfProjectReferenceRedirect: () => true,
       getScriptVersion: (file) => shared.drafts.get(file)?.version ?? versionOnDisk(file),
       getScriptSnapshot: (file) =>
-        ts.sys.fileExists(file)
+        disk.fileExists(file)
           ? ts.ScriptSnapshot.fromString(shared.drafts.get(file)?.text ?? readSource(file))
           : undefined,
       getDefaultLibFileName: ts.getDefaultLibFilePath,
-      useCaseSensitiveFileNames: () => ts.sys.useCaseSensitiveFileNames,
-      fileExists: this.#noting('file', ts.sys.fileExists),
-      directoryExists: this.#noting('folder', ts.sys.directoryExists),
-      readFile: this.#noting('text', (path) => ts.sys.readFile(path)),
-      readDirectory: ts.sys.readDirectory,
-      getDirectories: ts.sys.getDirectories,
-      realpath: ts.sys.realpath,
+      useCaseSensitiveFileNames: () => disk.useCaseSensitiveFileNames,
+      fileExists: this.#noting('file', disk.fileExists),
+      directoryExists: this.#noting('folder', disk.directoryExists),
+      readFile: this.#noting('text', (path) => disk.readFile(path)),
+      readDirectory: disk.readDirectory,
+      getDirectories: disk.getDirectories,
+      realpath: disk.realpath,
     };
     return ts.createLanguageService(host, shared.registry);
   }

@@ -1,6 +1,7 @@
 import { dirname, join, sep } from 'node:path';
 import ts from 'typescript';
 import type { Rewrite } from '../facts.js';
+import { diskOf } from './disk.js';
 import { Project, type Settings, type Shared } from './project.js';
 
 const MOST_WARM_PROJECTS = 12;
@@ -35,9 +36,12 @@ export class Projects {
   /** Least recently used first. */
   readonly #warm = new Map<string, Project>();
   readonly #configs = new Map<string, Config | undefined>();
+  #within?: string;
+  #disk = ts.sys;
 
-  /** Starts a new question: anything on disk may have changed since the last. */
-  refreshed(): this {
+  /** Starts a new question: anything on disk may have changed since the last. It sees only what is `within`, if that is given. */
+  refreshed(within?: string): this {
+    [this.#within, this.#disk] = [within, diskOf(within)];
     this.#shared.epoch++;
     this.#configs.clear();
     for (const [key, project] of [...this.#warm].slice(0, -MOST_WARM_PROJECTS)) {
@@ -67,8 +71,9 @@ export class Projects {
       const folder = near?.folder ?? dirname(own[0] as string);
       wanted.set(`beside ${near?.path}`, { folder, options, fileNames: [...own, ...ambient] });
     }
-    return [...wanted].map(([key, settings]) => {
-      const project = this.#warm.get(key) ?? new Project(settings, this.#shared);
+    return [...wanted].map(([name, settings]) => {
+      const key = `${this.#within} ${name}`;
+      const project = this.#warm.get(key) ?? new Project(settings, this.#shared, this.#disk);
       project.update(settings);
       this.#warm.delete(key);
       this.#warm.set(key, project);
@@ -104,18 +109,19 @@ export class Projects {
   }
 
   #config(path: string): Config | undefined {
-    if (!this.#configs.has(path)) this.#configs.set(path, ts.sys.fileExists(path) ? readConfig(path) : undefined);
+    if (!this.#configs.has(path))
+      this.#configs.set(path, this.#disk.fileExists(path) ? readConfig(path, this.#disk) : undefined);
     return this.#configs.get(path);
   }
 }
 
-function readConfig(path: string): Config {
+function readConfig(path: string, disk: ts.System): Config {
   const fail = ({ messageText }: ts.Diagnostic): never => {
     throw new Error(`${path} cannot be read: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`);
   };
-  const { error } = ts.readConfigFile(path, ts.sys.readFile);
+  const { error } = ts.readConfigFile(path, disk.readFile);
   if (error) fail(error);
-  const host = { ...ts.sys, onUnRecoverableConfigFileDiagnostic: fail };
+  const host = { ...disk, onUnRecoverableConfigFileDiagnostic: fail };
   const { options, fileNames, projectReferences } = ts.getParsedCommandLineOfConfigFile(
     path,
     {},

@@ -31,12 +31,17 @@ const NAT64 = '64:ff9b::';
 
 /** Permits public addresses, and any that `allowedHosts` covers. Throws on an entry that it cannot read. */
 export function addressPolicy(allowedHosts: readonly string[]): AddressPolicy {
-  const exceptions = allowedHosts.map(exceptionFor);
+  const isListed = listedIn(allowedHosts);
   // Built on first use, since most programs never fetch, and these take longer than the rest of this plugin's start.
   const routable = once(() => within(['0.0.0.0/0', '2000::/3', `${NAT64}/96`]));
   const special = once(() => within([...SPECIAL_V4, ...SPECIAL_V4.map(behindNat64), ...SPECIAL_V6]));
-  return (destination) =>
-    (routable()(destination) && !special()(destination)) || exceptions.some((covers) => covers(destination));
+  return (destination) => (routable()(destination) && !special()(destination)) || isListed(destination);
+}
+
+/** Permits only what `allowedHosts` covers. */
+export function listedIn(allowedHosts: readonly string[]): AddressPolicy {
+  const exceptions = allowedHosts.map(exceptionFor);
+  return (destination) => exceptions.some((covers) => covers(destination));
 }
 
 /** A host as names are compared and looked up: in lower case, without an IPv6 address's brackets or a final dot. */

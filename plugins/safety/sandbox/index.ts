@@ -1,0 +1,91 @@
+import { realpathSync } from 'node:fs';
+import type { ProcessLaunch, Run, Workspace } from 'toolpack-runtime/plugin';
+import { definePlugin, fault, oncePer, portableName, STAGE } from 'toolpack-runtime/plugin';
+import { listedIn } from '../shared/address-policy.js';
+import { OUTSIDE_TOOL, whatWasBlocked } from './explain.js';
+import { assertAllowed } from './file-tools.js';
+import { Room } from './room.js';
+import { type Layout, Rules } from './rules.js';
+import { configSchema } from './settings.js';
+
+export default definePlugin({
+  manifest: {
+    name: 'sandbox',
+    version: '1.0.0',
+    apiVersion: 1,
+    description: 'Has the operating system confine the processes that tools start',
+    // An ejected copy of an earlier version would confine nothing.
+    requires: { processes: '^1.1.0', workspace: '^1.1.0', runs: '*' },
+    configSchema,
+  },
+  setup(ctx, config) {
+    const kernel = ctx.use('kernel');
+    const { workspaceRoot } = ctx.use('runs');
+    const { allowedHosts = [], hasTenants } = config;
+    // Throws on an entry that it cannot read.
+    listedIn(allowedHosts);
+    const rules = new Rules(kernel, { ...ctx.use('host'), workspaceRoot }, config);
+    const roomOf = ({ session }: Run): Room =>
+      session.state(
+        `sandbox ${allowedHosts}`,
+        () => new Room(session.workspaceRoot, allowedHosts, ctx.log),
+        (room) => room.close(),
+      );
+
+    const startAlone: ProcessLaunch['start'] = async (launch, options) => {
+      const own = (typeof launch.sandbox === 'object' && launch.sandbox.allowedHosts) || [];
+      const room = new Room(hasTenants ? undefined : workspaceRoot, [...allowedHosts, ...own], ctx.log);
+      const close = (): Promise<void> => room.close().catch((error: Error) => ctx.log.warn(error.message));
+      const child = await room
+        .start(launch, options, rules)
+        .catch((error) => close().then(() => Promise.reject(error)));
+      return child.once('exit', close);
+    };
+
+    ctx.tap('runPrepare', (settings) => ({ ...settings, isSandboxed: true }));
+    ctx.tap(
+      'processSpawn',
+      (launch, caller) => {
+        if (launch.sandbox === false) return undefined;
+        if (!('session' in caller)) return { ...launch, start: startAlone };
+        return { ...launch, start: (final, options) => roomOf(caller).start(final, options, rules) };
+      },
+      // Last, so that no other tap drops it.
+      { stage: Number.MAX_SAFE_INTEGER },
+    );
+
+    ctx.tap(
+      'toolResult',
+      (result, run) => {
+        if (!run.tools.find(({ name }) => name === result.name)?.confinable) return undefined;
+        const blocked = whatWasBlocked(result.content, roomOf(run).takeIncidents(), config);
+        if (blocked.length === 0) return undefined;
+        const advice = run.tools.some(({ name }) => name === OUTSIDE_TOOL)
+          ? `If the task needs it, call ${portableName(OUTSIDE_TOOL)} with the command, and the user will be asked.`
+          : 'If the task needs it, tell the user.';
+        return { ...result, content: `${result.content}\n[${blocked.join(' ')} ${advice}]` };
+      },
+      { stage: STAGE.early },
+    );
+
+    // A run has one workspace object, so this is worked out once for each run and plugin set.
+    const remembering = (): ((workspace: Workspace) => Promise<Layout>) => oncePer(({ root }) => rules.layoutFor(root));
+    let layoutOf = remembering();
+    ctx.tap('pluginChanged', () => {
+      layoutOf = remembering();
+    });
+    ctx.tap('pathGuard', async (use) => assertAllowed(use, await layoutOf(use.workspace)));
+
+    // It may be a command's work, which `watch` would load before that command has ended and its files are swept.
+    const known = new Map(
+      [...kernel.sources().config].flatMap(([file, text]) => (text === undefined ? [] : [[file, realpathSync(file)]])),
+    );
+    ctx.tap('configRead', (file) => {
+      if (known.get(file) === realpathSync(file)) return;
+      throw fault(
+        'PATH_PROTECTED',
+        `${file} has appeared while the sandbox was on. If it is yours, restart to use it.`,
+      );
+    });
+  },
+});

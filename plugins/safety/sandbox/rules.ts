@@ -1,0 +1,97 @@
+import { mkdir } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { expandVariables, fault, type Host, type Kernel, type SandboxGrants } from 'toolpack-runtime/plugin';
+import { FileView, SYSTEM_FILES } from '../shared/file-view.js';
+import { contains } from '../shared/paths.js';
+import { credentialsIn, filesOfStore, isWithheld, MACHINE_SECRETS } from './hidden.js';
+import { gitFilesIn, runtimeFilesOf, startUpFilesIn } from './protected.js';
+import type { Config } from './settings.js';
+
+/** Node with its npm, wherever a version manager has put them. */
+const NODE_FILES = [dirname(process.execPath), resolve(process.execPath, '../../lib/node_modules')];
+
+export interface Layout {
+  readonly view: FileView;
+  /** The paths that must stay as they are, or stay missing: as they were named, and where that leads. */
+  readonly guarded: readonly string[];
+}
+
+/** What the settings come to for one process. */
+export class Rules {
+  readonly #home: string;
+
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly host: Host & { readonly workspaceRoot: string },
+    private readonly config: Config,
+  ) {
+    this.#home = host.env.HOME ?? homedir();
+  }
+
+  /** `own` adds to the settings. Without a workspace, only what they grant is writable. */
+  async layoutFor(workspace: string | undefined, own: SandboxGrants = {}): Promise<Layout> {
+    const { kernel, config } = this;
+    const { cwd } = this.host;
+    const pathsOf = (key: 'allowWrite' | 'allowRead' | 'denyRead'): string[] =>
+      [...(config[key] ?? []), ...(own[key] ?? [])].map((path) => resolve(cwd, path.replace(/^~(?=\/|$)/, this.#home)));
+    const writable = [...(workspace ? [workspace] : []), ...pathsOf('allowWrite')];
+
+    const view = new FileView();
+    await view.grant('read', config.hasTenants ? SYSTEM_FILES : ['/']);
+    await view.restrict('none', ['/tmp', tmpdir(), ...MACHINE_SECRETS, ...this.#serversOwn()]);
+    await view.grant('write', writable);
+    await view.grant('read', [...SYSTEM_FILES, ...NODE_FILES, ...(config.allowedPaths ?? [])]);
+    const hidden = [...credentialsIn(this.#home), ...this.#stores(workspace), ...pathsOf('denyRead')];
+    await view.restrict('none', hidden);
+    await view.grant('read', pathsOf('allowRead'));
+
+    const guarded = [
+      ...(await Promise.all(writable.map(gitFilesIn))).flat(),
+      ...runtimeFilesOf(kernel, cwd),
+      ...startUpFilesIn(this.#home),
+    ];
+    if (workspace) await this.#makeGlobFolders(workspace);
+    return { view, guarded: [...new Set([...guarded, ...(await view.restrict('read', guarded))])] };
+  }
+
+  /** A command's variables, less those of the host that it has no business with. */
+  variablesFor(given: Readonly<Record<string, string>>, temporaryFolder: string): Record<string, string> {
+    const { hasTenants = false, allowEnv = [] } = this.config;
+    const { env } = this.host;
+    const kept = Object.entries(given).filter(
+      ([name, value]) => env[name] !== value || allowEnv.includes(name) || !isWithheld(name, value, hasTenants),
+    );
+    return { ...(hasTenants && { HOME: temporaryFolder }), ...Object.fromEntries(kept) };
+  }
+
+  /** They may lie among the system's files, as /usr/src/app does. */
+  #serversOwn(): string[] {
+    const { cwd, workspaceRoot } = this.host;
+    return this.config.hasTenants ? [cwd, workspaceRoot, this.#home] : [];
+  }
+
+  /** The store and the tenants' workspaces, also those of a server that was once started in this folder. */
+  #stores(workspace: string | undefined): string[] {
+    const { dataPath = '', workspaces = {}, hasTenants } = this.config;
+    const { cwd, env } = this.host;
+    const named = Object.values(workspaces).filter((folder) => folder !== workspace);
+    return [
+      ...(dataPath ? filesOfStore(resolve(cwd, expandVariables(dataPath, env))) : []),
+      ...filesOfStore(join(cwd, '.toolpack', 'agents.db')),
+      join(this.host.workspaceRoot, '.toolpack', 'workspaces'),
+      ...(hasTenants ? [...named, ...this.kernel.sources().config.keys()] : []),
+    ];
+  }
+
+  /** Only what exists can be made read-only, and a new file under a glob would be loaded at once. */
+  async #makeGlobFolders(workspace: string): Promise<void> {
+    for (const folder of this.kernel.sources().globFolders) {
+      if (contains(folder, workspace)) {
+        const problem = `A glob in the plugin list covers all of ${folder}, so a command could write a plugin.`;
+        throw fault('SANDBOX_UNAVAILABLE', `${problem} Move the plugins into a folder of their own.`);
+      }
+      if (contains(workspace, folder)) await mkdir(folder, { recursive: true });
+    }
+  }
+}
