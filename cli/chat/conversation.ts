@@ -37,6 +37,8 @@ export class Conversation {
     this.#spokenAt = spokenAt;
     const agentId = await this.#attach(last.imageId);
     await this.#mark(process.pid);
+    // What the person types next must not wait behind a question of a chat that was killed.
+    await sessions.interrupt(agentId);
     return { messages: await sessions.getMessages(agentId), turns: await sessions.getTurns(agentId) };
   }
 

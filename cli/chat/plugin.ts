@@ -38,6 +38,10 @@ export function chatPlugin(choices: Choices, sources: Sources, terminal: Termina
           stage: STAGE.last,
         },
       );
+      // Otherwise a mode that was chosen here would undo each handoff at the next turn.
+      ctx.tap('event', (event, run) => {
+        if (event.type === 'handoff' && !run.parent && choices.mode !== undefined) choices.mode = event.to;
+      });
       ctx.tap('pluginChanged', (change) => {
         // A failure that has a name is that of one plugin's reload.
         if (change.type === 'failed' && !change.name) sources.hasFailed = true;

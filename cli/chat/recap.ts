@@ -38,6 +38,7 @@ export function recap(messages: readonly AgentMessage[], view: View): void {
       for (const part of typeof content === 'string' ? [{ type: 'text', text: content } as const] : content) {
         if (part.type === 'tool-call') calls.set(part.id, { name: part.name, input: part.input });
         else if (part.type === 'text' && role === 'user') view.print(messageRows(part.text, layout));
+        else if (part.type === 'file') view.print(messageRows(`[${part.filename ?? 'file'}]`, layout));
         else if (part.type === 'text') view.stream(part.text);
       }
       view.endReply();

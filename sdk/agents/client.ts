@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { fault, isRecord, type PluginControl } from 'toolpack-runtime/plugin';
 import { notFound } from '../../plugins/agents/shared/errors.js';
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import { readMessages } from '../../plugins/agents/shared/paging.js';
@@ -7,11 +8,31 @@ import type { ParamsOf, RpcName } from '../../plugins/agents/shared/rpc.js';
 import type { Bus } from './bus.js';
 import { type Link, resolved } from './link.js';
 import { Presentation, type Source } from './presentation.js';
-import type { AgentX, AgentXConfig, Reply } from './types.js';
+import type { AgentX, AgentXConfig, Reply, SendOptions } from './types.js';
 
 /** Unlike `randomUUID`, this works in a page that is not served over HTTPS. */
 const randomId = (): string =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('');
+
+/** A file's data may be bytes, which JSON cannot hold. */
+function withBase64(part: unknown): unknown {
+  if (!isRecord(part) || !isRecord(part.file) || !ArrayBuffer.isView(part.file.data)) return part;
+  const bytes = part.file.data as Uint8Array;
+  let binary = '';
+  for (let at = 0; at < bytes.length; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return { ...part, file: { ...part.file, data: btoa(binary) } };
+}
+
+function refuseRemotely(): never {
+  throw fault('USAGE', 'A client cannot reach a server\'s plugins. Use the "plugins" of what createServer returns.');
+}
+
+const REMOTE_PLUGINS: PluginControl = {
+  list: refuseRemotely,
+  load: async () => refuseRemotely(),
+  reload: async () => refuseRemotely(),
+  unload: async () => refuseRemotely(),
+};
 
 /** The AgentX API, the same over either link. */
 export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX {
@@ -37,12 +58,14 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
   function send(
     agentId: string,
     content: string | readonly unknown[],
+    { declineApprovals }: SendOptions = {},
   ): { messageId: string; ended: Reply<'message.send'> } {
     const messageId = `msg_${randomId()}`;
+    const sent = Array.isArray(content) ? content.map(withBase64) : content;
     const posted = inOrder(async () => {
       link.useContext(await resolved(config.context));
       if (!followed.has(agentId)) await follow(agentId);
-      return { ended: call('message.send', { agentId, content, messageId }) };
+      return { ended: call('message.send', { agentId, content: sent, messageId, declineApprovals }) };
     });
     return { messageId, ended: posted.then(({ ended }) => ended) };
   }
@@ -58,6 +81,7 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     get connected() {
       return link.connected;
     },
+    plugins: link.plugins ?? REMOTE_PLUGINS,
     events: bus,
     on: bus.on,
     onAny: bus.onAny,
@@ -85,7 +109,7 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
       destroy: (agentId) => call('agent.destroy', { agentId }).finally(() => followed.delete(agentId)),
     },
     sessions: {
-      send: (agentId, content) => send(agentId, content).ended,
+      send: (agentId, content, options) => send(agentId, content, options).ended,
       interrupt,
       getMessages: async (agentId) => messagesOf(await follow(agentId)),
       getTurns: async (agentId) =>
@@ -93,8 +117,14 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     },
     approvals: {
       list: async (agentId) => (await link.request('agent.snapshot', { agentId })).approvals,
-      answer: (agentId, approvalId, approved, reason) =>
-        call('approval.answer', { agentId, approvalId, approved, reason }),
+      async answer(agentId, approvalId, approved, reason) {
+        // A turn that goes on after a restart needs the context's live fields again. A server gets none from a client.
+        const posted = await inOrder(async () => {
+          if (config.serverUrl === undefined) link.useContext(await resolved(config.context).catch(() => ({})));
+          return { answered: call('approval.answer', { agentId, approvalId, approved, reason }) };
+        });
+        return posted.answered;
+      },
     },
     presentations: {
       async create(agentId, options = {}) {
@@ -104,7 +134,7 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
             bus.onAny((event: AgentEvent) => event.context.sessionId === agent.sessionId && handler(event)),
           snapshot: () => link.request('agent.snapshot', { agentId }),
           messages: () => messagesOf(agent),
-          send: (content) => send(agentId, content),
+          send: (content, sendOptions) => send(agentId, content, sendOptions),
           interrupt: () => interrupt(agentId),
         };
         return Presentation.open(source, options);

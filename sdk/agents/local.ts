@@ -1,3 +1,5 @@
+import type { PluginControl } from 'toolpack-runtime/plugin';
+import { splitContext } from '../../plugins/agents/shared/context.js';
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type { AgentConnection, ParamsOf, RpcName, RpcResults, StreamEvent } from '../../plugins/agents/shared/rpc.js';
 import type { Engine } from '../engine/engine.js';
@@ -25,6 +27,10 @@ class LocalLink implements Link {
       );
   }
 
+  get plugins(): PluginControl {
+    return this.engine.kernel.plugins;
+  }
+
   get connected(): boolean {
     return !this.engine.kernel.signal.aborted;
   }
@@ -42,7 +48,8 @@ class LocalLink implements Link {
   }
 
   useContext(context: Context): void {
-    this.#connection.regrant({ ...this.#connection.grant, context: asJson(context) });
+    const { stored, live } = splitContext(context);
+    this.#connection.regrant({ ...this.#connection.grant, context: { ...stored, ...live } });
   }
 
   async close(): Promise<void> {
@@ -55,8 +62,8 @@ class LocalLink implements Link {
 export function localClient(engine: Engine, config: AgentXConfig): AgentX {
   const bus = new Bus();
   const link = new LocalLink(engine, (event) => {
-    // No other client can come later, so the turn would wait in vain.
-    if (event.type === 'approval_request' && bus.handlersOf(event.type).length === 0) {
+    // No other client can come later, so the turn would wait in vain. A question from before a restart has had a listener.
+    if (event.type === 'approval_request' && !event.data.isRepeated && bus.handlersOf(event.type).length === 0) {
       const reason = 'It needs approval, and there is nobody to ask. Pass "approve", or listen for approval_request.';
       client.approvals.answer(event.context.agentId, event.data.approvalId, false, reason).catch(() => {});
     }

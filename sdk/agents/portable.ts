@@ -18,7 +18,7 @@ export type {
 } from '../../plugins/agents/shared/records.js';
 export { SDKError } from '../../schemas/errors.js';
 export type { BusEventHandler, EventBus, Unsubscribe } from './bus.js';
-export type { Presentation, PresentationOptions } from './presentation.js';
+export type { Presentation, PresentationOptions, SendOptions } from './presentation.js';
 export {
   type AssistantConversation,
   addUserConversation,

@@ -18,12 +18,20 @@ export interface PresentationOptions {
   onError?: (error: Error) => unknown;
 }
 
+export interface SendOptions {
+  /** If an earlier turn waits for an answer, says no and ends that turn, instead of waiting behind it. */
+  declineApprovals?: boolean;
+}
+
 /** One agent, as a presentation needs it. */
 export interface Source {
   listen(handler: (event: AgentEvent) => void): Unsubscribe;
   snapshot(): Promise<Snapshot>;
   messages(): Promise<AgentMessage[]>;
-  send(content: string | readonly unknown[]): { readonly messageId: string; readonly ended: Promise<unknown> };
+  send(
+    content: string | readonly unknown[],
+    options?: SendOptions,
+  ): { readonly messageId: string; readonly ended: Promise<unknown> };
   interrupt(): Promise<unknown>;
 }
 
@@ -79,8 +87,8 @@ export class Presentation {
   }
 
   /** Resolves when the turn has ended. A failure goes to `onError`. */
-  async send(content: string | readonly unknown[]): Promise<void> {
-    const { messageId, ended } = this.#source.send(content);
+  async send(content: string | readonly unknown[], options?: SendOptions): Promise<void> {
+    const { messageId, ended } = this.#source.send(content, options);
     const isNext = this.#state.status === 'idle' && this.#sending.size === 0;
     if (isNext && typeof content === 'string') this.#unconfirmed = { messageId, content };
     this.#sending.add(messageId);

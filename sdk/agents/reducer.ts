@@ -132,7 +132,9 @@ export function presentationReducer(
     case 'approval_request':
     case 'approval_resolved': {
       const others = state.approvals?.filter(({ approvalId }) => approvalId !== data.approvalId) ?? [];
-      return withApprovals(state, type === 'approval_request' ? [...others, data] : others);
+      if (type === 'approval_resolved') return withApprovals(state, others);
+      const { isRepeated, ...approval } = data;
+      return withApprovals(state, [...others, approval]);
     }
     default:
       return state;
@@ -210,6 +212,7 @@ function userConversation(content: string | readonly UserPart[]): UserConversati
   const parts: readonly UserPart[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
   const blocks = parts.map((part): Block => {
     if (part.type === 'text') return { type: 'text', content: part.text };
+    if (part.type === 'file') return { type: 'text', content: `[${part.filename ?? 'file'}]` };
     return { type: 'image', url: 'url' in part ? part.url : `data:${part.mediaType};base64,${part.data}` };
   });
   return { role: 'user', blocks };

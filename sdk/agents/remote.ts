@@ -1,4 +1,5 @@
 import { ConnectionError, messageOf, SDKError, TimeoutError, within } from 'toolpack-runtime/plugin';
+import { assertStorable, splitContext } from '../../plugins/agents/shared/context.js';
 import type { AgentEvent, Cursor } from '../../plugins/agents/shared/events.js';
 import type { ParamsOf, RpcName, RpcResults, StreamEvent } from '../../plugins/agents/shared/rpc.js';
 import type { Welcome } from '../../plugins/agents/shared/wire.js';
@@ -148,7 +149,9 @@ export class RemoteLink implements Link {
   }
 
   useContext(context: Context): void {
-    this.#context = JSON.parse(JSON.stringify(context));
+    const { stored, live } = splitContext(context);
+    assertStorable(live, 'a server');
+    this.#context = stored;
   }
 
   async close(): Promise<void> {

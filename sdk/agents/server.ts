@@ -1,4 +1,4 @@
-import { isRecord, once } from 'toolpack-runtime/plugin';
+import { isRecord, once, type PluginControl } from 'toolpack-runtime/plugin';
 import { isPlain } from '../../kit/values.js';
 import type { AgentXPlatform } from '../../plugins/agents/shared/platform.js';
 import type { Attachment, Authenticate, Listener } from '../../plugins/agents/shared/server.js';
@@ -20,6 +20,8 @@ export interface ServerConfig extends Omit<LocalConfig, 'server'>, Pick<Attachme
 }
 
 export interface AgentXServer extends Pick<Listener, 'listen' | 'drain'> {
+  /** Loads, reloads and unloads plugins while turns go on. */
+  readonly plugins: PluginControl;
   /** Stops at once. A turn under way goes on when its client reaches a server on the same data. */
   close(): Promise<void>;
   /** The same as `close`. */
@@ -52,5 +54,12 @@ export async function createServer(config: ServerConfig = {}): Promise<AgentXSer
   const engine = await startAgents(options, SERVER_DEFAULTS, authenticate);
   const listener = await engine.kernel.use('gateway').open({ server: http, wsPath });
   const close = once(() => listener.close().finally(() => engine.close()));
-  return { listen: listener.listen.bind(listener), drain: listener.drain.bind(listener), close, dispose: close };
+  const { plugins } = engine.kernel;
+  return {
+    plugins,
+    listen: listener.listen.bind(listener),
+    drain: listener.drain.bind(listener),
+    close,
+    dispose: close,
+  };
 }

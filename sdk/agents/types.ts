@@ -1,9 +1,12 @@
+import type { PluginControl } from 'toolpack-runtime/plugin';
 import type { AgentXPlatform, CreateDriver } from '../../plugins/agents/shared/platform.js';
 import type { AgentMessage, Approval, TurnSummary } from '../../plugins/agents/shared/records.js';
 import type { ParamsOf, RpcName, RpcResults } from '../../plugins/agents/shared/rpc.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import type { EventBus } from './bus.js';
-import type { Presentation, PresentationOptions } from './presentation.js';
+import type { Presentation, PresentationOptions, SendOptions } from './presentation.js';
+
+export type { SendOptions };
 
 export type MaybeAsync<Value> = Value | (() => Value) | (() => Promise<Value>);
 export type LLMProvider = 'anthropic' | 'openai' | 'google' | 'xai' | 'deepseek' | 'mistral';
@@ -23,7 +26,7 @@ export interface AgentXConfig extends Omit<LocalConfig, 'cluster'> {
   serverUrl?: string;
   /** Asked for again at every connection. */
   headers?: MaybeAsync<Record<string, string>>;
-  /** Asked for again with every message. Plugins and tools get it as `session.context`. */
+  /** Asked for again with every message. Tools get it as `context`. Only its plain JSON fields are stored. */
   context?: MaybeAsync<Record<string, unknown>>;
   /** For connecting, and for every remote request but `send`. The default is 30,000 ms. */
   timeout?: number;
@@ -59,7 +62,7 @@ export interface AgentNamespace {
 
 export interface SessionNamespace {
   /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
-  send(agentId: string, content: string | readonly unknown[]): Reply<'message.send'>;
+  send(agentId: string, content: string | readonly unknown[], options?: SendOptions): Reply<'message.send'>;
   /** Resolves when the running turn has stopped. */
   interrupt(agentId: string): Reply<'agent.interrupt'>;
   getMessages(agentId: string): Promise<AgentMessage[]>;
@@ -80,6 +83,8 @@ export interface PresentationNamespace {
 /** Agents in this process or on a server. A call that fails rejects with an `SDKError`. */
 export interface AgentX extends Pick<EventBus, 'on' | 'onAny'> {
   readonly connected: boolean;
+  /** Loads, reloads and unloads plugins while turns go on. In remote mode its methods fail with `USAGE`. */
+  readonly plugins: PluginControl;
   readonly events: EventBus;
   readonly containers: ContainerNamespace;
   readonly images: ImageNamespace;

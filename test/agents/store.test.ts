@@ -8,9 +8,10 @@ import { Database } from '../../plugins/agents/sessions/postgres/database.js';
 import { describeWith } from '../network/services.js';
 import { toolpack } from '../support/command.js';
 import { afterTest, eventually, failureOf, folder } from '../support/runtime.js';
+import { notesIn, openDesk } from './desk.js';
 import { behindPgBouncer, newDatabase, sql } from './postgres.js';
 import { agentsSuite } from './suite.js';
-import { INTERRUPTED, lines, MODES, newAgent, rawClient, serve } from './support.js';
+import { INTERRUPTED, lines, MODES, newAgent, nextEvent, rawClient, serve } from './support.js';
 
 async function open(location) {
   const store = await openStore(location, { cwd: '.', replayBytes: 1e7, warn: () => {} });
@@ -111,10 +112,10 @@ function storeSuite(newLocation) {
   });
 }
 
-/** The first release's file: a finished turn, a failed one, and one that a kill cut short. */
-async function savedDatabase() {
+/** Format 1 is the first release's file: a finished turn, a failed one, and one that a kill cut short. */
+async function savedDatabase(format = 1) {
   const file = join(await folder(), 'agents.db');
-  await copyFile('test/agents/format-1.db', file);
+  await copyFile(`test/agents/format-${format}.db`, file);
   return file;
 }
 
@@ -140,10 +141,32 @@ async function expectSavedAgent(dataPath) {
   expect(model.requests[0].entries[1].content[0].opaque).toBeDefined();
 }
 
+/** Format 2: a file, a handoff, a declined question and an open one. It was saved with the clock a century ahead. */
+async function expectSavedDesk(dataPath) {
+  const cwd = await folder();
+  const agentx = await openDesk(cwd, dataPath, { context: { pool: new Map() } });
+  const [open] = await agentx.approvals.list('desk');
+  expect(open).toMatchObject({ toolName: 'refund', input: { amount: 120 } });
+  const ended = nextEvent(agentx, 'turn_response');
+  await agentx.approvals.answer('desk', open.approvalId, true);
+  await ended;
+  const messages = await agentx.sessions.getMessages('desk');
+  expect(lines(messages)).toEqual([
+    ...['user: See the bill <file>', 'assistant: <handoff>', expect.stringMatching(/^handoff -> Handed over/)],
+    ...['assistant: <refund>', expect.stringMatching(/^refund -> .* denied/)],
+    ...['user: Refund me', 'assistant: <book> <refund> <mail>'],
+    ...['book -> book done', 'refund -> refund done', 'mail -> mail done', 'assistant: billing here'],
+  ]);
+  expect(messages[0].content[1]).toMatchObject({ data: btoa('Total 900'), filename: 'bill.txt' });
+  expect(notesIn(cwd)).toEqual(['ran refund', 'ran mail', '']);
+}
+
 describe('the SQLite store', () => {
   storeSuite(async () => join(await folder(), 'agents.db'));
 
   it('opens a file of format 1 whole', async () => expectSavedAgent(await savedDatabase()));
+
+  it('opens a file of format 2 whole', async () => expectSavedDesk(await savedDatabase(2)));
 
   it('makes a private file, in a folder that is given or missing', async () => {
     const cwd = await folder();
@@ -217,6 +240,18 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     ]);
     expect(model.requests[0].system).toContain('You keep the shop.');
     expect(model.requests[0].entries).toHaveLength(15);
+  });
+
+  it('opens a dump of format 2 whole', async () => {
+    const dataPath = await newDatabase();
+    await sql(dataPath, await readFile('test/agents/format-2.sql', 'utf8'));
+    await expectSavedDesk(dataPath);
+  });
+
+  it('keeps an open question in a copy of a SQLite store', async () => {
+    const url = await newDatabase();
+    await toolpack(['copy-store', await savedDatabase(2), url]);
+    await expectSavedDesk(url);
   });
 
   it('loses no event of a client that subscribes again and again', async () => {

@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { InvalidRequestError, RateLimitError } from 'toolpack-runtime';
 import { fixture, isRunning } from '../mcp/servers.js';
 import { PNG } from '../providers/support.js';
+import { pdfOf } from '../support/pdf.js';
 import { calling, eventually, failureOf, gate, tapping, tool } from '../support/runtime.js';
 import { eventsOf, INTERRUPTED, lines, newAgent, nextEvent } from './support.js';
 
@@ -140,6 +141,31 @@ export function agentsSuite(open) {
         { content: [{ text: 'One' }] },
         { content: [{ text: 'Again' }] },
       ]);
+    });
+
+    it('takes files, and gets over one that no model can read', async () => {
+      const { agentx, model } = await open(['Read', 'Still here']);
+      const { agentId } = await newAgent(agentx);
+      const file = (data, name) => ({ type: 'file', file: { data, mimeType: 'application/pdf', name } });
+      const presentation = await agentx.presentations.create(agentId);
+      await presentation.send([{ type: 'text', text: 'Look' }, file(pdfOf('Total 120'), 'bill.pdf')]);
+      expect(model.requests[0].entries[0].content[1].text).toMatch(/^\[bill.pdf\].*Total 120/s);
+      expect((await agentx.sessions.getMessages(agentId))[0].content[1]).toEqual({
+        type: 'file',
+        data: pdfOf('Total 120').toString('base64'),
+        mediaType: 'application/pdf',
+        filename: 'bill.pdf',
+      });
+      expect(presentation.getState().conversations[0].blocks[1]).toEqual({ type: 'text', content: '[bill.pdf]' });
+
+      await expect(agentx.sessions.send(agentId, [file(btoa('\0\x01'), 'a.bin')])).rejects.toThrow(
+        'Cannot use the file a.bin',
+      );
+      await expect(agentx.sessions.send(agentId, [{ type: 'file', file: { data: 7 } }])).rejects.toThrow(
+        'content[0].file',
+      );
+      await agentx.sessions.send(agentId, 'Hello?');
+      expect(model.requests[1].entries).toHaveLength(3);
     });
 
     it('stores results in call order, whichever finishes first', async () => {
@@ -323,6 +349,27 @@ export function agentsSuite(open) {
       await sent;
       expect(events.ofType('approval_resolved')).toMatchObject([{ approvalId: data.approvalId, approved }]);
       expect(events.ofType('tool_result')).toMatchObject([{ result }]);
+    });
+
+    it('holds up a new message, unless that declines it', async () => {
+      const script = [{ calls: [{ name: 'write' }, { name: 'write' }] }, calling('write'), 'Not written, then'];
+      const { agentx } = await open(script, asking);
+      const { agentId } = await newAgent(agentx);
+      const events = eventsOf(agentx);
+      const asked = nextEvent(agentx, 'approval_request');
+      const sent = ['One', 'Two'].map((text) => agentx.sessions.send(agentId, text));
+      const { data } = await asked;
+      await eventually(async () => expect(lines(await agentx.sessions.getMessages(agentId))).toContain('user: Two'));
+      expect(await agentx.approvals.list(agentId)).toEqual([data]);
+
+      await Promise.all([agentx.sessions.send(agentId, 'Never mind', { declineApprovals: true }), ...sent]);
+      const declined = 'write -> "write" was denied. The user sent a new message instead of approving it.';
+      expect(lines(await agentx.sessions.getMessages(agentId))).toEqual([
+        ...['user: One', 'assistant: <write> <write>', declined, 'write -> This call was interrupted before it ran.'],
+        ...['user: Two', 'assistant: <write>', declined],
+        ...['user: Never mind', 'assistant: Not written, then'],
+      ]);
+      expect(events.ofType('approval_resolved')).toMatchObject([{ approved: false }, { approved: false }]);
     });
 
     it('is refused when nobody answers in time, and withdrawn by an interrupt', async () => {

@@ -5,8 +5,9 @@ import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { expect, it, jest } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
+import { desk } from '../agents/desk.js';
 import { ownPostgres } from '../agents/postgres.js';
-import { client, eventsOf, INTERRUPTED, lines, newAgent, nextEvent, relay } from '../agents/support.js';
+import { client, eventsOf, INTERRUPTED, lines, newAgent, nextEvent, relay, serve } from '../agents/support.js';
 import { describeWith } from '../network/services.js';
 import { launch, modelFile, ROOT, toolpack } from '../support/command.js';
 import { afterTest, calling, eventually, folder, gate, tool } from '../support/runtime.js';
@@ -145,6 +146,46 @@ describeWith('TOOLPACK_TEST_TEMPORAL_ADDRESS')('a cluster', () => {
       0,
       [INTERRUPTED, 'quick -> done', 'assistant: Carried on'],
     ]);
+  });
+
+  it('keeps a question open when its worker and its gateway are killed, and then the mode of a handoff', async () => {
+    const ran = [];
+    const { options, script } = desk((line) => void ran.push(line));
+    const { gateway, worker } = await newCluster(script, { ...options, agents: { approvalTimeoutMs: 7 * 86_400_000 } });
+    const first = await Promise.all([gateway(), worker()]);
+    const customer = await client({ serverUrl: first[0].serverUrl, autoReconnect: false });
+    const { agentId } = await newAgent(customer);
+    const asked = nextEvent(customer, 'approval_request');
+    customer.sessions.send(agentId, 'Refund me').catch(() => {});
+    const { data } = await asked;
+    for (const { child } of first) child.kill('SIGKILL');
+
+    const manager = await client({ serverUrl: (await gateway()).serverUrl });
+    expect(await manager.approvals.list(agentId)).toEqual([data]);
+    await manager.sessions.getMessages(agentId);
+    const repeated = nextEvent(manager, 'approval_request');
+    const second = await worker();
+    expect((await repeated).data).toEqual({ ...data, isRepeated: true });
+    second.child.kill('SIGKILL');
+    await second.done;
+
+    // Answered while there is no worker at all.
+    await manager.approvals.answer(agentId, data.approvalId, true);
+    await worker();
+    await manager.sessions.send(agentId, 'Who is there?');
+    expect(ran).toEqual(['ran book', 'ran refund', 'ran mail']);
+    expect(lines(await manager.sessions.getMessages(agentId)).slice(4)).toEqual([
+      ...['book -> book done', 'refund -> refund done', 'mail -> mail done', 'assistant: billing here'],
+      ...['user: Who is there?', 'assistant: billing here'],
+    ]);
+  });
+
+  it('refuses by name a live object that would have to reach a worker', async () => {
+    const { cluster } = await newCluster([]);
+    const authenticate = () => ({ containers: '*', context: { pool: new Map() } });
+    const agentx = await client({ serverUrl: (await serve([], { cluster, authenticate })).serverUrl });
+    const { agentId } = await newAgent(agentx);
+    await expect(agentx.sessions.send(agentId, 'Hi')).rejects.toThrow('"context.pool" is not plain JSON');
   });
 
   it('takes approvals and interrupts from any gateway', async () => {

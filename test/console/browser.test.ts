@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { createMode } from 'toolpack-runtime';
-import { relay } from '../agents/support.js';
+import { client, relay } from '../agents/support.js';
 import { describeWith } from '../network/services.js';
 import { CLI, launch, modelFile } from '../support/command.js';
 import { calling, eventually, folder, gate, tool, writeFiles } from '../support/runtime.js';
@@ -86,6 +86,18 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     more.open();
     await shows(page, 'The end');
     expect(await top()).toBe(0);
+  });
+
+  it('shows a file that another client has sent by its name', async () => {
+    const { page, serverUrl } = await chatting(['Read it']);
+    const agentx = await client({ serverUrl, headers: { authorization: `Bearer ${ADMIN}` } });
+    const [{ agentId }] = (await agentx.agents.list()).agents;
+    await agentx.sessions.send(agentId, [
+      { type: 'file', file: { data: btoa('a,b'), mimeType: 'text/csv', name: '<b>.csv' } },
+    ]);
+    await shows(page, '[<b>.csv]');
+    await page.reload();
+    await shows(page, '[<b>.csv]');
   });
 
   it('interrupts by key and by button, and keeps what was said', async () => {

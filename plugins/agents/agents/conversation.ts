@@ -1,4 +1,4 @@
-import { CallOrder, type Entry } from 'toolpack-runtime/plugin';
+import { CallOrder, callsOf, type Entry } from 'toolpack-runtime/plugin';
 import type { Approval, Decision, PlanOutline } from '../shared/records.js';
 import type { EndRecord, SessionRecord } from '../shared/store.js';
 
@@ -10,9 +10,15 @@ export type MessageRecord =
   | (RecordOf<'ended'> & Required<Pick<EndRecord, 'error'>>);
 
 export interface OpenTurn extends RecordOf<'queued'> {
-  /** Above 1 for a turn that was cut short and carried on. */
+  /** Above 1 for a turn that was cut short and carried on. A wait for an answer that was cut short does not count. */
   starts: number;
   isInterrupted: boolean;
+}
+
+export interface Question extends Pick<RecordOf<'asked'>, 'approval' | 'callId'> {
+  readonly decision?: Decision;
+  /** Whether the turn has heard the decision. */
+  readonly isResolved?: boolean;
 }
 
 /** A message that a provider refuses would fail every later turn too. */
@@ -31,10 +37,15 @@ export class Conversation {
   /** The turns that have not ended, oldest first. */
   readonly open = new Map<string, OpenTurn>();
   readonly ends = new Map<string, EndRecord>();
-  /** The questions, the answers and the plan are those of the latest turn. */
-  readonly questions = new Map<string, Approval>();
-  readonly answers = new Map<string, Decision>();
+  /** The questions and the plan are those of the latest turn. */
+  questions = new Map<string, Question>();
   plan?: PlanOutline;
+  /** Where the last handoff led, if there was one. */
+  mode?: string;
+  /** The same before the last reply, whose calls still belong to that mode. */
+  modeOfLastReply?: string;
+  /** The calls of the last reply that are known neither to have run nor to have a result. */
+  unbegun = new Set<string>();
   #order = new CallOrder();
   /** The records of the entries that `#order` holds back. */
   #held = new Map<Entry, MessageRecord>();
@@ -42,6 +53,22 @@ export class Conversation {
 
   get count(): number {
     return this.#countBeforeFork + this.messages.length;
+  }
+
+  /** The questions that a client can answer. */
+  get approvals(): Approval[] {
+    const now = Date.now();
+    const questions = [...this.questions.values()];
+    return questions.flatMap(({ approval, decision }) =>
+      decision || (approval.expiresAt ?? now) < now ? [] : approval,
+    );
+  }
+
+  /** The questions whose answers have yet to be acted on. Those of format 1 have no `expiresAt`, and end with their process. */
+  get unfinished(): Question[] {
+    return [...this.questions.values()].filter(
+      ({ approval, callId = '', isResolved }) => approval.expiresAt && (!isResolved || this.unbegun.has(callId)),
+    );
   }
 
   isAwaiting(callId: string): boolean {
@@ -52,6 +79,8 @@ export class Conversation {
   fork(): Conversation {
     const fork = new Conversation();
     for (const turn of this.open.values()) fork.open.set(turn.turnId, { ...turn });
+    fork.questions = new Map(this.questions);
+    fork.unbegun = new Set(this.unbegun);
     fork.#order = this.#order.copy();
     fork.#held = new Map(this.#held);
     fork.#countBeforeFork = this.count;
@@ -71,30 +100,38 @@ export class Conversation {
   #advance(turn: OpenTurn, record: SessionRecord): void {
     switch (record.type) {
       case 'started':
-        this.#dropWork(record);
-        this.plan = undefined;
-        if (turn.starts++ === 0) this.#advance(turn, firstMessageOf(turn));
+        this.#start(turn, record);
         break;
       case 'entry':
-        this.history.push(record.entry);
-        this.#held.set(record.entry, record);
-        this.#addMessages(this.#order.add(record.entry), record);
+        this.#addEntry(record);
+        break;
+      case 'began':
+        this.unbegun.delete(record.callId);
+        break;
+      case 'handoff':
+        this.mode = record.mode;
         break;
       case 'plan':
         this.plan = record.plan;
         break;
       case 'asked':
-        this.questions.set(record.approval.approvalId, record.approval);
+        this.questions.set(record.approval.approvalId, record);
         break;
       case 'answered':
-        if (this.questions.delete(record.approvalId)) this.answers.set(record.approvalId, record);
+      case 'resolved': {
+        const question = this.questions.get(record.approvalId);
+        const isResolved = record.type === 'resolved';
+        if (question && (isResolved || !question.decision))
+          this.questions.set(record.approvalId, { ...question, decision: record, isResolved });
         break;
+      }
       case 'interrupt':
         turn.isInterrupted = true;
         break;
       case 'ended': {
         const { error } = record;
-        this.#dropWork(record);
+        this.#closeCalls(record);
+        this.questions.clear();
         if (this.history.at(-1) === turn.entry && REFUSALS.includes(error?.code ?? '')) this.history.pop();
         if (error) this.messages.push({ ...record, error });
         this.open.delete(record.turnId);
@@ -103,18 +140,45 @@ export class Conversation {
     }
   }
 
-  #dropWork(cause: SessionRecord): void {
-    this.#addMessages(this.#order.interrupt(), cause);
-    this.#held.clear();
+  #start(turn: OpenTurn, record: RecordOf<'started'>): void {
+    const kept = turn.starts > 0 ? this.unfinished : [];
+    this.#closeCalls(record, record.resumes);
+    this.plan = undefined;
     this.questions.clear();
-    this.answers.clear();
+    for (const question of kept) {
+      const callId = this.unbegun.has(question.callId ?? '') ? question.callId : undefined;
+      this.questions.set(question.approval.approvalId, { ...question, callId });
+    }
+    if (kept.every(({ isResolved }) => isResolved) && turn.starts++ === 0) this.#advance(turn, firstMessageOf(turn));
   }
 
-  #addMessages(entries: readonly Entry[], { turnId, at }: SessionRecord): void {
-    for (const entry of entries) {
+  #addEntry(record: RecordOf<'entry'>): void {
+    const { entry } = record;
+    if (entry.role === 'tool') this.unbegun.delete(entry.callId);
+    else {
+      this.#closeCalls(record);
+      this.modeOfLastReply = this.mode;
+      if (record.notesCalls) for (const { id } of callsOf(entry)) this.unbegun.add(id);
+    }
+    this.#held.set(entry, record);
+    this.#place(entry, record);
+  }
+
+  /** Gives the calls without a result one that says whether they may have run. */
+  #closeCalls(cause: SessionRecord, keepsUnbegun = false): void {
+    const calls = this.#order.awaited.filter(({ id }) => !keepsUnbegun || !this.unbegun.has(id));
+    if (calls.length === 0) return;
+    const closing = new CallOrder((id) => !this.unbegun.delete(id));
+    closing.add({ role: 'assistant', content: calls.map((call) => ({ ...call, type: 'tool_call' })) });
+    for (const result of closing.interrupt()) this.#place(result, cause);
+  }
+
+  #place(added: Entry, { turnId, at }: SessionRecord): void {
+    this.history.push(added);
+    for (const entry of this.#order.add(added)) {
       const stored = this.#held.get(entry);
+      this.#held.delete(entry);
       this.messages.push(stored ?? { type: 'entry', id: `${turnId}_${this.count}`, turnId, at, entry, isMadeUp: true });
     }
-    for (const entry of entries) this.#held.delete(entry);
   }
 }

@@ -50,13 +50,16 @@ export default definePlugin({
       });
     }
 
-    ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run.id), { stage: STAGE.first });
+    ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run), { stage: STAGE.first });
+    // Just before the policy, which may no longer ask about a call that is carried on.
+    ctx.tap('toolGuard', ({ id }, run) => turnOf(run)?.guard(id, run), { stage: STAGE.last - 1 });
+    ctx.tap('toolExecute', ({ id }, run) => turnOf(run)?.noteBeginning(id, run), { stage: Number.MIN_SAFE_INTEGER });
     ctx.tap(
       'approvalAsk',
       (request, run) => {
-        if (request.kind !== 'elicitation') return turnOf(run)?.ask(request, run.signal);
+        if (request.kind !== 'elicitation') return turnOf(run)?.ask(request, run, run.signal);
         // A client can only say yes or no.
-        return request.form ? undefined : turnOf(run)?.ask(request, request.signal);
+        return request.form ? undefined : turnOf(run)?.ask(request, run, request.signal);
       },
       // After every tap that can answer at once.
       { stage: STAGE.last + 1 },

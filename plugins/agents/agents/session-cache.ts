@@ -9,8 +9,11 @@ export class CachedSession {
   readonly exclusively: LimitFunction = pLimit(1);
   /** Holds what the tools keep between turns. Opened by the first turn. */
   session?: Session;
+  /** By turn, the fields of its context that cannot be stored. */
+  readonly liveContexts = new Map<string, Session['context']>();
   users = 0;
-  readonly #conversation = new Conversation();
+  /** As far as it has been read. */
+  readonly conversation = new Conversation();
   readonly #oneReader = pLimit(1);
   #recordsRead = 0;
 
@@ -24,8 +27,8 @@ export class CachedSession {
     return this.#oneReader(async () => {
       for (;;) {
         const records = await this.store.read(this.sessionId, this.#recordsRead);
-        if (records.length === 0) return this.#conversation;
-        for (const record of records) this.#conversation.add(record);
+        if (records.length === 0) return this.conversation;
+        for (const record of records) this.conversation.add(record);
         this.#recordsRead += records.length;
       }
     });

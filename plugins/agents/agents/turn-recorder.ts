@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AssistantEntry, Entry, FinishReason, RunEvent, RunEvents, ToolEntry } from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, FinishReason, Run, RunEvent, RunEvents, ToolEntry } from 'toolpack-runtime/plugin';
 import { callsOf } from 'toolpack-runtime/plugin';
 import type { StopReason } from '../shared/events.js';
 import type { EndRecord, EntryRecord, RecordBody } from '../shared/store.js';
@@ -30,6 +30,8 @@ export class TurnRecorder {
   #totals: Pick<EndRecord, 'usage' | 'limitReached'> = {};
   readonly #began = Date.now();
   readonly #steps = new Set<string>();
+  /** By call. Each is stored together with its call's result. */
+  readonly #handoffs = new Map<string, RunEvents['handoff']>();
   #rootId?: string;
   #callsRunning = 0;
   #draft?: Draft;
@@ -41,11 +43,12 @@ export class TurnRecorder {
   constructor(
     private readonly writer: LogWriter,
     private readonly turn: OpenTurn,
+    private readonly onResult: (callId: string) => void,
   ) {}
 
-  begin(): void {
+  begin(resumes?: boolean): void {
     const { turnId, starts } = this.turn;
-    this.#record({ type: 'started' });
+    this.#record({ type: 'started', ...(resumes && { resumes }) });
     if (starts > 0) this.writer.emit('resync', {});
     else {
       this.writer.emit('turn_request', { turnId });
@@ -60,14 +63,36 @@ export class TurnRecorder {
     } else if (this.#isRecorded(event.runId)) this.#translate(event);
   }
 
-  commit(entry: Entry, runId: string): void {
-    if (!this.#isRecorded(runId)) return;
-    if (entry.role === 'tool') this.#result(entry);
-    else if (entry.role !== 'assistant') this.#record({ type: 'entry', id: newId(), entry });
-    else if (runId !== this.#rootId) this.#reply(entry, true);
-    else if (!this.#hadSteps || this.#draft?.end) this.#reply(entry, false);
+  commit(entry: Entry, run: Run): void {
+    if (!this.#isRecorded(run.id)) return;
+    if (entry.role === 'tool') {
+      if (!run.signal.aborted || !this.isUnbegun(entry.callId, run.id)) this.result(entry);
+      return;
+    }
+    // A custom driver has no provider, and runs its calls by itself.
+    const notesCalls = entry.role === 'assistant' && run.items('providers').has(entry.provider ?? '');
+    if (entry.role !== 'assistant') this.#record({ type: 'entry', id: newId(), entry });
+    else if (run.id !== this.#rootId) this.#reply(entry, true, notesCalls);
+    else if (!this.#hadSteps || this.#draft?.end) this.#reply(entry, false, notesCalls);
     // A plan's answer repeats its last step, so only what it adds is kept.
-    else if (this.#draft) this.#reply(textEntry(this.#draft.text.trim()), false);
+    else if (this.#draft) this.#reply(textEntry(this.#draft.text.trim()), false, false);
+  }
+
+  /** An abort gives such a call no result: the turn's end does, unless the turn is to be carried on. */
+  isUnbegun(callId: string, runId: string): boolean {
+    return this.#isRecorded(runId) && this.writer.conversation.unbegun.has(callId);
+  }
+
+  result(entry: ToolEntry, duration?: EntryRecord['duration']): void {
+    if (!this.writer.conversation.isAwaiting(entry.callId)) return;
+    this.writer.emitResult(entry);
+    this.#record({ type: 'entry', id: newId(), entry, duration });
+    const handoff = this.#handoffs.get(entry.callId);
+    if (handoff && this.#handoffs.delete(entry.callId) && !entry.isError) {
+      this.#record({ type: 'handoff', mode: handoff.to });
+      this.writer.emit('handoff', { from: handoff.from, to: handoff.to });
+    }
+    this.onResult(entry.callId);
   }
 
   end(ending: Pick<EndRecord, 'status' | 'error'>): void {
@@ -125,12 +150,16 @@ export class TurnRecorder {
         break;
       }
       case 'tool_end': {
-        const { id, name, content, images, isError, duration } = event.result;
+        const { id, name, content, images, isError, failure, duration } = event.result;
         this.#callsRunning--;
+        if (failure === 'aborted' && this.isUnbegun(id, event.runId)) break;
         // Stored at once: its commit may wait behind a slower call, and a crash meanwhile must not lose it.
-        this.#result({ role: 'tool', callId: id, name, content, images, isError }, duration);
+        this.result({ role: 'tool', callId: id, name, content, images, isError }, duration);
         break;
       }
+      case 'handoff':
+        this.#handoffs.set(event.callId, event);
+        break;
       case 'run_end':
         if (!this.#steps.delete(event.runId))
           this.#totals = { usage: event.usage, limitReached: event.outcome?.limitReached };
@@ -151,7 +180,7 @@ export class TurnRecorder {
     return this.#draft;
   }
 
-  #reply(entry: AssistantEntry, isStep: boolean): void {
+  #reply(entry: AssistantEntry, isStep: boolean, notesCalls: boolean): void {
     const { id, end } = this.#openDraft(entry.model);
     const calls = callsOf(entry);
     this.#draft = undefined;
@@ -159,18 +188,13 @@ export class TurnRecorder {
     for (const { id, name, arguments: input } of calls)
       this.writer.emit('tool_use_stop', { toolCallId: id, toolName: name, input });
     if (end) this.writer.emit('message_delta', { usage: end.usage });
-    this.#record({ type: 'entry', id, entry, usage: end?.usage, duration: end?.duration, ...(isStep && { isStep }) });
+    const marks = { ...(isStep && { isStep }), ...(notesCalls && calls.length > 0 && { notesCalls }) };
+    this.#record({ type: 'entry', id, entry, usage: end?.usage, duration: end?.duration, ...marks });
 
     const { finishReason = 'stop' } = end ?? {};
     const stopReason = calls.length > 0 && finishReason !== 'content_filter' ? 'tool_use' : STOP_REASONS[finishReason];
     this.#owesStop = isStep && stopReason === 'end_turn';
     if (!this.#owesStop) this.writer.emit('message_stop', { stopReason });
-  }
-
-  #result(entry: ToolEntry, duration?: EntryRecord['duration']): void {
-    if (!this.writer.conversation.isAwaiting(entry.callId)) return;
-    this.writer.emitResult(entry);
-    this.#record({ type: 'entry', id: newId(), entry, duration });
   }
 
   #record(body: RecordBody): void {

@@ -1,19 +1,20 @@
-import { randomUUID } from 'node:crypto';
-import type { ApprovalRequest, Entry, Run, Session } from 'toolpack-runtime/plugin';
-import { fault, messageOf, onAbort, userEntry } from 'toolpack-runtime/plugin';
+import type { ApprovalAnswer, ApprovalRequest, Denial, Entry, Run, Session } from 'toolpack-runtime/plugin';
+import { callsOf, fault, messageOf, onAbort, refusalIn, userEntry } from 'toolpack-runtime/plugin';
 import { notFound, toErrorData } from '../shared/errors.js';
-import type { AgentIds, Decision } from '../shared/records.js';
+import type { AgentIds } from '../shared/records.js';
 import type { Attempt } from '../shared/rpc.js';
 import type { Conversation, OpenTurn } from './conversation.js';
+import { contextOf } from './live-context.js';
 import { LogWriter } from './log-writer.js';
 import { mcpServersOf } from './mcp-servers.js';
-import { toApproval } from './messages.js';
+import { Questions } from './questions.js';
 import type { AgentServices } from './services.js';
 import type { CachedSession } from './session-cache.js';
 import { TurnRecorder } from './turn-recorder.js';
 import { workspaceOf } from './workspace.js';
 
 const MOST_STARTS = 5;
+const DECLINED = 'The user sent a new message instead of approving it.';
 
 /** Where a session keeps its running turn, for the taps to find whichever version of this plugin they are from. */
 const slotOf = (session: Session): { turn?: Turn } => session.state('agents.turn', () => ({}));
@@ -33,9 +34,9 @@ export function runTurn(services: AgentServices, agent: AgentIds, turnId: string
     const writer = new LogWriter(store, agent, claim, conversation);
 
     for (const state of [...conversation.open.values()]) {
-      const turn = new Turn(services, cached, writer, state);
-      if (state.turnId === turnId) return turn.run(attempt.signal);
-      if (kernel.use('dispatcher').isLive(sessionId, state.turnId)) await turn.run(attempt.signal);
+      const turn = new Turn(services, cached, writer, state, attempt.signal);
+      if (state.turnId === turnId) return turn.run();
+      if (kernel.use('dispatcher').isLive(sessionId, state.turnId)) await turn.run();
       else turn.abandon();
     }
   });
@@ -44,41 +45,48 @@ export function runTurn(services: AgentServices, agent: AgentIds, turnId: string
 /** One user message on its way to an answer, from the start or from wherever the log left off. */
 class Turn {
   readonly #recorder: TurnRecorder;
+  readonly #questions: Questions;
   readonly #stop = new AbortController();
-  readonly #waiting = new Map<string, (decision: Decision) => void>();
 
   constructor(
     private readonly services: AgentServices,
     private readonly cached: CachedSession,
     private readonly writer: LogWriter,
     private readonly state: OpenTurn,
+    /** Leaves the turn without an end, so that it can be carried on. */
+    private readonly shutdown: AbortSignal,
   ) {
-    this.#recorder = new TurnRecorder(writer, state);
+    this.#questions = new Questions(writer, state.turnId, services.config.approvalTimeoutMs, shutdown);
+    this.#recorder = new TurnRecorder(writer, state, (callId) => this.#questions.close(callId));
   }
 
   /** Ends a turn that a crash has left behind, and that nobody has asked for again. */
   abandon(): void {
     this.#recorder.begin();
-    this.#recorder.end({ status: 'interrupted' });
+    this.#end({ status: 'interrupted' });
   }
 
-  /** `shutdown` leaves the turn without an end, so that it can be carried on. */
-  async run(shutdown: AbortSignal): Promise<void> {
-    const { writer, state } = this;
-    const { store, log } = this.services;
+  async run(): Promise<void> {
+    const { writer, state, shutdown } = this;
     const listeners = [
-      store.watch(this.cached.sessionId, () => void this.#readLog().catch((error) => log.warn(messageOf(error)))),
+      this.services.store.watch(this.cached.sessionId, () => this.#heedClients()),
       ...[shutdown, writer.signal].map((signal) => onAbort(signal, () => this.#stop.abort(signal.reason))),
     ];
     try {
-      this.#recorder.begin();
+      const resume = canResume(writer.conversation, this.cached.conversation.history);
+      this.#recorder.begin(resume);
       await writer.flush();
-      const entries = entriesToGoOnFrom(await this.#readLog());
-      if (entries) await this.#answer(entries);
-      this.#recorder.end({ status: 'completed' });
+      this.#questions.inherit((await this.cached.read()).questions.values(), this.#stop.signal);
+      const conversation = await this.#readLog();
+      this.#questions.repeat();
+      // What these were about has to be begun again, which is pointless before there is an answer.
+      await this.#questions.inheritedAnswers();
+      const entries = resume ? conversation.history : entriesToGoOnFrom(conversation);
+      if (entries) await this.#answer(entries, resume, resume ? conversation.modeOfLastReply : conversation.mode);
+      this.#end({ status: 'completed' });
     } catch (error) {
-      if (state.isInterrupted) this.#recorder.end({ status: 'interrupted' });
-      else if (!shutdown.aborted) this.#recorder.end({ status: 'failed', error: toErrorData(error) });
+      if (state.isInterrupted) this.#end({ status: 'interrupted' });
+      else if (!shutdown.aborted) this.#end({ status: 'failed', error: toErrorData(error) });
       else throw shutdown.reason;
     } finally {
       for (const stopListening of listeners) stopListening();
@@ -86,44 +94,45 @@ class Turn {
     }
   }
 
-  /** Resolves once the entry is stored, which holds a call back until then. */
-  commit(entry: Entry, runId: string): Promise<void> {
-    this.#recorder.commit(entry, runId);
+  /** Resolves once the entry is stored. */
+  commit(entry: Entry, run: Run): Promise<void> {
+    this.#recorder.commit(entry, run);
     return this.writer.flush();
   }
 
-  /** Puts a question to the clients. It is in the log, so it outlasts any connection. */
-  ask(request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
-    const { writer, state } = this;
-    const timeoutMs = this.services.config.approvalTimeoutMs;
-    const approvalId = `ask_${randomUUID()}`;
-    const approval = toApproval(approvalId, request);
-    writer.record(state.turnId, { type: 'asked', approval });
-    writer.emit('approval_request', approval);
-
-    return new Promise((resolve) => {
-      const done = new AbortController();
-      const settle = ({ approved, reason }: Omit<Decision, 'approvalId'>): void => {
-        done.abort();
-        this.#waiting.delete(approvalId);
-        writer.emit('approval_resolved', { approvalId, approved, reason });
-        resolve({ approvalId, approved, reason });
-      };
-      const refuse = (reason: string) => (): void => {
-        writer.record(state.turnId, { type: 'answered', approvalId, approved: false, reason });
-        settle({ approved: false, reason });
-      };
-      this.#waiting.set(approvalId, settle);
-      const timer = setTimeout(refuse(`Nobody answered in ${timeoutMs} ms (agents.approvalTimeoutMs).`), timeoutMs);
-      onAbort(done.signal, () => clearTimeout(timer));
-      onAbort(done.signal, onAbort(signal, refuse('The run was stopped.')));
-    });
+  /** Holds a call that is carried on until its questions are answered. */
+  async guard(callId: string, run: Run): Promise<Denial | undefined> {
+    if (!this.#recorder.isUnbegun(callId, run.id)) return undefined;
+    const deny = (await this.#questions.inheritedAnswers(callId)).map(refusalIn).find(Boolean);
+    return deny ? { deny } : undefined;
   }
 
-  async #answer(entries: readonly Entry[]): Promise<void> {
+  /** Holds a call back until the log says that it may have run. */
+  async noteBeginning(callId: string, run: Run): Promise<undefined> {
+    if (!this.#recorder.isUnbegun(callId, run.id)) return;
+    this.writer.record(this.state.turnId, { type: 'began', callId });
+    await this.writer.flush();
+  }
+
+  /** Puts a question to the clients. */
+  ask(request: ApprovalRequest, run: Run, signal: AbortSignal): Promise<ApprovalAnswer> {
+    const callId = request.kind === 'tool' && this.#recorder.isUnbegun(request.id, run.id) ? request.id : undefined;
+    const answer = this.#questions.ask(request, signal, callId);
+    // A message that declines it may be waiting already.
+    this.#heedClients();
+    return answer;
+  }
+
+  #end(ending: Parameters<TurnRecorder['end']>[0]): void {
+    this.#questions.close();
+    this.#recorder.end(ending);
+    this.cached.liveContexts.delete(this.state.turnId);
+  }
+
+  async #answer(entries: readonly Entry[], resume: boolean, remembered: string | undefined): Promise<void> {
     const { kernel, store, config } = this.services;
     const { agent } = this.writer;
-    const { turnId, context, starts } = this.state;
+    const { turnId, starts } = this.state;
     if (starts > MOST_STARTS)
       throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
     const [image] = await store.images({ imageId: agent.imageId });
@@ -134,13 +143,16 @@ class Turn {
       workspaceRoot: await workspaceOf(agent.containerId, runs.workspaceRoot, config),
     });
 
-    const { session } = this.cached;
+    const { session, liveContexts } = this.cached;
     const { systemPrompt: system, mcpServers } = image.record;
-    const settings = { agent, turnId, system, mcpServers: mcpServersOf(mcpServers, config) };
+    // A mode that has since been removed must not end the conversation.
+    const mode = kernel.items('modes').get(remembered ?? '')?.name;
+    const settings = { agent, turnId, system, mcpServers: mcpServersOf(mcpServers, config), ...(mode && { mode }) };
     slotOf(session).turn = this;
     try {
-      await runs.start(withContext(session, context), {
+      await runs.start(withContext(session, contextOf(this.state, liveContexts.get(turnId))), {
         entries,
+        resume,
         settings,
         signal: this.#stop.signal,
         onEvent: (event) => this.#recorder.onEvent(event),
@@ -150,13 +162,40 @@ class Turn {
     }
   }
 
-  /** Acts on the interrupts and answers that clients have written. */
+  #heedClients(): void {
+    this.#readLog().catch((error) => this.services.log.warn(messageOf(error)));
+  }
+
+  /** Acts on the interrupts, answers and messages that clients have written. */
   async #readLog(): Promise<Conversation> {
     const conversation = await this.cached.read();
     if (this.state.isInterrupted) this.#stop.abort();
-    for (const decision of conversation.answers.values()) this.#waiting.get(decision.approvalId)?.(decision);
+    for (const { decision } of conversation.questions.values()) if (decision) this.#questions.answer(decision);
+    const turns = [...conversation.open.values()];
+    if (turns.slice(turns.indexOf(this.state) + 1).some((later) => later.declinesApprovals)) this.#decline();
     return conversation;
   }
+
+  /** Says no to the open questions, and makes way for the next message. */
+  #decline(): void {
+    const { waiting } = this.#questions;
+    if (waiting.length === 0) return;
+    for (const { approval, callId } of waiting) {
+      const { approvalId, toolName: name = '' } = approval;
+      this.#questions.answer({ approvalId, approved: false, reason: DECLINED });
+      const content = `"${name}" was denied. ${DECLINED}`;
+      if (callId) this.#recorder.result({ role: 'tool', callId, name, content, isError: true });
+    }
+    this.writer.record(this.state.turnId, { type: 'interrupt' });
+    this.state.isInterrupted = true;
+    this.#stop.abort();
+  }
+}
+
+/** Whether a question holds up calls that can still be run. A run renames a call whose id the history has twice. */
+function canResume({ unfinished, unbegun }: Conversation, history: readonly Entry[]): boolean {
+  if (unfinished.length === 0 || unbegun.size === 0) return false;
+  return history.flatMap(callsOf).filter(({ id }) => unbegun.has(id)).length === unbegun.size;
 }
 
 /** Nothing, if the answer was stored and only the turn's end was not. */
@@ -168,6 +207,13 @@ function entriesToGoOnFrom({ messages, history }: Conversation): readonly Entry[
 
 /** The context is that of the client which sent the message, while all else outlives the turn. */
 function withContext(session: Session, context: Session['context']): Session {
-  const { id, workspaceRoot } = session;
-  return { id, workspaceRoot, context, state: session.state.bind(session), close: session.close.bind(session) };
+  const { id, isNamed, workspaceRoot } = session;
+  return {
+    id,
+    isNamed,
+    workspaceRoot,
+    context,
+    state: session.state.bind(session),
+    close: session.close.bind(session),
+  };
 }

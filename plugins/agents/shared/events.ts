@@ -46,7 +46,10 @@ export interface AgentEvents {
   tool_planned: Call;
   tool_executing: Call & Input;
   plan_updated: { plan: PlanOutline };
-  approval_request: Approval;
+  /** The agent is in the mode `to` from now on. */
+  handoff: { from: string; to: string };
+  /** A turn that is carried on puts its open questions again, with `isRepeated`. */
+  approval_request: Approval & { isRepeated?: boolean };
   approval_resolved: Decision;
 
   turn_request: { turnId: string };
@@ -92,6 +95,7 @@ const CATEGORIES: Partial<Record<AgentEventType, Envelope['category']>> = {
   tool_planned: 'state',
   tool_executing: 'state',
   plan_updated: 'state',
+  handoff: 'state',
   approval_request: 'state',
   approval_resolved: 'state',
   turn_request: 'turn',

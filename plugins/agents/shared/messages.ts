@@ -1,11 +1,11 @@
-import type { AssistantEntry, Entry, ImagePart, TextPart, UserEntry } from 'toolpack-runtime/plugin';
+import type { AssistantEntry, Entry, FilePart, ImagePart, TextPart, UserEntry } from 'toolpack-runtime/plugin';
 import { InvalidRequestError, isRecord, textOf } from 'toolpack-runtime/plugin';
 import type { AgentMessage, AssistantPart, UserMessage, UserPart } from './records.js';
 
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const TEXT_TYPE = /^text\/|^application\/(json|xml|yaml)$/;
 
-/** A client's message. It cannot name a file, since that would be one of the server's. */
+/** A client's message. A file's path is unchecked, and must not reach a run. */
 export function toUserEntry(content: string | readonly unknown[]): UserEntry {
   const parts = typeof content === 'string' ? [{ type: 'text', text: content } as const] : content.map(toEntryPart);
   if (parts.every((part) => part.type === 'text' && !part.text.trim()))
@@ -13,20 +13,38 @@ export function toUserEntry(content: string | readonly unknown[]): UserEntry {
   return { role: 'user', content: parts };
 }
 
-function toEntryPart(part: unknown, index: number): TextPart | ImagePart {
-  const { type, text, data, url, mediaType, filename = 'file' } = isRecord(part) ? part : ({} as Record<string, never>);
+function toEntryPart(part: unknown, index: number): TextPart | ImagePart | FilePart {
+  const {
+    type,
+    text,
+    data,
+    url,
+    file,
+    mediaType,
+    filename = 'file',
+  } = isRecord(part) ? part : ({} as Record<string, never>);
   const mimeType = String(mediaType).toLowerCase().replace('image/jpg', 'image/jpeg');
   if (type === 'text' && typeof text === 'string') return { type, text };
+  if (type === 'file' && isRecord(file)) return toFilePart(file, index);
   if (type === 'image' && typeof url === 'string') return { type, source: { type: 'url', url } };
   if ((type === 'image' || type === 'file') && typeof data === 'string') {
     if (IMAGE_TYPE.test(mimeType)) return { type: 'image', source: { type: 'data', data, mimeType } };
     if (TEXT_TYPE.test(mimeType))
       return { type: 'text', text: `[${filename}]\n${new TextDecoder().decode(Buffer.from(data, 'base64'))}` };
+    if (type === 'file') return toFilePart({ data, mimeType: mediaType, name: filename }, index);
   }
   throw new InvalidRequestError(
-    `content[${index}] is not { type: "text", text }, { type: "image", url }, or an "image" or "file" with base64 ` +
-      '"data" and the "mediaType" of a PNG, JPEG, GIF, WebP or text file.',
+    `content[${index}] is not { type: "text", text }, { type: "file", file }, { type: "image", url }, or an "image" ` +
+      'with base64 "data" and the "mediaType" of a PNG, JPEG, GIF or WebP file.',
   );
+}
+
+function toFilePart({ path, data, mimeType, name }: Record<string, unknown>, index: number): FilePart {
+  const named = typeof name === 'string' && { name };
+  if (typeof data === 'string' && typeof mimeType === 'string')
+    return { type: 'file', source: { type: 'data', data: data.replace(/^data:[^,]*,/, ''), mimeType }, ...named };
+  if (typeof path === 'string' && path) return { type: 'file', source: { type: 'file', path }, ...named };
+  throw new InvalidRequestError(`content[${index}].file is neither { path } nor { data, mimeType, name }.`);
 }
 
 export function userContentOf({ content }: UserEntry): UserMessage['content'] {
@@ -35,6 +53,8 @@ export function userContentOf({ content }: UserEntry): UserMessage['content'] {
   return content.map((part): UserPart => {
     if (part.type === 'text') return { type: 'text', text: part.text };
     const { source } = part;
+    if (part.type === 'file' && source.type === 'data')
+      return { type: 'file', data: source.data, mediaType: source.mimeType, filename: part.name };
     if (source.type === 'data') return { type: 'image', data: source.data, mediaType: source.mimeType };
     return { type: 'image', url: source.type === 'url' ? source.url : source.path };
   });

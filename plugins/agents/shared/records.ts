@@ -26,7 +26,8 @@ export interface AgentInfo extends AgentIds {
 export type UserPart =
   | { readonly type: 'text'; readonly text: string }
   | { readonly type: 'image'; readonly data: string; readonly mediaType: string }
-  | { readonly type: 'image'; readonly url: string };
+  | { readonly type: 'image'; readonly url: string }
+  | { readonly type: 'file'; readonly data: string; readonly mediaType: string; readonly filename?: string };
 
 export type AssistantPart =
   | { readonly type: 'text'; readonly text: string }
@@ -102,6 +103,8 @@ export interface Approval {
   readonly input?: Readonly<Record<string, unknown>>;
   readonly effects?: readonly Effect[];
   readonly plan?: PlanOutline;
+  /** When it is refused for want of an answer, in milliseconds since 1970. */
+  readonly expiresAt?: number;
 }
 
 export interface Decision {

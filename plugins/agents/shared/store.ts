@@ -21,6 +21,8 @@ export interface EntryRecord {
   readonly duration?: number;
   /** Made by a step of a plan, so that it is not yet the answer. */
   readonly isStep?: boolean;
+  /** None of its calls runs before its `began` record. Without this, any of them may have run. */
+  readonly notesCalls?: boolean;
 }
 
 export interface EndRecord {
@@ -31,15 +33,31 @@ export interface EndRecord {
   readonly limitReached?: string;
 }
 
+export interface QueuedRecord {
+  readonly type: 'queued';
+  readonly entry: UserEntry;
+  readonly context: Session['context'];
+  /** The names of the context's fields that are not JSON, and so are not stored. */
+  readonly live?: readonly string[];
+  /** Ends an earlier turn that waits for an answer, with a no. */
+  readonly declinesApprovals?: boolean;
+}
+
 /** Clients write `queued`, `interrupt` and `answered`. The turn writes the rest. */
 export type RecordBody =
-  | { readonly type: 'queued'; readonly entry: UserEntry; readonly context: Session['context'] }
+  | QueuedRecord
   | { readonly type: 'interrupt' }
   | ({ readonly type: 'answered' } & Decision)
-  | { readonly type: 'started' }
+  /** With `resumes`, the calls that have not begun stay open. */
+  | { readonly type: 'started'; readonly resumes?: boolean }
   | EntryRecord
+  | { readonly type: 'began'; readonly callId: string }
+  | { readonly type: 'handoff'; readonly mode: string }
   | { readonly type: 'plan'; readonly plan: PlanOutline }
-  | { readonly type: 'asked'; readonly approval: Approval }
+  /** `callId` is that of the call in this log which the question is about. */
+  | { readonly type: 'asked'; readonly approval: Approval; readonly callId?: string }
+  /** The turn has heard the answer, or has stopped waiting for one. */
+  | ({ readonly type: 'resolved' } & Decision)
   | EndRecord;
 
 /** One line of a session's log. */

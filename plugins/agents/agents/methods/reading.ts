@@ -5,6 +5,7 @@ import { type Conversation, firstMessageOf, type MessageRecord } from '../conver
 import { idsOf } from '../granted-store.js';
 import { toMessage } from '../messages.js';
 import type { Call, Handlers } from './handlers.js';
+import { liveAmong } from './parked.js';
 
 const PAGE_CHARS = 4_000_000;
 
@@ -36,7 +37,7 @@ export const readingMethods = {
     const { sessionId } = await call.granted.agent(agentId);
     const { conversation, leftBehind, isBusy } = await view(call, sessionId);
     const count = conversation.count + leftBehind.length;
-    const approvals = isBusy ? [...conversation.questions.values()] : [];
+    const approvals = isBusy ? conversation.approvals : [];
     const { plan } = conversation;
     return { count, isBusy, approvals, plan, feed: feed.id, ...(await feed.since(sessionId, count)) };
   },
@@ -73,14 +74,14 @@ interface View {
   readonly isBusy: boolean;
 }
 
-async function view({ kernel, cache }: Call, sessionId: string): Promise<View> {
-  const conversation = await cache.read(sessionId);
+async function view(call: Call, sessionId: string): Promise<View> {
+  const conversation = await call.cache.read(sessionId);
   const turns = [...conversation.open.values()];
-  const isLive = ({ turnId }: { turnId: string }): boolean => kernel.use('dispatcher').isLive(sessionId, turnId);
+  const live = liveAmong(conversation, sessionId, call);
   const fork = conversation.fork();
   const leftBehind = turns
-    .filter((turn) => turn.starts > 0 && !isLive(turn))
+    .filter((turn) => turn.starts > 0 && !live.includes(turn.turnId))
     .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
   const waiting = turns.filter(({ starts }) => starts === 0).map(firstMessageOf);
-  return { conversation, leftBehind, waiting, isBusy: turns.some(isLive) };
+  return { conversation, leftBehind, waiting, isBusy: live.length > 0 };
 }

@@ -1,35 +1,51 @@
 import { randomUUID } from 'node:crypto';
 import { AbortError, fault, onAbort, SDKError } from 'toolpack-runtime/plugin';
+import { assertStorable, splitContext } from '../../shared/context.js';
 import { type ErrorData, fromErrorData, notFound } from '../../shared/errors.js';
 import { toUserEntry } from '../../shared/messages.js';
 import type { AgentIds, AgentInfo } from '../../shared/records.js';
 import type { RecordBody } from '../../shared/store.js';
-import type { Conversation } from '../conversation.js';
+import { withFilesRead } from '../attachments.js';
+import { missingFrom, notGivenAgain } from '../live-context.js';
 import type { Call, Handlers } from './handlers.js';
+import { carryOn, keepLiveContext, liveAmong, parkedTurns } from './parked.js';
 import { runImage } from './run-image.js';
 
 export const turnMethods = {
-  async 'message.send'({ content, messageId: turnId = `msg_${randomUUID()}`, ...address }, call) {
+  async 'message.send'({ content, messageId: turnId = `msg_${randomUUID()}`, declineApprovals, ...address }, call) {
     const { kernel, cache, config, grant } = call;
-    const entry = toUserEntry(content);
+    const given = toUserEntry(content);
+    const { stored, live } = splitContext(grant.context);
+    if (kernel.use('dispatcher').work) assertStorable(live, "a cluster's workers");
     const { lifecycle, ...agent } = await recipientOf(address, call);
     const { agentId, sessionId } = agent;
     await call.connection.follow(agent);
 
     return cache.use(sessionId, async (cached) => {
       const { dispatched } = await cached.exclusively(async () => {
-        const { open, ends } = await cached.read();
+        const conversation = await cached.read();
+        const { open, ends } = conversation;
+        const parked = parkedTurns(conversation, sessionId, call);
         // A message that is known already was sent again after a lost connection.
         if (!open.has(turnId) && !ends.has(turnId)) {
           if (lifecycle !== 'running')
             throw new SDKError(`The agent "${agentId}" is stopped. Create it again.`, 'AGENT_STOPPED', 409);
-          if (liveAmong(open, sessionId, call).length >= config.maxWaitingMessages) {
+          if (liveAmong(conversation, sessionId, call).length >= config.maxWaitingMessages) {
             const problem = `"${agentId}" has ${config.maxWaitingMessages} messages to answer (agents.maxWaitingMessages).`;
             throw new SDKError(problem, 'LIMIT_EXCEEDED', 429);
           }
-          await append(call, sessionId, turnId, { type: 'queued', entry, context: grant.context ?? {} });
+          const entry = await withFilesRead(given, agent.containerId, call);
+          const names = Object.keys(live);
+          const marks = {
+            ...(names.length > 0 && { live: names }),
+            ...(declineApprovals && { declinesApprovals: true }),
+          };
+          await append(call, sessionId, turnId, { type: 'queued', entry, context: stored, ...marks });
         }
-        return { dispatched: ends.has(turnId) ? undefined : kernel.use('dispatcher').dispatch(agent, turnId) };
+        if (ends.has(turnId)) return {};
+        carryOn(parked, agent, cached, call);
+        keepLiveContext(cached, turnId, live);
+        return { dispatched: kernel.use('dispatcher').dispatch(agent, turnId) };
       });
       call.letOthersBegin();
       await dispatched;
@@ -47,15 +63,28 @@ export const turnMethods = {
   },
 
   async 'approval.answer'({ agentId, ...decision }, call) {
-    const { sessionId } = await call.granted.agent(agentId);
+    const { lifecycle, ...agent } = await call.granted.agent(agentId);
+    const { sessionId } = agent;
     const { approvalId } = decision;
+    await call.connection.follow(agent);
     await call.cache.use(sessionId, (cached) =>
       cached.exclusively(async () => {
-        const { questions, open } = await cached.read();
-        const [turnId] = liveAmong(open, sessionId, call);
-        if (!turnId || !open.get(turnId)?.starts || !questions.has(approvalId))
-          throw notFound('open question', approvalId);
-        await append(call, sessionId, turnId, { type: 'answered', ...decision });
+        const conversation = await cached.read();
+        const { questions, approvals, open } = conversation;
+        const [turnId = ''] = liveAmong(conversation, sessionId, call);
+        if (!open.get(turnId)?.starts || !questions.has(approvalId)) throw notFound('open question', approvalId);
+        const isOpen = approvals.some((approval) => approval.approvalId === approvalId);
+        const parked = parkedTurns(conversation, sessionId, call);
+        if (parked[0]) {
+          const missing = decision.approved && missingFrom(call.grant.context ?? {}, parked[0]);
+          if (missing) throw notGivenAgain(missing);
+          // Should another process on this store still be waiting, it must not act on the answer too.
+          await call.store.claim(sessionId);
+        }
+        if (isOpen) await append(call, sessionId, turnId, { type: 'answered', ...decision });
+        // Also for an answer that is sent again, since the process may have ended just after storing it.
+        carryOn(parked, agent, cached, call);
+        if (!isOpen) throw notFound('open question', approvalId);
       }),
     );
     return { approvalId };
@@ -72,19 +101,19 @@ async function recipientOf(
   return { ...ids, lifecycle: 'running' };
 }
 
-/** The ids of the turn that is running and of those that wait. */
 export async function liveTurns(call: Call, sessionId: string): Promise<string[]> {
-  return liveAmong((await call.cache.read(sessionId)).open, sessionId, call);
-}
-
-function liveAmong(open: Conversation['open'], sessionId: string, { kernel }: Call): string[] {
-  return [...open.keys()].filter((turnId) => kernel.use('dispatcher').isLive(sessionId, turnId));
+  return liveAmong(await call.cache.read(sessionId), sessionId, call);
 }
 
 /** Resolves when the turns have ended. */
 export async function interrupt(call: Call, agent: AgentIds, turnIds: readonly string[]): Promise<void> {
+  const { sessionId } = agent;
+  if (turnIds.length === 0) return;
   // Last first, so that no waiting turn slips in behind the one before it.
-  for (const turnId of turnIds.toReversed()) await append(call, agent.sessionId, turnId, { type: 'interrupt' });
+  for (const turnId of turnIds.toReversed()) await append(call, sessionId, turnId, { type: 'interrupt' });
+  await call.cache.use(sessionId, async (cached) =>
+    carryOn(parkedTurns(await cached.read(), sessionId, call), agent, cached, call),
+  );
   const dispatched = turnIds.map((turnId) => call.kernel.use('dispatcher').dispatch(agent, turnId));
   call.letOthersBegin();
   await Promise.all(dispatched);

@@ -29,6 +29,8 @@ const MIGRATIONS: readonly string[] = [
      body TEXT NOT NULL,
      PRIMARY KEY (image, seq)
    ) STRICT;`,
+  // Format 2 has new kinds of record, which an older release would misread. Those of format 1 mean what they did.
+  'SELECT 1',
 ];
 
 /** Opens the store, made or brought up to date as needed. A file that it cannot use is left as it was. */
