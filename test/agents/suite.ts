@@ -194,11 +194,12 @@ export function agentsSuite(open) {
     });
 
     it('fails with the typed error, and leaves a refused message out of later requests', async () => {
-      const script = [
-        { error: new RateLimitError('Slow down', 7) },
-        { error: new InvalidRequestError('Bad image') },
-        'Fine',
-      ];
+      // By what a request holds, since the recovery plugin sends some of its own after a refusal.
+      const script = ({ entries }) => {
+        const texts = entries.flatMap(({ content }) => content.map(({ text }) => text));
+        if (texts.includes('b')) return { error: new InvalidRequestError('Bad image') };
+        return texts.join() === 'a' ? { error: new RateLimitError('Slow down', 7) } : 'Fine';
+      };
       const { agentx, model } = await open(script, { retry: { maxRetries: 0 } });
       const { agentId } = await newAgent(agentx);
       const events = eventsOf(agentx);
@@ -208,7 +209,7 @@ export function agentsSuite(open) {
       expect(events.ofType('error')).toEqual([{ message: 'Slow down', errorCode: 'RATE_LIMIT_ERROR' }]);
       await failureOf(agentx.sessions.send(agentId, 'b'));
       await agentx.sessions.send(agentId, 'c');
-      expect(model.requests[2].entries.map(({ content }) => content[0].text)).toEqual(['a', 'c']);
+      expect(model.requests.at(-1).entries.map(({ content }) => content[0].text)).toEqual(['a', 'c']);
       expect(lines(await agentx.sessions.getMessages(agentId)).slice(0, 4)).toEqual([
         'user: a',
         'error: Slow down',
