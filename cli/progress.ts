@@ -69,6 +69,7 @@ export class Progress {
 
 const indentOf = ({ parentId }: ToolCall): string => (parentId ? '  ' : '');
 
-export function describeUsage({ inputTokens, outputTokens, cost }: TokenUsage): string {
-  return `${inputTokens} tokens in, ${outputTokens} out${cost ? `, $${cost.toFixed(4)}` : ''}`;
+export function describeUsage({ inputTokens, outputTokens, cachedTokens, cost }: TokenUsage): string {
+  const cached = cachedTokens ? ` (${Math.floor((100 * cachedTokens) / inputTokens)}% cached)` : '';
+  return `${inputTokens} tokens in${cached}, ${outputTokens} out${cost ? `, $${cost.toFixed(4)}` : ''}`;
 }

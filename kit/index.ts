@@ -53,7 +53,7 @@ export { definePlugin, defineTool } from './define.js';
 export { callsOf, textOf, userEntry } from './entries.js';
 export { fault, messageOf, withError } from './errors.js';
 export { readTool } from './read-schema.js';
-export { lineageOf, refusalIn, STAGE } from './runs.js';
+export { lineageOf, refusalIn, STAGE, storedState } from './runs.js';
 export { didYouMean } from './suggest.js';
 export { cutText, portableName } from './text.js';
 export { ToolNames } from './tool-names.js';

@@ -1,5 +1,5 @@
 import type { ApprovalAnswer } from '../schemas/hooks.js';
-import type { Run } from '../schemas/run.js';
+import type { Run, Session } from '../schemas/run.js';
 
 /**
  * Stages for taps that must come before or after those at the default stage, 0.
@@ -23,4 +23,13 @@ export function refusalIn(answer: ApprovalAnswer | undefined): string | undefine
   if (answer === undefined) return 'It needs approval, and there is nobody to ask. Pass an "approve" callback.';
   const { approved, reason } = typeof answer === 'object' ? answer : { approved: answer, reason: '' };
   return approved === true ? undefined : reason || 'The user did not approve it.';
+}
+
+/**
+ * JSON that an agent stores with its conversation, so that it is the same after a restart. In any other session it lasts as
+ * long as `session.state`. Use your plugin's name as the key.
+ * @example storedState(run.session).greeter ??= { since: Date.now() };
+ */
+export function storedState(session: Session): Record<string, unknown> {
+  return session.state('stored', () => ({}));
 }

@@ -56,6 +56,8 @@ export interface Provider {
   contextWindow?(model: string, signal: AbortSignal): Awaitable<number | undefined>;
   /** Whether the model reads a PDF itself. Any other model is given the text. */
   takesPdf?(model: string): boolean;
+  /** Whether a tool can be declared where the conversation found it, which leaves the start of the request as it was. */
+  defersTools?(model: string): boolean;
   listModels?(): Promise<ProviderModelInfo[]>;
   embed?(
     request: { readonly model?: string; readonly input: readonly string[] },

@@ -9,9 +9,10 @@ export function duration(ms: number): string {
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-export function tokens({ inputTokens, outputTokens, cost }: TokenUsage): string {
+export function tokens({ inputTokens, outputTokens, cachedTokens, cost }: TokenUsage): string {
+  const cached = cachedTokens ? ` (${Math.floor((100 * cachedTokens) / inputTokens)}% cached)` : '';
   const price = cost ? ` · $${cost.toFixed(cost < 1 ? 4 : 2)}` : '';
-  return `${inputTokens.toLocaleString()} in · ${outputTokens.toLocaleString()} out${price}`;
+  return `${inputTokens.toLocaleString()} in${cached} · ${outputTokens.toLocaleString()} out${price}`;
 }
 
 /** Why a turn ended early. A failure is left out, because it has a message of its own. */

@@ -18,6 +18,9 @@ const DEFAULT_MAX_TOKENS_WITH_THINKING = 32_000;
 const LEAST_BUDGET = 1024;
 const BUDGETS: Readonly<Record<string, number>> = { minimal: LEAST_BUDGET, low: 2048, medium: 8192 };
 
+/** The first deferred tool makes the server add to the start of the prompt, so there is one before any is found. */
+const UNUSED_TOOL = { name: 'toolpack_unused', description: 'Never available.', input_schema: { type: 'object' } };
+
 export const anthropicFormat: Format = {
   tool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
   user: (parts) => parts.map((part) => piece('user', inputBlock(part))),
@@ -36,6 +39,17 @@ export const anthropicFormat: Format = {
       is_error: (isError && images.length === 0) || undefined,
     };
     return [piece('user', block)];
+  },
+  deferred: {
+    declare: (tools) => [UNUSED_TOOL, ...tools].map((tool) => ({ ...tool, defer_loading: true })),
+    found({ callId, content: text }, tools) {
+      // A result with references may hold nothing else.
+      const content = tools.map(({ name }) => ({ type: 'tool_reference', tool_name: name }));
+      return {
+        result: [piece('user', { type: 'tool_result', tool_use_id: wireId(callId, CALL_ID), content })],
+        afterRound: piece('user', { type: 'text', text }),
+      };
+    },
   },
 };
 
@@ -73,6 +87,10 @@ function outputBlocks(part: AssistantEntry['content'][number]): object[] {
 function generationOf(model: string): number {
   const [, major = 0, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)(?!\d))?/.exec(model) ?? [];
   return Number(`${major}.${minor}`);
+}
+
+export function takesToolReferences(model: string): boolean {
+  return generationOf(model) >= 4.5 && !model.includes('haiku');
 }
 
 /** These models think by default, and refuse their own thinking once the tools, prompt or history before it change. */

@@ -48,6 +48,15 @@ export interface Format {
   user(parts: readonly Input[]): Piece[];
   assistant(parts: AssistantEntry['content'], model: string): Piece[];
   result(result: ToolReturn, model: string): Piece[];
+  readonly deferred?: Deferral;
+}
+
+/** How an API declares tools at the place where a call has found them. */
+export interface Deferral {
+  /** What the list of tools gets for them. They are given as `tool` spells them. */
+  declare(tools: readonly object[]): object[];
+  /** What follows the results of that call's round, and its own result if that is not an ordinary one. */
+  found(result: ToolReturn, tools: readonly ToolSpec[]): { afterRound: Piece; result?: Piece[] };
 }
 
 export interface Encoded {
@@ -57,6 +66,11 @@ export interface Encoded {
   /** The same for the vendor's own tools, which are left out where no tool may be used. */
   readonly hosted?: Buffer[];
   readonly names: ToolNames;
+}
+
+interface Deferring {
+  readonly tools: Buffer[];
+  readonly found: Map<ToolEntry, ReturnType<Deferral['found']>>;
 }
 
 interface Target {
@@ -90,20 +104,49 @@ export class Encoder {
 
   async encode(request: ModelRequest, call: ProviderCall, cannotSee?: boolean): Promise<Encoded> {
     const isBlind = cannotSee ?? this.endpoint.models.factsOf(request.model).blind ?? false;
-    const { names, tools } = this.#toolList(request.tools);
+    const { names, tools: all } = this.#toolList(request.tools);
+    const { tools = all, found } = this.#deferring(request, names) ?? {};
     const key = request.model + names.spelling;
     const history: Piece[] = [];
     let lastReply: Entry | undefined;
+    const afterRound: Piece[] = [];
     for (const entry of request.entries) {
       if (entry.role === 'assistant') lastReply = entry;
+      if (entry.role !== 'tool' && afterRound.length > 0) history.push(...afterRound.splice(0));
       let known = this.#entries.get(entry);
       if (known?.key !== key) {
         known = { key, pieces: await this.#entry(entry, { request, call, names, isBlind, lastReply }) };
         this.#entries.set(entry, known);
       }
-      for (const item of known.pieces) history.push(item);
+      const finding = entry.role === 'tool' ? found?.get(entry) : undefined;
+      if (finding) afterRound.push(finding.afterRound);
+      for (const item of finding?.result ?? known.pieces) history.push(item);
     }
+    history.push(...afterRound);
     return { history, tools, names, hosted: request.toolChoice === 'none' ? undefined : this.#hosted };
+  }
+
+  /** The list of tools where those that the conversation has found are deferred, and how each finding is spelt. */
+  #deferring({ tools, entries, foundBy, toolChoice }: ModelRequest, names: ToolNames): Deferring | undefined {
+    const { deferred } = this.format;
+    // Some APIs are then sent no tools, and nothing can refer to them.
+    if (!deferred || !foundBy || toolChoice === 'none') return undefined;
+    const found: Deferring['found'] = new Map();
+    const late = new Map<ToolSpec, ToolSpec>();
+    for (const entry of entries) {
+      if (entry.role !== 'tool') continue;
+      const own = tools.filter(({ name }) => foundBy.get(name) === entry.callId);
+      for (const tool of own) late.set(tool, this.#spec(tool, names.toWire(tool.name)));
+      const specs = own.map((tool) => late.get(tool) as ToolSpec);
+      if (specs.length > 0) found.set(entry, deferred.found({ ...entry, images: [] }, specs));
+    }
+    const early = tools.filter((tool) => !late.has(tool)).map((tool) => this.#tool(tool, names.toWire(tool.name)));
+    const declared = deferred.declare([...late.values()].map(this.format.tool)).map(toJson);
+    return { tools: separated([...early, ...declared]), found };
+  }
+
+  #spec({ description, parameters }: ToolSpec, name: string): ToolSpec {
+    return { name, description, parameters: this.#schemaOf(parameters) };
   }
 
   #toolList(list: readonly ToolSpec[]): Omit<Encoded, 'history'> {
@@ -121,8 +164,7 @@ export class Encoder {
   #tool(tool: ToolSpec, name: string): Buffer {
     const known = this.#tools.get(tool);
     if (known?.name === name) return known.json;
-    const parameters = this.#schemaOf(tool.parameters);
-    const json = toJson(this.format.tool({ name, description: tool.description, parameters }));
+    const json = toJson(this.format.tool(this.#spec(tool, name)));
     this.#tools.set(tool, { name, json });
     return json;
   }

@@ -8,7 +8,10 @@ import { VENDORS, type VendorName } from './vendors.js';
 
 /** The part of a provider that is particular to its API. */
 export interface Api
-  extends Pick<Provider, 'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow' | 'takesPdf'> {
+  extends Pick<
+    Provider,
+    'stream' | 'embed' | 'listModels' | 'defaultModel' | 'contextWindow' | 'takesPdf' | 'defersTools'
+  > {
   readonly parameterName?: RegExp;
 }
 
@@ -65,6 +68,7 @@ function createProvider(endpoint: Endpoint, api: Api): Provider {
     contextWindow: (model, signal) =>
       settings.contextWindow ?? api.contextWindow?.(model, signal) ?? models.factsOf(model).context,
     takesPdf: api.takesPdf && ((model) => models.factsOf(model).pdf ?? api.takesPdf?.(model) ?? false),
+    defersTools: api.defersTools,
     listModels: api.listModels ?? (async () => models.list()),
     checkTools: (tools) => checkTools(name, tools, api.parameterName),
   };

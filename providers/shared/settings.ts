@@ -36,6 +36,7 @@ const modelFacts = options({
   startsInThought: flag('Its template opens a <think> block, so that a reply only closes it'),
   blind: flag('It takes no images'),
   pdf: flag('It reads a PDF itself'),
+  defersTools: flag('It takes the declaration of a tool within the conversation'),
   embeds: flag('It makes embeddings'),
   price,
   priceFrom: record('Prices by the day, in UTC, on which they begin', price, {

@@ -1,6 +1,7 @@
 import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import { textOf } from 'toolpack-runtime/plugin';
 import { modelFile, toolpack } from '../support/command.js';
 import { calling, folder, start, startScripted, tapping } from '../support/runtime.js';
 
@@ -98,7 +99,10 @@ it('creates, lists, finds, reads and updates skills', async () => {
 });
 
 describe('instructions in several folders', () => {
-  const said = ({ system }) => [...system.matchAll(/^Rule (\w+)/gm)].map(([, rule]) => rule).join(' ');
+  const said = ({ system, entries }) =>
+    [...[system, ...entries.filter(({ role }) => role === 'user').map(textOf)].join('\n').matchAll(/^Rule (\w+)/gm)]
+      .map(([, rule]) => rule)
+      .join(' ');
   const files = {
     'AGENTS.md': 'Rule outside',
     'repo/.git/HEAD': '',

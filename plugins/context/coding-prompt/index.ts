@@ -1,4 +1,4 @@
-import { definePlugin, flag, options, STAGE } from 'toolpack-runtime/plugin';
+import { definePlugin, flag, options, STAGE, storedState } from 'toolpack-runtime/plugin';
 import { overviewOf } from './overview.js';
 
 const PROMPT = `You are a helpful coding assistant, working in the user's project. Your tools give you full access to its files, so read a file instead of asking for it. Answer general knowledge questions from what you know.
@@ -19,8 +19,9 @@ export default definePlugin({
         const canReachFiles = run.tools.some(({ category }) => category === 'filesystem' || category === 'execution');
         if (!canReachFiles || run.purpose === 'summary') return undefined;
         // Once for a session, so that the start of the prompt stays the same.
-        const files =
-          listFiles && (await run.session.state('coding-prompt.files', () => overviewOf(run.session.workspaceRoot)));
+        const stored = storedState(run.session);
+        if (listFiles) stored['coding-prompt'] ??= await overviewOf(run.session.workspaceRoot);
+        const files = listFiles && stored['coding-prompt'];
         return {
           ...request,
           system: [PROMPT, files && `Files in the project: ${files}`, request.system].filter(Boolean).join('\n\n'),

@@ -1,5 +1,6 @@
 import type { Run, Workspace } from 'toolpack-runtime/plugin';
 import { definePlugin, lineageOf, list, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
+import { SHORTENING } from '../shared/stages.js';
 import { ProjectFiles } from './project-files.js';
 import { listing, skillTools } from './skill-tools.js';
 import { Skills } from './skills.js';
@@ -41,12 +42,20 @@ export default definePlugin({
       async (request, run) => {
         if (run.purpose === 'summary') return undefined;
         const first = lineageOf(run).at(-1) ?? run;
-        const [files, skills] = [await filesOf(first).describe(run.entries), await skillListOf(first)];
+        const [files, skills] = [await filesOf(first).describe(), await skillListOf(first)];
         const guidance = run.use('secrets').redact([...files, skills].filter(Boolean).join('\n\n'));
         const tools = skills ? request.tools : request.tools.filter(({ name }) => name !== 'skill.read');
         return { ...request, tools, system: [request.system, guidance].filter(Boolean).join('\n\n') };
       },
       { stage: STAGE.early },
+    );
+    ctx.tap(
+      'modelRequest',
+      async (request, run) => ({
+        ...request,
+        entries: await filesOf(lineageOf(run).at(-1) ?? run).insertInto(request.entries),
+      }),
+      { stage: SHORTENING.done },
     );
   },
 });

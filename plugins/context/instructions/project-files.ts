@@ -9,6 +9,7 @@ import {
   oncePer,
   type Run,
   type ToolCall,
+  userEntry,
 } from 'toolpack-runtime/plugin';
 import { type Confinement, confinedTo, contains, readDocument } from './documents.js';
 
@@ -18,7 +19,9 @@ const PATH_FIELD = /^(paths?|files?|file_path|new_path|notebook_path|cwd)$/;
 /** The instruction files of one run. Each folder is read once, so that the prompt stays the same from round to round. */
 export class ProjectFiles {
   readonly #texts = new Map<string, Promise<string>>();
-  readonly #repaired = new Set<string>();
+  /** By call of the conversation. */
+  readonly #reached = new Map<string, string[]>();
+  readonly #folders = new Map<string, string[]>();
   #outer?: Promise<string[]>;
 
   constructor(
@@ -26,23 +29,52 @@ export class ProjectFiles {
     private readonly log: Logger,
   ) {}
 
-  /** The history has a call as the model wrote it, which may not be the path that it came to. */
-  noteCall({ arguments: args }: ToolCall): void {
-    for (const path of pathsAmong(args)) this.#repaired.add(path);
+  /** The history has a call as the model wrote it, which may not be the path that it came to, and none of a script's. */
+  noteCall({ id, parentId = id, arguments: args }: ToolCall): void {
+    this.#reached.set(parentId, [...(this.#reached.get(parentId) ?? []), ...pathsAmong(args)]);
   }
 
-  /** From the repository's root down to the working directory, and then of the folders that `entries` have touched. */
-  async describe(entries: readonly Entry[]): Promise<string[]> {
-    const { run } = this;
-    const workspace = run.use('workspace');
-    const { root } = workspace;
-    this.#outer ??= this.#aboveWorkspace(root);
-    const touched = [run.use('host').cwd, ...new Set([...entries.flatMap(pathsIn), ...this.#repaired])];
-    const folders = new Set([root, ...touched.flatMap((path) => stepsDown(root, resolve(root, path)))]);
+  /** From the repository's root down to the working directory. */
+  async describe(): Promise<string[]> {
+    this.#outer ??= this.#aboveWorkspace(this.run.use('workspace').root);
+    return [...(await this.#outer), ...(await this.#textsOf(this.#startingFolders()))].filter(Boolean);
+  }
+
+  /** Adds those of deeper folders, each after the round that first touched it. In the prompt they would break the cache. */
+  async insertInto(entries: readonly Entry[]): Promise<Entry[]> {
+    const seen = new Set(this.#startingFolders());
+    const inserted: Entry[] = [];
+    let due: string[] = [];
+    for (const [index, entry] of entries.entries()) {
+      inserted.push(entry);
+      const paths = entry.role === 'tool' ? (this.#reached.get(entry.callId) ?? []) : pathsIn(entry);
+      for (const folder of paths.flatMap((path) => this.#foldersTo(path))) {
+        if (!seen.has(folder)) due.push(folder);
+        seen.add(folder);
+      }
+      if (due.length === 0 || entries[index + 1]?.role === 'tool') continue;
+      const text = (await this.#textsOf(due)).filter(Boolean).join('\n\n');
+      if (text) inserted.push(userEntry(this.run.use('secrets').redact(text)));
+      due = [];
+    }
+    return inserted;
+  }
+
+  #startingFolders(): string[] {
+    return [this.run.use('workspace').root, ...this.#foldersTo(this.run.use('host').cwd)];
+  }
+
+  #foldersTo(path: string): string[] {
+    const { root } = this.run.use('workspace');
     // A dependency's instructions are a stranger's.
-    const own = [...folders].filter((folder) => !relative(root, folder).split(sep).includes('node_modules'));
-    const inner = own.map((folder) => this.#read(workspace, folder));
-    return [...(await this.#outer), ...(await Promise.all(inner))].filter(Boolean);
+    const isOwn = (folder: string): boolean => !relative(root, folder).split(sep).includes('node_modules');
+    const folders = this.#folders.get(path) ?? stepsDown(root, resolve(root, path)).filter(isOwn);
+    this.#folders.set(path, folders);
+    return folders;
+  }
+
+  #textsOf(folders: readonly string[]): Promise<string[]> {
+    return Promise.all(folders.map((folder) => this.#read(this.run.use('workspace'), folder)));
   }
 
   async #aboveWorkspace(root: string): Promise<string[]> {

@@ -1,13 +1,17 @@
 import type { ModelRequest, Run, ToolDefinition, ToolSpec } from 'toolpack-runtime/plugin';
 import { isRecord, oncePer } from 'toolpack-runtime/plugin';
+import type { Found } from './found.js';
 import { type Config, RESULT_LIMIT } from './settings.js';
 
 export interface Search {
   readonly config: Config;
   /** What the model would have been shown. */
   searchable: readonly ToolDefinition[];
-  /** Names, oldest first. Names outlive a reload, and tools do not. */
-  readonly found: Set<string>;
+  readonly found: Found;
+  /** Whether found tools are declared where they were found. */
+  isDeferring?: boolean;
+  /** Whether a search may push earlier finds past the provider's cap. */
+  isCrowded?: boolean;
 }
 
 /** Up to this many tools cost less to show than a round of searching does. */
@@ -18,7 +22,11 @@ const ALWAYS_LOADED = ['fs.read_file', 'fs.write_file', 'fs.list_dir'];
 export const isCore = ({ show, enabled }: Config): boolean => show === 'core' && !enabled;
 
 /** The tools that are shown before any search. */
-export function fixedTools({ tools }: ModelRequest, run: Run, { config, searchable, found }: Search): ToolSpec[] {
+export function fixedTools(
+  { tools }: ModelRequest,
+  run: Run,
+  { config, searchable, found, isDeferring }: Search,
+): ToolSpec[] {
   const { alwaysLoadedTools = isCore(config) ? [] : ALWAYS_LOADED, alwaysLoadedCategories = [] } = config;
   const byName = new Map(searchable.map((tool) => [tool.name, tool]));
   const areOwnFew = searchable.filter(({ core }) => core === undefined).length <= FEW;
@@ -29,7 +37,7 @@ export function fixedTools({ tools }: ModelRequest, run: Run, { config, searchab
     if (steersRun || alwaysLoadedTools.includes(tool.name) || alwaysLoadedCategories.includes(tool.category ?? ''))
       return spec;
     if (!isCore(config) || !(tool.core ?? areOwnFew)) return [];
-    return spec === tool && !found.has(tool.name) ? briefOf(tool) : spec;
+    return spec === tool && (isDeferring || !found.has(tool.name)) ? briefOf(tool) : spec;
   });
 }
 
@@ -37,7 +45,7 @@ export function fixedTools({ tools }: ModelRequest, run: Run, { config, searchab
 export function withFound(fixed: readonly ToolSpec[], { config, searchable, found }: Search, cap: number): ToolSpec[] {
   // Were the fixed tools to fill the cap, nothing that a search finds could be shown.
   const kept = fixed.slice(0, cap - Math.min(config.searchResultLimit ?? RESULT_LIMIT, Math.floor(cap / 2)));
-  const discovered = [...found]
+  const discovered = found.names
     .flatMap((name) => searchable.find((tool) => tool.name === name) ?? [])
     .filter((tool) => !kept.some(({ name }) => name === tool.name));
   return [...kept, ...discovered.slice(Math.max(0, discovered.length - (cap - kept.length)))];

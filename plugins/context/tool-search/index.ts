@@ -1,9 +1,20 @@
-import { definePlugin, type ModelRequest, merge, oncePer, type Run, STAGE } from 'toolpack-runtime/plugin';
+import {
+  definePlugin,
+  type ModelRequest,
+  merge,
+  oncePer,
+  type Run,
+  STAGE,
+  storedState,
+  type ToolDefinition,
+  type ToolSpec,
+} from 'toolpack-runtime/plugin';
 import type { TextSearch } from '../shared/text-search.js';
 import { FEW, fixedTools, isCore, type Search, withFound } from './choice.js';
+import { type Finds, Found } from './found.js';
 import { Ranker } from './ranker.js';
 import { briefSearchTool, createSearchTool } from './search-tool.js';
-import { type Config, configSchema } from './settings.js';
+import { type Config, configSchema, RESULT_LIMIT } from './settings.js';
 
 const textSearch: TextSearch = { index: async (documents) => (await import('./keywords.js')).indexKeywords(documents) };
 
@@ -20,10 +31,10 @@ export default definePlugin({
     ctx.provide('textSearch', textSearch);
     const searchOf = oncePer((run: Run): Search => {
       const configNow = (): Config => merge(base, run.settings.modeConfig?.toolSearch);
-      const found =
-        configNow().cacheDiscoveredTools === false
-          ? new Set<string>()
-          : run.session.state('tool-search', () => new Set<string>());
+      const stored = configNow().cacheDiscoveredTools === false ? {} : storedState(run.session);
+      stored['tool-search'] ??= [];
+      const found = new Found(stored['tool-search'] as Finds);
+      if (configNow().cacheDiscoveredTools !== false) found.recall(run, searchTool.name);
       return {
         found,
         searchable: run.tools,
@@ -33,7 +44,7 @@ export default definePlugin({
         },
       };
     });
-    const searchTool = createSearchTool(searchOf, new Ranker(textSearch, ctx.log));
+    const searchTool: ToolDefinition = createSearchTool(searchOf, new Ranker(textSearch, ctx.log));
     const offer = (run: Run): void => {
       const others = run.settings.runTools?.filter(({ name }) => name !== searchTool.name) ?? [];
       if (!run.tools.includes(searchTool)) run.configure({ runTools: [...others, searchTool] });
@@ -49,7 +60,8 @@ export default definePlugin({
     function narrow(request: ModelRequest, run: Run): ModelRequest | undefined {
       const search = searchOf(run);
       const { config } = search;
-      const cap = run.items('providers').get(request.provider)?.maxTools ?? Number.POSITIVE_INFINITY;
+      const provider = run.items('providers').get(request.provider);
+      const cap = provider?.maxTools ?? Number.POSITIVE_INFINITY;
       const most = isCore(config) ? Math.min(FEW, cap) : cap;
       if (!config.enabled && request.tools.length <= most && !run.tools.includes(searchTool)) return undefined;
 
@@ -58,13 +70,22 @@ export default definePlugin({
       search.searchable = run.tools.filter(({ name }) => offered.has(name));
       if (search.searchable.length === 0) return undefined;
       offer(run);
+      search.isDeferring = provider?.defersTools?.(request.model);
       const fixed = fixedTools({ ...request, tools }, run, search);
-      if (!isCore(config)) return { ...request, tools: withFound([searchTool, ...fixed], search, cap) };
+      const shown = isCore(config) ? coreList(fixed, search, cap) : withFound([searchTool, ...fixed], search, cap);
+      search.isCrowded = shown.length + (config.searchResultLimit ?? RESULT_LIMIT) > cap;
+      if (!search.isDeferring) return { ...request, tools: shown };
+      const foundBy = search.found.callIds;
+      for (const { name } of fixed) foundBy.delete(name);
+      return { ...request, tools: shown, foundBy };
+    }
+
+    function coreList(fixed: readonly ToolSpec[], search: Search, cap: number): ToolSpec[] {
       const hidden = search.searchable.filter((tool) => !fixed.some(({ name }) => name === tool.name));
       // After the others, since a model tends to reach for the first tool that it reads of.
       const shown = withFound([briefSearchTool(searchTool, hidden), ...fixed], search, cap);
       const count = Math.min(fixed.length + 1, shown.length);
-      return { ...request, tools: [...shown.slice(1, count), ...shown.slice(0, 1), ...shown.slice(count)] };
+      return [...shown.slice(1, count), ...shown.slice(0, 1), ...shown.slice(count)];
     }
     ctx.tap('modelRequest', narrow, { stage: STAGE.late });
   },

@@ -31,19 +31,22 @@ export function createSearchTool(searchOf: (run: Run) => Search, ranker: Ranker)
       { query: text('What the tool should do, in a few words', { maxLength: 10_000 }) },
       { category: text('Only tools of this category') },
     ),
-    async execute({ query, category }, { run }) {
-      const { config, searchable, found } = searchOf(run);
+    async execute({ query, category }, { run, callId }) {
+      const { config, searchable, found, isDeferring, isCrowded } = searchOf(run);
       const ranked = await ranker.rank(run, searchable, query, config.embedding);
       const hits = ranked
         .filter(({ document }) => !category || document.category?.toLowerCase() === category.toLowerCase())
         .slice(0, config.searchResultLimit ?? RESULT_LIMIT);
-      // Found again, a tool moves to the end, where it is the last to be crowded out.
-      for (const { document } of hits.toReversed()) found.delete(document.name);
-      for (const { document } of hits.toReversed()) found.add(document.name);
+      found.add(
+        hits.map(({ document }) => document.name),
+        callId,
+        isCrowded,
+      );
 
-      const tools = hits.map(({ document: { name, displayName, description, category, parameters }, score }) => {
-        // The next request declares each of them in full.
-        if (isCore(config)) return { name: portableName(name), description };
+      const tools = hits.map(({ document: { name, displayName, description, category, parameters, core }, score }) => {
+        // The next request declares each of them in full, except one that is shown in brief and must stay as it is.
+        const staysBrief = isDeferring && Array.isArray(core);
+        if (isCore(config)) return { name: portableName(name), description, ...(staysBrief && { parameters }) };
         return { name, displayName, description, category, parameters, relevanceScore: Number(score.toFixed(3)) };
       });
       const categories = categoriesOf(searchable).join(', ');

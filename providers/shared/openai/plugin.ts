@@ -9,7 +9,7 @@ import { type Send, throughSdk } from '../sdk-client.js';
 import { openAiSettings, providerSettings } from '../settings.js';
 import { DIALECTS, type Dialect } from './dialects.js';
 import { reasons } from './parameters.js';
-import { streaming } from './streaming.js';
+import { apiOf, streaming } from './streaming.js';
 
 const LISTING_MS = 10_000;
 
@@ -27,6 +27,10 @@ export function openAiPlugin(vendor: keyof typeof DIALECTS): Plugin {
           dialect.isRouter ||
           (vendor === 'openai' &&
             (endpoint.settings.api === 'responses' || reasons(model) || /^gpt-4(o|\.)/.test(model))),
+        defersTools: (model) =>
+          apiOf(endpoint, dialect) === 'responses' &&
+          (endpoint.models.factsOf(model).defersTools ??
+            (endpoint.isVendorHost && /^gpt-(5\.[6-9]|[6-9])/.test(model))),
         listModels: () => listModels(endpoint, send),
       };
     },

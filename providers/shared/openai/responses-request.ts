@@ -47,6 +47,16 @@ export const responsesFormat: Format = {
     const output = images.length > 0 ? [{ type: 'text', text: content } as const, ...images].map(inputPart) : content;
     return [piece('tool', { type: 'function_call_output', call_id: wireId(callId, CALL_ID), output })];
   },
+  deferred: {
+    declare: () => [],
+    found: (_result, tools) => ({
+      afterRound: piece('developer', {
+        type: 'additional_tools',
+        role: 'developer',
+        tools: tools.map(responsesFormat.tool),
+      }),
+    }),
+  },
 };
 
 function isLinked(part: Part): boolean {

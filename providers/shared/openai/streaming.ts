@@ -14,6 +14,11 @@ import { responsesBody, responsesFormat } from './responses-request.js';
 
 const NO_ROUTE = /^"[^"]*" answered 40[45]/;
 
+/** The API that every request goes to, if there is one. */
+export function apiOf({ settings, isVendorHost }: Endpoint, dialect: Dialect): Endpoint['settings']['api'] {
+  return settings.api ?? (dialect.prefersResponses && isVendorHost ? 'responses' : undefined);
+}
+
 /** Streams over Responses or Chat Completions, whichever the settings, the host and the model call for. */
 export function streaming(endpoint: Endpoint, send: Send, dialect: Dialect): Api['stream'] {
   const over = (
@@ -34,7 +39,7 @@ export function streaming(endpoint: Endpoint, send: Send, dialect: Dialect): Api
   };
   const chat = over('/chat/completions', new Encoder(chatFormat(dialect), endpoint), chatBody, ChatDecoder);
   const responses = over('/responses', new Encoder(responsesFormat, endpoint), responsesBody, ResponsesDecoder);
-  const { api = dialect.prefersResponses && endpoint.isVendorHost ? 'responses' : undefined } = endpoint.settings;
+  const api = apiOf(endpoint, dialect);
   if (api) return api === 'responses' ? responses : chat;
 
   // Another host is sure to have only Chat Completions, so Responses is tried only where that would not do.

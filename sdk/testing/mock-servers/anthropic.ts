@@ -20,6 +20,7 @@ interface Block {
   id?: string;
   name?: string;
   tool_use_id?: string;
+  tool_name?: string;
   thinking?: string;
   signature?: string;
   source?: { media_type: string; data?: string };
@@ -32,7 +33,7 @@ type Body = {
   model: string;
   max_tokens: number;
   messages: { role: string; content: Block[] | string }[];
-  tools?: { name: string; type?: string; input_schema?: Schema }[];
+  tools?: { name: string; type?: string; input_schema?: Schema; defer_loading?: boolean }[];
   tool_choice?: { type: string };
   thinking?: { type: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
   output_config?: { effort?: string; format?: { schema: Schema } };
@@ -109,6 +110,7 @@ function checkParameters(body: Body): void {
 function checkTools({ tools = [], tool_choice }: Body): void {
   demand(tools.length > 0 || !tool_choice, 'tool_choice needs tools.');
   demandDistinctNames(tools, 'Tool');
+  demand(tools.length === 0 || tools.some((tool) => !tool.defer_loading), 'At least one tool must not be deferred.');
   for (const { name, input_schema } of tools.filter(({ type = 'custom' }) => type === 'custom')) {
     demand(/^[\w-]{1,128}$/.test(name), `The tool name "${name}" is not valid.`);
     demandObjectRoot(input_schema);
@@ -173,6 +175,7 @@ function checkBlock(block: Block, body: Body, turn: number): void {
       content.every((part) => part.type === 'text'),
       'all content must be type `text` if `is_error` is true',
     );
+  if (Array.isArray(content)) checkReferences(content, body);
   if (type === 'text') demand(text?.trim(), 'A text block cannot be blank.');
   if (type === 'tool_use')
     demand(
@@ -189,8 +192,20 @@ function checkBlock(block: Block, body: Body, turn: number): void {
   demand(!isBound || ofPrefix === prefixOf(body, turn), 'What comes before a thinking block has changed.');
 }
 
+function checkReferences(content: Block[], { model, tools = [] }: Body): void {
+  const references = content.filter(({ type }) => type === 'tool_reference');
+  if (references.length === 0) return;
+  demand(!/haiku|claude-3|-4(-[01])?(-\d{8})?$/.test(model), `${model} does not take tool_reference blocks.`);
+  demand(references.length === content.length, 'Tool definitions cannot be mixed with other content.');
+  for (const { tool_name } of references)
+    demand(
+      tools.some(({ name }) => name === tool_name),
+      `Tool reference '${tool_name}' not found in available tools`,
+    );
+}
+
 function prefixOf({ system, tools, messages }: Body, turns: number): string {
-  const prefix = [system, tools, messages.slice(0, turns)];
+  const prefix = [system, tools?.filter((tool) => !tool.defer_loading), messages.slice(0, turns)];
   return sign(JSON.stringify(prefix, (key, value) => (key === 'cache_control' ? undefined : value)));
 }
 

@@ -30,6 +30,7 @@ interface Item {
   name?: string;
   output?: Item['content'];
   encrypted_content?: string;
+  tools?: FunctionTool[];
 }
 
 type Body = {
@@ -105,6 +106,11 @@ function checkInput({ model, input }: Body): void {
     } else if (type === 'function_call_output') {
       demand(unanswered.delete(call_id), `There is no call for the output ${call_id}.`);
       demand(String(item.output ?? '').trim(), 'An output cannot be blank.');
+    } else if (type === 'additional_tools') {
+      demand(item.role === 'developer', 'The role of additional_tools is "developer".');
+      demand(!/^(o\d|gpt-4|gpt-5(\.[0-3])?(-|$))/.test(model), `${model} does not take additional_tools.`);
+      demand(item.tools, 'additional_tools needs tools.');
+      checkTools(item.tools ?? [], 128);
     } else if (Array.isArray(item.content)) {
       const prefix = item.role === 'assistant' ? 'output_' : 'input_';
       demand(
