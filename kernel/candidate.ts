@@ -1,6 +1,6 @@
 import { fault, messageOf } from '../kit/errors.js';
 import { compileSchema, describeProblems, problemsWith } from '../kit/validation.js';
-import { merge } from '../kit/values.js';
+import { isPlain, merge } from '../kit/values.js';
 import type { SDKError } from '../schemas/errors.js';
 import { type Manifest, manifestSchema } from '../schemas/manifest.js';
 import { installedVersion } from './loading/packages.js';
@@ -21,8 +21,8 @@ export const configOf = ({ settings }: Listing): object => settings.reduce((all,
 export class Candidate {
   readonly name: string;
   readonly manifest: Manifest;
-  /** With its defaults, once `check` has passed. */
-  readonly config: object;
+  /** Filled in and with its defaults, once `check` has passed. */
+  config: object = {};
 
   constructor(
     readonly listing: Listing,
@@ -30,7 +30,6 @@ export class Candidate {
   ) {
     this.manifest = module.plugin.manifest;
     this.name = listing.name ?? this.manifest?.name ?? module.source;
-    this.config = configOf(listing);
   }
 
   /** An error that names this plugin and where it is listed. `about` is a name to look for in its source. */
@@ -45,6 +44,7 @@ export class Candidate {
     const problems = (await problemsWith(manifestSchema, this.manifest)) || this.#versionProblem();
     if (problems) throw this.fault('PLUGIN_MANIFEST_INVALID', `has a bad manifest. ${problems}`, { about: this.name });
     await this.#checkPackages();
+    this.config = this.#filledIn();
     await this.#checkConfig();
     return this;
   }
@@ -68,6 +68,26 @@ export class Candidate {
       const problem = `needs the package "${name}" ${range}, but ${found}. Run: npm install "${name}@${range}"`;
       throw this.fault('PLUGIN_PACKAGE_MISSING', problem, { about: name });
     }
+  }
+
+  #filledIn(): object {
+    const { fillIn, plugin } = this.module;
+    const fill = (value: unknown): unknown => {
+      if (typeof value === 'string') return fillIn?.(value, plugin) ?? value;
+      if (Array.isArray(value)) return value.map(fill);
+      return isPlain(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item)])) : value;
+    };
+    const settings = this.listing.settings.map((setting) => {
+      try {
+        return setting.isSection ? setting : { ...setting, config: fill(setting.config) as object };
+      } catch (error) {
+        throw fault(
+          'PLUGIN_CONFIG_INVALID',
+          `"${this.name}" (${setting.origin}) has a bad config. ${messageOf(error)}`,
+        );
+      }
+    });
+    return configOf({ ...this.listing, settings });
   }
 
   async #checkConfig(): Promise<void> {

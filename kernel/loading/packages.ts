@@ -7,12 +7,23 @@ export function packageOf(specifier: string): string {
   return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
 }
 
-/** The version of a package as seen from `dir`, or `undefined` if it is not installed there. */
-export async function installedVersion(name: string, dir: string): Promise<string | undefined> {
+export interface InstalledPackage {
+  readonly folder: string;
+  readonly version: string;
+  readonly dependencies?: Readonly<Record<string, string>>;
+}
+
+/** A package as seen from `dir`, or `undefined` if it is not installed there. */
+export async function installedPackage(name: string, dir: string): Promise<InstalledPackage | undefined> {
   // Read directly, because `exports` may hide package.json from the resolver.
-  for (const folder of createRequire(join(dir, 'index.js')).resolve.paths(name) ?? []) {
-    const manifest = await readText(join(folder, name, 'package.json'));
-    if (manifest !== undefined) return JSON.parse(manifest).version ?? '0.0.0';
+  for (const modules of createRequire(join(dir, 'index.js')).resolve.paths(name) ?? []) {
+    const folder = join(modules, name);
+    const manifest = await readText(join(folder, 'package.json'));
+    if (manifest !== undefined) return { version: '0.0.0', ...JSON.parse(manifest), folder };
   }
   return undefined;
+}
+
+export async function installedVersion(name: string, dir: string): Promise<string | undefined> {
+  return (await installedPackage(name, dir))?.version;
 }

@@ -8,7 +8,7 @@ import type { FileTexts } from '../../schemas/kernel.js';
 import type { Awaitable, Plugin } from '../../schemas/plugin.js';
 import { readText } from '../read-text.js';
 import { CODE_EXTENSIONS } from './bundle.js';
-import { type Exports, importFrom } from './evaluate.js';
+import type { Exports } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';
 import { installedVersion, packageOf } from './packages.js';
 
@@ -19,6 +19,8 @@ export interface LoaderOptions {
   readonly hosted?: HostedModules;
   /** Turns a value of the host's own into a plugin, and returns nothing for other values. */
   readonly adapt?: (value: object, exportName: string) => Awaitable<Plugin | undefined>;
+  /** Rewrites each string in the `config` of a list entry, as for variables. It throws to refuse the config. */
+  readonly fillIn?: (text: string, plugin: Plugin) => string;
 }
 
 export interface PluginReference {
@@ -37,6 +39,7 @@ export interface PluginModule {
   /** Where the plugin's npm packages are looked for. */
   readonly dir: string;
   readonly local?: LocalModule;
+  readonly fillIn?: LoaderOptions['fillIn'];
 }
 
 export const isPath = (use: string): boolean =>
@@ -49,7 +52,11 @@ export class PluginLoader {
 
   constructor(private readonly options: LoaderOptions) {}
 
-  async load({ use, dir, origin }: PluginReference): Promise<PluginModule> {
+  async load(reference: PluginReference): Promise<PluginModule> {
+    return { ...(await this.#find(reference)), fillIn: this.options.fillIn };
+  }
+
+  async #find({ use, dir, origin }: PluginReference): Promise<PluginModule> {
     try {
       if (typeof use !== 'string') return { plugin: await this.#pick({ default: use }), source: 'object', dir };
       if (isPath(use)) return await this.#loadFile(await entryFile(resolve(dir, use)));
@@ -82,7 +89,9 @@ export class PluginLoader {
 
   async #loadPackage(specifier: string, dir: string): Promise<PluginModule> {
     if (await installedVersion(packageOf(specifier), dir)) {
-      return { plugin: await this.#pick(await importFrom(dir, specifier)), source: specifier, dir };
+      const { importInstalled } = await import('./installed-module.js');
+      const { exports, local } = await importInstalled(specifier, dir, this.options.hosted ?? {});
+      return { plugin: await this.#pick(exports), source: specifier, dir, local };
     }
     const hint = didYouMean(specifier, Object.keys(this.options.catalogue ?? {})) || ' A path starts with "./".';
     throw fault('PLUGIN_NOT_FOUND', `It is neither a built-in plugin nor a package installed in ${dir}.${hint}`);

@@ -22,6 +22,7 @@ import { hosted } from './hosted.js';
 import { checkLayers, compileLayers, environmentLayer, type Layer, readProjectFile } from './layers.js';
 import { NamedSessions } from './named-sessions.js';
 import { toPlugin } from './shorthands.js';
+import { fillIn } from './variables.js';
 
 /** What a front door adds to the init options. */
 export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'onProblem'> {
@@ -66,6 +67,7 @@ export class Engine {
       hosted,
       adapt: toPlugin,
       adaptItem,
+      fillIn: (text, plugin) => fillIn(text, plugin, env),
       hooks: STANDARD_HOOKS,
       collections: await standardCollections(),
       services: { host },
