@@ -42,6 +42,7 @@ async function checkAllBut(rivals, configs) {
 const CONFIGS = {
   approval: '{ approve: () => true }',
   driver: '{ createDriver: () => ({}) }',
+  replay: "{ file: 'replies.yaml' }",
   sessions: "{ dataPath: ':memory:' }",
   'platform-sessions': `{ platform: () => ({
     containerRepository: { findAllContainers: async () => [] },
