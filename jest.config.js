@@ -25,7 +25,7 @@ export default {
     '^toolpack-runtime$': '<rootDir>/sdk/index.ts',
     '^toolpack-runtime/kernel$': '<rootDir>/kernel/index.ts',
     '^toolpack-runtime/plugin$': '<rootDir>/kit/index.ts',
-    '^toolpack-runtime/([\\w/]+)$': '<rootDir>/sdk/$1/index.ts',
+    '^toolpack-runtime/([\\w/-]+)$': '<rootDir>/sdk/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   // Jest would leave one of two cores idle, and most tests wait for a process or a socket.

@@ -97,7 +97,7 @@ export class Encoder {
 
   constructor(
     private readonly format: Format,
-    private readonly endpoint: Endpoint,
+    private readonly endpoint: Pick<Endpoint, 'models' | 'hostedTools'>,
   ) {
     if (endpoint.hostedTools.length > 0) this.#hosted = [Buffer.concat(separated(endpoint.hostedTools.map(toJson)))];
   }

@@ -1,5 +1,6 @@
 import { AuthenticationError, fault, isRecord, type PluginContext } from 'toolpack-runtime/plugin';
 import { Http } from './http.js';
+import { MODELS } from './model-data.js';
 import { ModelTable } from './models.js';
 import type { ProviderSettings } from './settings.js';
 import { openTransport, proxyFor } from './transport.js';
@@ -72,7 +73,7 @@ export function openEndpoint(ctx: PluginContext, vendor: VendorName, settings: P
     throw new AuthenticationError(`"${name}" has no API key. ${advice}`);
   };
   const isDirect = !settings.fetch && !settings.headers && !query && !proxyFor(server, env);
-  const models = new ModelTable(vendor, settings);
+  const models = new ModelTable(MODELS[vendor], settings);
   const hostedTools = [settings.hostedTools, settings.extraBody?.tools].flat().filter(isRecord);
   return { name, vendor, settings, apiKey, baseUrl, isVendorHost, isDirect, http, models, hostedTools, assertUsable };
 }

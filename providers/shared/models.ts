@@ -1,7 +1,5 @@
 import type { ProviderModelInfo, TokenUsage } from 'toolpack-runtime/plugin';
-import { MODELS } from './model-data.js';
 import type { ModelFacts, Price, ProviderSettings } from './settings.js';
-import type { VendorName } from './vendors.js';
 
 const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 
@@ -10,10 +8,10 @@ export class ModelTable {
   readonly #rows: Map<string, ModelFacts>;
 
   constructor(
-    vendor: VendorName,
-    private readonly settings: ProviderSettings,
+    listed: Readonly<Record<string, ModelFacts>> = {},
+    private readonly settings: ProviderSettings = {},
   ) {
-    this.#rows = new Map(Object.entries(MODELS[vendor] ?? {}));
+    this.#rows = new Map(Object.entries(listed));
     for (const [id, row] of Object.entries(settings.models ?? {})) {
       // The list's other prices would override the one that the user gives.
       const listPrices = row.price && { priceFrom: undefined, above: undefined };

@@ -7,7 +7,7 @@ const EXCESS =
   /too (long|large|big|many)|exceed|overflow|(long|larg|great)er than|limit\b|reduce|shorten|not fit|n't fit|range of/i;
 /** Other limits that are worded alike. */
 const OTHER_LIMIT =
-  /image|pixel|\btools?\b|schema|rate.?limit|quota|per (minute|day)|deadline|(max|output|completion)[_ ]?tokens/i;
+  /image|pixel|\btools?\b|schema|rate.?limit|throttl|please wait|quota|per (minute|day)|deadline|(max|output|completion)[_ ]?tokens/i;
 
 /** Whether a failure says that the conversation is too long. Every server has words of its own for that. */
 export function isOverflow(status: number, words: string): boolean {

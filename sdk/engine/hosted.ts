@@ -1,7 +1,7 @@
 import type { KernelOptions } from '../../kernel/kernel.js';
 
 const PACKAGE = 'toolpack-runtime';
-const ENTRIES = ['', '/plugin', '/agents', '/kernel', '/lemmy', '/lemmy/builtin', '/lemmy/mcp', '/testing'];
+const ENTRIES = ['', '/plugin', '/agents', '/ai-sdk', '/kernel', '/lemmy', '/lemmy/builtin', '/lemmy/mcp', '/testing'];
 
 /** What a local plugin can import without installing it. From in here, the package's name leads to the running copy. */
 export const hosted: KernelOptions['hosted'] = {

@@ -123,7 +123,8 @@ function checkInput({ model, input }: Body): void {
 }
 
 function stream(turn: Turn, { model, include }: Body): ReturnType<Protocol['stream']> {
-  const content = [namedFrame('response.created', { response: { id: turn.id, status: 'in_progress' } })];
+  const head = { id: turn.id, model, created_at: Math.floor(Date.now() / 1000) };
+  const content = [namedFrame('response.created', { response: { ...head, status: 'in_progress' } })];
   const output: Item[] = [];
   const idOf = (prefix: string): string =>
     `${prefix}_${turn.id}_${output.length}${output.at(-1)?.type === 'reasoning' ? AFTER_REASONING : ''}`;
@@ -131,7 +132,9 @@ function stream(turn: Turn, { model, include }: Body): ReturnType<Protocol['stre
     const output_index = output.push({ ...opening, ...rest }) - 1;
     content.push(
       namedFrame('response.output_item.added', { output_index, item: opening }),
-      ...deltas.map((delta) => namedFrame(`response.${event}.delta`, { output_index, item_id: opening.id, delta })),
+      ...deltas.map((delta) =>
+        namedFrame(`response.${event}.delta`, { output_index, item_id: opening.id, summary_index: 0, delta }),
+      ),
       namedFrame('response.output_item.done', { output_index, item: output[output_index] }),
     );
   };
@@ -154,8 +157,8 @@ function stream(turn: Turn, { model, include }: Body): ReturnType<Protocol['stre
     add({ type: 'message', id: idOf('msg'), role: 'assistant', content: [] }, whole, 'output_text', turn.text);
   }
   for (const { id, name, json } of turn.calls) {
-    const opening = { type: 'function_call', id: idOf('fc'), call_id: id ?? idOf('call'), name };
-    add(opening, { arguments: json }, 'function_call_arguments', halves(json));
+    const opening = { type: 'function_call', id: idOf('fc'), call_id: id ?? idOf('call'), name, arguments: '' };
+    add(opening, { arguments: json, status: 'completed' }, 'function_call_arguments', halves(json));
   }
   const { inputTokens, outputTokens, cachedTokens, reasoningTokens } = turn.usage;
   const usage = {
@@ -166,6 +169,6 @@ function stream(turn: Turn, { model, include }: Body): ReturnType<Protocol['stre
   };
   const reason = turn.finishReason === 'length' ? 'max_output_tokens' : turn.finishReason;
   const status = reason ? 'incomplete' : 'completed';
-  const response = { id: turn.id, status, output, usage, incomplete_details: reason ? { reason } : null };
+  const response = { ...head, status, output, usage, incomplete_details: reason ? { reason } : null };
   return { content, ending: [namedFrame(`response.${status}`, { response })] };
 }
