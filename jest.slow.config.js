@@ -3,6 +3,7 @@ import base from './jest.config.js';
 /** Suites that mostly wait for other processes: the command, servers, browsers and the compiler. */
 export const SLOW = [
   'agents/(crash|reconnect|store)',
+  'bundle/',
   'cli/',
   'cluster/',
   'console/browser',

@@ -1,5 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { JsonSchema } from '../schemas/json-schema.js';
+import { loadConverter } from './load-converter.js';
 import { isPlain, isRecord } from './values.js';
 
 /** Zod before 3.24, which is older than the standard. */
@@ -52,21 +53,16 @@ export function jsonSchemaOf(schema: LibrarySchema): JsonSchema {
   }
   if (vendor === 'zod') return fromZod(schema);
   if (vendor !== 'valibot') throw new Error(`This version of ${vendor} gives no JSON Schema to show to a model.`);
-  const { toJsonSchema } = load<typeof import('@valibot/to-json-schema')>('@valibot/to-json-schema');
+  const { toJsonSchema } = loadConverter<typeof import('@valibot/to-json-schema')>('@valibot/to-json-schema');
   return { ...toJsonSchema(schema as never, { typeMode: 'input', errorMode: 'ignore' }) };
 }
 
 /** Zod 3, Zod Mini and Zod before 4.2 need a converter. */
 function fromZod(schema: object): JsonSchema {
   if (!('_zod' in schema)) {
-    const { zodToJsonSchema } = load<typeof import('zod-to-json-schema')>('zod-to-json-schema');
+    const { zodToJsonSchema } = loadConverter<typeof import('zod-to-json-schema')>('zod-to-json-schema');
     return zodToJsonSchema(schema as never, { removeAdditionalStrategy: 'strict', pipeStrategy: 'input' });
   }
-  const { toJSONSchema } = load<typeof import('zod/v4/core')>('zod/v4/core');
+  const { toJSONSchema } = loadConverter<typeof import('zod/v4/core')>('zod/v4/core');
   return { ...toJSONSchema(schema as never, { ...ZOD_OPTIONS, io: 'input', target: 'draft-7' }) };
-}
-
-/** On first use, and without a promise, because adding a tool takes effect at once. */
-function load<Module>(name: string): Module {
-  return process.getBuiltinModule('node:module').createRequire(import.meta.url)(name);
 }

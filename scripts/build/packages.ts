@@ -3,17 +3,27 @@ import { isBuiltin } from 'node:module';
 import { isAbsolute, join } from 'node:path';
 import { packageOf } from '../../kernel/loading/packages.js';
 
-/** What a first answer needs. Finding and reading their hundreds of files was most of the cost of starting. */
-const BUNDLED = [
+/**
+ * What a first answer needs, whose hundreds of files would be most of the cost of starting, and the small packages that
+ * a bundled program with tools of its own needs.
+ */
+export const BUNDLED: readonly string[] = [
   '@anthropic-ai/sdk',
+  '@google/generative-ai',
   'ajv',
   'awilix',
   'commander',
+  'cross-spawn',
   'eventsource-parser',
   'fastest-levenshtein',
+  'image-meta',
+  'jsonc-parser',
+  'minisearch',
   'openai',
   'p-limit',
+  'partial-json',
   'semver',
+  'stemmer',
   'tapable',
 ];
 

@@ -135,6 +135,25 @@ describe.each([20, 24])('on Node %i', (major) => {
     });
   });
 
+  it('installs the slim package in under 75 MB, without compiling, and says what is missing', async () => {
+    const cwd = await folder(PROJECT);
+    await run(env, clone, 'npm', 'run', 'pack:slim', '--', '--pack-destination', cwd);
+    const tarball = (await readdir(cwd)).find((name) => name.endsWith('.tgz'));
+    const log = await run(env, cwd, 'npm', 'install', '--foreground-scripts', `./${tarball}`);
+    expect(log).not.toMatch(/gyp|prebuild/);
+    expect(Number.parseInt(await run(env, cwd, 'du', '-sk', 'node_modules'), 10) * 1024).toBeLessThan(75e6);
+
+    const toolpack = async (...args) =>
+      (await launch(join(cwd, 'node_modules/.bin/toolpack'), [...args, '--trust'], { cwd, env: { PATH: env.PATH } }))
+        .done;
+    expect(await toolpack('run', 'Greet me')).toMatchObject({ code: 0, stdout: 'Hello\n' });
+    const { stderr } = await toolpack('check');
+    const [, missing] = /"coding-tools" lacks packages. Run: npm install (.*)/.exec(stderr);
+    await run(env, cwd, 'npm', 'install', ...missing.split(' '), `@types/node@${major}`);
+    expect((await toolpack('call', 'coding.get_outline', '{"file":"typed.mts"}')).stdout).toContain('answer');
+    expect(await run(env, cwd, 'node', 'node_modules/typescript/bin/tsc')).toBe('');
+  });
+
   it('passes its tests in a fresh clone', async () => {
     expect(await run(env, clone, 'npm', 'test')).toMatch(/^Tests: +(\d+ skipped, )?\d+ passed/m);
   });

@@ -4,13 +4,6 @@ import { addressOf } from './address.js';
 import { TURN_SIGNAL, type TurnRef, WORKFLOW } from './protocol.js';
 import { configSchema } from './settings.js';
 
-const PEERS = ['client', 'worker', 'workflow', 'activity'].map((name) => `@temporalio/${name}`).join(' ');
-
-function explainMissing(error: NodeJS.ErrnoException): never {
-  if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
-  throw fault('PLUGIN_PACKAGE_MISSING', `A cluster needs Temporal's packages. Run: npm install ${PEERS}`, error);
-}
-
 export default definePlugin({
   manifest: {
     name: 'cluster',
@@ -21,7 +14,7 @@ export default definePlugin({
     configSchema,
   },
   async setup(ctx, config) {
-    const { Client, Connection } = await import('@temporalio/client').catch(explainMissing);
+    const { Client, Connection } = await import('@temporalio/client');
     const { namespace, taskQueue, heartbeatTimeoutMs } = config;
     const address = await addressOf(config, ctx.use('host'));
     ctx.use('secrets').add(address.apiKey);
@@ -46,7 +39,7 @@ export default definePlugin({
       isLive: () => true,
       idle: async () => {},
       async work(stop, onReady) {
-        const { work } = await import('./worker.js').catch(explainMissing);
+        const { work } = await import('./worker.js');
         await work(ctx, config, address, stop, onReady);
       },
     });

@@ -1,9 +1,21 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { HttpAnswer, HttpRequest } from 'toolpack-runtime/plugin';
+import { fault, type HttpAnswer, type HttpRequest } from 'toolpack-runtime/plugin';
 
-const FOLDER = join(createRequire(import.meta.url).resolve('toolpack-runtime/package.json'), '../dist/console');
+function folderOfPage(): string {
+  try {
+    return join(createRequire(import.meta.url).resolve('toolpack-runtime/package.json'), '../dist/console');
+  } catch (error) {
+    throw fault(
+      'PLUGIN_PACKAGE_MISSING',
+      "A bundle lacks the console's page. Run: npm install toolpack-runtime",
+      error,
+    );
+  }
+}
+
+const FOLDER = folderOfPage();
 
 const FILES = new Map([
   ['/', { file: 'index.html', type: 'text/html' }],

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Plugin } from 'esbuild';
+import { embedded } from './embedded.js';
 
 export interface Compiled {
   readonly file: string;
@@ -16,8 +17,11 @@ export interface Compiled {
 export async function compile(module: URL): Promise<Compiled> {
   const named = fileURLToPath(module);
   if (/\.[cm]?js$/.test(named) && existsSync(named)) return { file: named };
+  const isBuiltIn =
+    Object.hasOwn(embedded, basename(named)) && dirname(named) === dirname(fileURLToPath(import.meta.url));
+  if (isBuiltIn) return unpack(basename(named));
   const { build } = await import('esbuild');
-  const folder = await mkdtemp(join(tmpdir(), 'toolpack-worker-'));
+  const folder = await temporaryFolder();
   await build({
     entryPoints: { worker: named.replace(/\.([cm]?)js$/, '.$1ts') },
     outdir: folder,
@@ -38,6 +42,17 @@ export async function compile(module: URL): Promise<Compiled> {
     throw error;
   });
   return { file: join(folder, 'worker.mjs'), folder };
+}
+
+const temporaryFolder = (): Promise<string> => mkdtemp(join(tmpdir(), 'toolpack-worker-'));
+
+async function unpack(name: string): Promise<Compiled> {
+  const folder = await temporaryFolder();
+  // They look for their packages from where the program is.
+  const place = (code: string): string => code.replace(/import\.meta\.url/g, () => JSON.stringify(import.meta.url));
+  const files = Object.entries({ ...embedded, 'package.json': '{ "type": "module" }' });
+  await Promise.all(files.map(([file, code]) => writeFile(join(folder, file), place(code))));
+  return { file: join(folder, name), folder };
 }
 
 /** No package can be found from a temporary folder, so each is imported from where the source would find it. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import Database from 'better-sqlite3';
+import type Driver from 'better-sqlite3';
 import { messageOf } from 'toolpack-runtime/plugin';
 import { RowCollector } from './row-collector.js';
 import { NO_TRANSACTIONS, type Outcome, type Statement } from './statement.js';
@@ -13,8 +13,12 @@ export type SqliteReply = Outcome | { readonly error: string };
 const watch = `setInterval(() => process.ppid === ${process.ppid} || process.kill(process.pid, 'SIGKILL'), 500)`;
 new Worker(watch, { eval: true }).unref();
 
-process.on('message', (request: SqliteRequest) => {
+let Database: typeof Driver;
+
+process.on('message', async (request: SqliteRequest) => {
   try {
+    // Here, so that the caller hears of it if the driver is missing.
+    Database ??= (await import('better-sqlite3')).default;
     process.send?.(existsSync(request.file) ? runOn(request.file, request) : runOnMissing(request));
   } catch (error) {
     process.send?.({ error: messageOf(error) });
@@ -56,7 +60,7 @@ function runOn(path: string, request: Statement): Outcome {
   }
 }
 
-function open(path: string, readonly: boolean): Database.Database {
+function open(path: string, readonly: boolean): Driver.Database {
   const db = new Database(path, { readonly });
   try {
     db.pragma('schema_version');
@@ -71,7 +75,7 @@ function open(path: string, readonly: boolean): Database.Database {
 }
 
 /** Asks the engine what it would do: ATTACH and VACUUM INTO reach files that the workspace has not checked. */
-function assertContained(db: Database.Database, sql: string, params: unknown[]): void {
+function assertContained(db: Driver.Database, sql: string, params: unknown[]): void {
   const program = db
     .prepare<unknown[], { opcode: string; p2: number; p4: string | null }>(`EXPLAIN ${sql}`)
     .all(params);

@@ -1,7 +1,6 @@
-// Later versions of unpdf need Node 22.
-import { extractText, getDocumentProxy } from 'unpdf';
-
 export async function pagesOf(bytes: Uint8Array): Promise<string[]> {
+  // Later versions of unpdf need Node 22.
+  const { extractText, getDocumentProxy } = await import('unpdf');
   // PDF.js prints its warnings, which would end up in a command's output. Its errors cannot cross threads as they are.
   const document = await getDocumentProxy(bytes, { verbosity: 0 }).catch(({ message }: Error) => {
     throw new Error(message);
