@@ -1,11 +1,8 @@
 import { stat } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
 import type { Kernel, Run, RunOutcome } from 'toolpack-runtime/plugin';
 import { didYouMean, fault, messageOf, userEntry } from 'toolpack-runtime/plugin';
-import { installCommand } from '../kernel/loading/install-command.js';
-import { installedVersion } from '../kernel/loading/packages.js';
 import { compileSchema } from '../kit/validation.js';
-import { HEAVY_PACKAGES } from '../sdk/built-ins/heavy-packages.js';
+import { missingPackages } from '../sdk/built-ins/heavy-packages.js';
 import type { Engine } from '../sdk/engine/engine.js';
 
 /** The faults that let a runtime start, and would show only in a run. */
@@ -23,16 +20,6 @@ export async function* laterProblems(engine: Engine): AsyncGenerator<unknown> {
 async function* missingWorkspace(root: string): AsyncGenerator<unknown> {
   const stats = await stat(root).catch(() => undefined);
   if (!stats?.isDirectory()) yield fault('CONFIG_INVALID', `"workspaceRoot" is ${root}, which is not a folder.`);
-}
-
-async function* missingPackages(kernel: Kernel): AsyncGenerator<unknown> {
-  const here = fileURLToPath(new URL('.', import.meta.url));
-  for (const { name } of kernel.plugins.list().filter(({ source }) => source === 'built-in')) {
-    const missing: string[] = [];
-    for (const needed of HEAVY_PACKAGES[name] ?? []) if (!(await installedVersion(needed, here))) missing.push(needed);
-    if (missing.length > 0)
-      yield fault('PLUGIN_PACKAGE_MISSING', `"${name}" lacks packages. Run: ${installCommand(missing)}`);
-  }
 }
 
 function* missingDefaults(kernel: Kernel): Generator<unknown> {
