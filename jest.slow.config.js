@@ -9,7 +9,7 @@ export const SLOW = [
   'console/browser',
   'docs',
   'mcp/(askers|client|conformance|revisions|sign-in)',
-  'runtime/declarations',
+  'runtime/(declarations|support-desk)',
   'tools/(coding-typescript|db|web-screenshot)',
 ].map((suite) => `/test/${suite}[^/]*\\.test\\.ts$`);
 
