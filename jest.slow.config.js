@@ -10,6 +10,7 @@ export const SLOW = [
   'docs',
   'mcp/(askers|client|conformance|revisions|sign-in)',
   'runtime/(declarations|support-desk)',
+  'safety/',
   'tools/(coding-typescript|db|web-screenshot)',
 ].map((suite) => `/test/${suite}[^/]*\\.test\\.ts$`);
 

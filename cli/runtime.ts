@@ -4,6 +4,7 @@ import { Engine, type EngineSetup } from '../sdk/engine/engine.js';
 import { environmentLayer, type Layer } from '../sdk/engine/layers.js';
 import { leavesSandbox, terminalApprover } from './approver.js';
 import { type ConfigFlags, configFiles } from './config-files.js';
+import { catchStrays } from './strays.js';
 import type { Terminal } from './terminal.js';
 
 /** The flags that every subcommand takes. */
@@ -52,6 +53,7 @@ export async function withEngine<Value>(
   const strongest = { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] };
   if (flags.sandbox) strongest.security = { ...config.security, sandbox: true };
   const files = configFiles({ label: "the command's defaults", dir, config: weakest }, flags, terminal);
+  const strays = catchStrays(terminal);
   const engine = await Engine.start(strongest, {
     ...files,
     async readLayers(reader) {
@@ -60,7 +62,8 @@ export async function withEngine<Value>(
       return layers;
     },
     label,
-    plugins: [terminalPlugin(flags, terminal), ...own],
+    plugins: [terminalPlugin(flags, terminal), strays.plugin, ...own],
+    runAs: strays.runAs,
     onProblem,
   });
   try {

@@ -10,12 +10,16 @@ import type { Plugin, PluginContext, Scope } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
 import type { HookFunction, Tap } from './hooks.js';
 
+/** Goes around the set-up and the taps of each plugin that is not built in, so that a host can tell whose work is whose. */
+export type RunAs = <Value>(plugin: string, work: () => Value) => Value;
+
 /** What an instance needs of its kernel. */
 export interface InstanceHost {
   readonly services: Readonly<Record<string, unknown>>;
   readonly setupTimeoutMs: number;
   readonly cleanupTimeoutMs: number;
   readonly call: Scope['call'];
+  readonly runAs?: RunAs;
   log(record: LogRecord): void;
   /** Returns what is to be kept, or throws if the item may not be added. */
   admit(contribution: Contribution): Contribution;
@@ -63,7 +67,10 @@ export class Instance {
   async setUp(): Promise<void> {
     const { module, config } = this.candidate;
     try {
-      await this.#inTime('set-up', () => (module.plugin as Plugin<object>).setup(this.#context(), copy(config)));
+      await this.#inTime(
+        'set-up',
+        this.#owned(() => (module.plugin as Plugin<object>).setup(this.#context(), copy(config))),
+      );
       this.state = 'set-up';
     } catch (cause) {
       if (cause instanceof SDKError && /^(PLUGIN|SERVICE|ITEM)_/.test(cause.code)) throw cause;
@@ -105,6 +112,7 @@ export class Instance {
       description: manifest.description,
       kind: manifest.kind,
       source: module.source,
+      ...(module.isIsolated && { isIsolated: true }),
       origin: listing.origin,
       files: [...(module.local?.sources.keys() ?? [])],
       requires: manifest.requires ?? {},
@@ -134,8 +142,16 @@ export class Instance {
   #tap(hook: string, handler: HookFunction, stage: number): void {
     this.#assertSettingUp(`tap "${hook}"`);
     if (typeof handler !== 'function') throw new TypeError(`The handler for "${hook}" must be a function.`);
-    const limited: HookFunction = (subject, caller) => this.#inTime('set-up', () => handler(subject, caller));
-    this.taps.push({ hook, stage, handler: hook === 'ready' ? limited : handler, owner: this });
+    const owned = this.#owned(handler);
+    const limited: HookFunction = (subject, caller) => this.#inTime('set-up', () => owned(subject, caller));
+    this.taps.push({ hook, stage, handler: hook === 'ready' ? limited : owned, owner: this });
+  }
+
+  #owned<Args extends unknown[]>(work: (...args: Args) => unknown): (...args: Args) => unknown {
+    const { runAs } = this.host;
+    const { source, isIsolated } = this.candidate.module;
+    if (!runAs || isIsolated || source === 'built-in' || this.candidate.listing.origin === 'default') return work;
+    return (...args) => runAs(this.name, () => work(...args));
   }
 
   #add(given: Contribution): () => void {

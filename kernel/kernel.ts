@@ -8,7 +8,7 @@ import type { HookName, PluginChange, ResultOf, Services, SubjectOf } from '../s
 import { ChangeTracker } from './change-tracker.js';
 import type { ConfigReader, ConfigReaderOptions } from './config-reader.js';
 import type { HookDeclaration } from './hooks.js';
-import type { Contribution } from './instance.js';
+import type { Contribution, RunAs } from './instance.js';
 import { collectionOf, SnapshotLease, serviceOf } from './lease.js';
 import type { LoaderOptions } from './loading/plugin-loader.js';
 import { type PluginLists, placeEntries, type Report, refuse } from './plugin-list.js';
@@ -30,6 +30,7 @@ export interface KernelOptions extends LoaderOptions, Pick<ConfigReaderOptions, 
   /** Brings an item into the form that its collection keeps, before it is checked. It refuses by throwing. */
   readonly adaptItem?: (collection: string, item: { readonly name: string }) => { readonly name: string };
   readonly services?: Partial<Services>;
+  readonly runAs?: RunAs;
   /** For a plugin's `setup` and for each `ready` tap. The default is 30 seconds. */
   readonly setupTimeoutMs?: number;
   /** For each clean-up, and for runs to end when the kernel stops. The default is 5 seconds. */
@@ -81,6 +82,7 @@ class PluginKernel implements Kernel {
       services: { ...options.services, kernel: this },
       setupTimeoutMs,
       cleanupTimeoutMs,
+      runAs: options.runAs,
       call: (hook, subject) => this.call(hook, subject),
       log: (record) => this.#log(record),
       admit: (contribution) => this.#admit(contribution),

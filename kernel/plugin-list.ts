@@ -4,12 +4,13 @@ import { didYouMean } from '../kit/suggest.js';
 import { compileSchema, describeProblems } from '../kit/validation.js';
 import { isPlain } from '../kit/values.js';
 import type { SDKError } from '../schemas/errors.js';
-import { type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
+import { type Isolation, type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';
 import { Candidate, type Listing } from './candidate.js';
 import { isPath, type PluginLoader, type PluginModule } from './loading/plugin-loader.js';
 
 /** A list entry with its place. Without `enabled`, it only configures a plugin that another entry enables. */
-export interface PlacedEntry extends PluginEntry {
+export interface PlacedEntry extends Omit<PluginEntry, 'isolate'> {
+  readonly isolate?: Isolation | false;
   readonly origin: string;
   /** What a path in `use` is relative to. */
   readonly dir: string;
@@ -49,7 +50,8 @@ export async function placeEntries(
     const entry = (isEntry ? spec : { use: spec }) as PluginEntry;
     const problems = describeProblems(validate(entry));
     if (problems) report(fault('CONFIG_INVALID', `${origin}[${index}]: ${problems}`));
-    return problems ? [] : { ...entry, enabled: entry.enabled ?? true, dir, origin: `${origin}[${index}]` };
+    const isolate = entry.isolate && { ...Object(entry.isolate), dir };
+    return problems ? [] : { ...entry, isolate, enabled: entry.enabled ?? true, dir, origin: `${origin}[${index}]` };
   });
 }
 
@@ -66,8 +68,17 @@ export async function readLists(
   await Promise.allSettled(reading);
 
   const byName = new Map<string, { slot: Slot; module: PluginModule }>();
+  const amendedBy = async ({ use, name, dir }: Slot): Promise<ReturnType<typeof byName.get>> => {
+    const found = typeof use === 'string' && !name ? byName.get(use) : undefined;
+    // An isolated plugin names itself, and must not come by the settings of a package in that way.
+    return found?.module.isIsolated && (await loader.knows(String(use), dir)) ? undefined : found;
+  };
   for (const [index, slot] of slots.entries()) {
-    const amended = typeof slot.use === 'string' && !slot.name && byName.get(slot.use);
+    const amended = await amendedBy(slot);
+    if (amended && slot.isolate !== undefined)
+      report(
+        fault('CONFIG_INVALID', `${slot.origin}: "isolate" must go with the plugin's path, and not with its name.`),
+      );
     if (amended) amended.slot = overlay(amended.slot, { ...slot, use: amended.slot.use, dir: amended.slot.dir });
     if (amended || !slot.enabled) continue;
 
@@ -110,6 +121,8 @@ export function globFoldersOf(lists: PluginLists): string[] {
 
 /** Keeps a set of tools called "policy", say, from silently taking the place of the plugin of that name. */
 export function canReplace(next: Candidate, previous: Candidate): boolean {
+  if (next.module.isIsolated)
+    return previous.module.isIsolated === true && next.module.source === previous.module.source;
   return next.manifest?.kind === undefined || next.manifest.kind === previous.manifest?.kind;
 }
 
@@ -131,7 +144,8 @@ function withSectionsOf({ name, manifest }: Candidate, slot: Slot, slots: readon
 
 function overlay(weak: Slot, strong: Slot): Slot {
   const named = strong.enabled === undefined ? weak : strong;
-  return { ...named, name: strong.name ?? weak.name, settings: [...weak.settings, ...strong.settings] };
+  const isolate = strong.isolate ?? (strong.use === weak.use ? weak.isolate : undefined);
+  return { ...named, isolate, name: strong.name ?? weak.name, settings: [...weak.settings, ...strong.settings] };
 }
 
 async function mergeByUse(lists: PluginLists, report: Report): Promise<Slot[]> {

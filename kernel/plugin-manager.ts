@@ -7,7 +7,7 @@ import type { PluginChange } from '../schemas/plugin.js';
 import { Candidate, configOf } from './candidate.js';
 import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
 import type { Instance } from './instance.js';
-import { type LoaderOptions, PluginLoader } from './loading/plugin-loader.js';
+import { type LoaderOptions, PluginLoader, type PluginReference } from './loading/plugin-loader.js';
 import type { PluginLists, Report } from './plugin-list.js';
 import { canReplace, globFoldersOf, matchGlobs, nameTaken, placeEntries, readLists, refuse } from './plugin-list.js';
 import type { Change, PluginSet } from './plugin-set.js';
@@ -58,7 +58,12 @@ export class PluginManager implements PluginControl {
     return this.#change(undefined, async (plugins) => {
       const entries = await placeEntries([spec], this.options.cwd, 'plugins.load', refuse);
       const list = entries.map((entry) => ({ ...entry, origin: 'plugins.load' }));
-      for (const read of await readLists([list], this.#loader, refuse)) {
+      // What is isolated stays so, unless the call says otherwise.
+      const isolated = this.set.current.instances.flatMap(({ candidate: { listing, module } }) => {
+        const { dir, origin, isolate } = listing;
+        return isolate ? [listing.use, module.source].map((use) => ({ use, dir, origin, isolate })) : [];
+      });
+      for (const read of await readLists([isolated, list], this.#loader, refuse)) {
         const live = this.set.current.byName.get(read.name)?.candidate;
         if (live && !succeeds(read, live)) throw nameTaken(read, live);
         const given = read.listing.settings;
@@ -99,16 +104,19 @@ export class PluginManager implements PluginControl {
     const listed = new Map<string, Candidate>();
     await this.#change(undefined, async (plugins) => {
       const loaded = [...this.#listed.values(), ...this.set.current.instances.map(({ candidate }) => candidate)];
-      const known = new Map(loaded.map(({ listing, module }) => [listing.use, module]));
+      const known = new Map(loaded.map((candidate) => [candidate.listing.use, candidate]));
       const before = new Map([...this.#listed.values()].map((old) => [identityOf(old), old]));
-      const load: PluginLoader['load'] = async (reference) => known.get(reference.use) ?? this.#loader.load(reference);
+      const load: PluginLoader['load'] = async (reference) => {
+        const same = known.get(reference.use);
+        return same && isIsolatedAlike(same.listing, reference) ? same.module : this.#loader.load(reference);
+      };
       const knows: PluginLoader['knows'] = (name, dir) => this.#loader.knows(name, dir);
 
       for (const next of await readLists(await this.#readConfig(refuse), { load, knows }, refuse)) {
         const old = before.get(identityOf(next));
         listed.set(next.name, next);
-        if (old?.listing.use === next.listing.use && isDeepStrictEqual(configOf(old.listing), configOf(next.listing)))
-          continue;
+        const isSame = old?.listing.use === next.listing.use && isIsolatedAlike(old.listing, next.listing);
+        if (isSame && isDeepStrictEqual(configOf(old.listing), configOf(next.listing))) continue;
         // New settings may have been saved together with the code that understands them.
         const current = next.module.local && known.has(next.listing.use) ? await this.#reread(next) : next;
         plugins.set(current.name, await current.check());
@@ -171,6 +179,9 @@ export class PluginManager implements PluginControl {
     throw fault('PLUGIN_NOT_FOUND', `No plugin called "${name}" is loaded.${didYouMean(name, byName.keys())}`);
   }
 }
+
+const isIsolatedAlike = (a: PluginReference, b: PluginReference): boolean =>
+  isDeepStrictEqual(a.isolate || false, b.isolate || false);
 
 /** A file stays the same list item even when an edit renames the plugin in it. */
 const identityOf = ({ listing, module, name }: Candidate): string =>

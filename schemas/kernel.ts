@@ -1,5 +1,26 @@
-import { either, flag, type InferInput, list, object, text, typed } from './json-schema.js';
+import { either, flag, type InferInput, integer, list, object, options, record, text, typed } from './json-schema.js';
 import type { HookName, Hooks, ResultOf, Scope, Services, SubjectOf } from './plugin.js';
+
+const named = text('', { minLength: 1 });
+const grantsSchema = options({
+  read: list('Folders and files that it may read', named),
+  write: list('Folders and files that it may change', named),
+  hosts: list('Hosts that it may reach: host, host:port, *.domain or address/prefix', named),
+  env: either(list("The host's variables that it gets", named), record('Variables with their values', text(''))),
+  memoryMb: integer('The default is 256', { minimum: 32 }),
+});
+
+/**
+ * The JSON Schema of a list entry's `isolate`, for a plugin that loads others.
+ * @example const configSchema = options({ isolate: isolateSchema });
+ */
+export const isolateSchema = either(
+  flag('Runs its tools in a sandboxed process, with only what is granted'),
+  grantsSchema,
+);
+
+/** What an isolated plugin is granted, and the folder that those paths are relative to. */
+export type Isolation = InferInput<typeof grantsSchema> & { readonly dir: string };
 
 export const pluginEntrySchema = object(
   {
@@ -12,12 +33,13 @@ export const pluginEntrySchema = object(
     name: text('Loads the plugin under another name, so that it can be listed more than once', { minLength: 1 }),
     config: typed<object>("Checked against the plugin's configSchema", { type: 'object' }),
     enabled: flag('false leaves out a plugin that a weaker layer lists'),
+    isolate: isolateSchema,
   },
 );
 
 export type PluginEntry = InferInput<typeof pluginEntrySchema>;
 
-/** An item of a plugin list: `{ use, config, enabled }`, or just what would go in `use`. */
+/** An item of a plugin list: `{ use, config, enabled, isolate }`, or just what would go in `use`. */
 export type PluginSpec = string | PluginEntry | object;
 
 export const pluginListSchema = list(
@@ -34,6 +56,8 @@ export interface PluginInfo {
   readonly kind?: string;
   /** A file, a package name, `built-in` or `object`. */
   readonly source: string;
+  /** Whether its code runs only in a process of its own. */
+  readonly isIsolated?: boolean;
   /** Where it was asked for, such as `toolpack.config.json, plugins[2]`. */
   readonly origin: string;
   /** A local plugin's file, with every local file that it imports. */

@@ -21,6 +21,7 @@ const entryPoints: Record<string, string> = {
   agents: 'sdk/agents/index.ts',
   'ai-sdk': 'sdk/ai-sdk/index.ts',
   cli: 'cli/bin.ts',
+  'isolated-pack': 'sdk/isolation/child.ts',
   kernel: 'kernel/index.ts',
   lemmy: 'sdk/lemmy/index.ts',
   'lemmy-builtin': 'sdk/lemmy/builtin/index.ts',

@@ -22,6 +22,8 @@ export interface BundleOptions {
   readonly outfile: string;
   /** Whether the host supplies this specifier itself. */
   readonly isHosted: (specifier: string) => boolean;
+  /** Throws if a local file may not be read. */
+  readonly checkFile?: (file: string) => void;
   /** Filled with the text of each local file as it is read, so that a failed build reports its files too. */
   readonly sources: Map<string, string | undefined>;
 }
@@ -32,11 +34,12 @@ const PRELOADED = 'preloaded:';
 const META = '__fileMeta';
 
 /** Bundles a file with the local files that it imports into strict CommonJS, in memory. Packages stay outside. */
-export async function bundle(entry: string, { outfile, isHosted, sources }: BundleOptions): Promise<Bundle> {
+export async function bundle(entry: string, { outfile, isHosted, checkFile, sources }: BundleOptions): Promise<Bundle> {
   const { build } = await import('esbuild');
   const imports: PackageImport[] = [];
   const setup = (builder: PluginBuild): void => {
     keepPackagesOut(builder, isHosted, imports);
+    if (checkFile) builder.onLoad({ filter: /./, namespace: 'file' }, ({ path }) => void checkFile(path));
     readLocalFiles(builder, sources);
   };
   const { outputFiles } = await build({

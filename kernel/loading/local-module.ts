@@ -2,11 +2,14 @@ import { randomUUID } from 'node:crypto';
 import type Module from 'node:module';
 import { dirname } from 'node:path';
 import { messageOf } from '../../kit/errors.js';
-import { bundle } from './bundle.js';
+import { type Bundle, type BundleOptions, bundle } from './bundle.js';
 import { type Exports, evaluate, importFrom } from './evaluate.js';
 
 /** Modules that local files can import without installing them, by specifier. */
 export type HostedModules = Readonly<Record<string, () => Promise<object>>>;
+
+/** Plain data, so that another process can run it. */
+export type Built = Bundle & Pick<BundleOptions, 'outfile'>;
 
 /** A TypeScript, ESM or CommonJS file and the local files that it imports, read afresh. */
 export class LocalModule {
@@ -20,11 +23,18 @@ export class LocalModule {
   }
 
   async load(hosted: HostedModules): Promise<Exports> {
+    return this.run(await this.build(hosted), hosted);
+  }
+
+  /** Runs none of the code. */
+  async build(hosted: HostedModules, checkFile?: BundleOptions['checkFile']): Promise<Built> {
     // Node keeps one source map for each file name, and two versions of a plugin can be alive at once.
     const outfile = `${this.file}.${randomUUID()}.cjs`;
     const isHosted = (specifier: string): boolean => Object.hasOwn(hosted, specifier);
-    const { code, imports } = await bundle(this.file, { outfile, isHosted, sources: this.sources });
+    return { ...(await bundle(this.file, { outfile, isHosted, checkFile, sources: this.sources })), outfile };
+  }
 
+  async run({ code, imports, outfile }: Built, hosted: HostedModules): Promise<Exports> {
     const preloaded = new Map<string, unknown>();
     for (const { id, specifier, importer } of imports) {
       const exports = await (hosted[specifier]?.() ?? importFrom(dirname(importer), specifier));

@@ -4,7 +4,7 @@ import { fault, messageOf } from '../../kit/errors.js';
 import { didYouMean, quoted } from '../../kit/suggest.js';
 import { isRecord } from '../../kit/values.js';
 import { SDKError } from '../../schemas/errors.js';
-import type { FileTexts } from '../../schemas/kernel.js';
+import type { FileTexts, Isolation } from '../../schemas/kernel.js';
 import type { Awaitable, Plugin } from '../../schemas/plugin.js';
 import { readText } from '../read-text.js';
 import { CODE_EXTENSIONS } from './bundle.js';
@@ -21,6 +21,8 @@ export interface LoaderOptions {
   readonly adapt?: (value: object, exportName: string) => Awaitable<Plugin | undefined>;
   /** Rewrites each string in the `config` of a list entry, as for variables. It throws to refuse the config. */
   readonly fillIn?: (text: string, plugin: Plugin) => string;
+  /** Makes the stand-in for a plugin whose code must not run in this process. */
+  readonly isolate?: (pack: IsolatedPack) => Promise<Plugin>;
 }
 
 export interface PluginReference {
@@ -29,6 +31,15 @@ export interface PluginReference {
   readonly dir: string;
   /** Where it was asked for. */
   readonly origin: string;
+  readonly isolate?: Isolation | false;
+}
+
+export interface IsolatedPack {
+  readonly use: string;
+  readonly dir: string;
+  readonly isolate: Isolation;
+  /** Not yet read. A package has none. */
+  readonly local?: LocalModule;
 }
 
 /** A plugin, and where it came from. */
@@ -40,6 +51,7 @@ export interface PluginModule {
   readonly dir: string;
   readonly local?: LocalModule;
   readonly fillIn?: LoaderOptions['fillIn'];
+  readonly isIsolated?: boolean;
 }
 
 export const isPath = (use: string): boolean =>
@@ -56,13 +68,14 @@ export class PluginLoader {
     return { ...(await this.#find(reference)), fillIn: this.options.fillIn };
   }
 
-  async #find({ use, dir, origin }: PluginReference): Promise<PluginModule> {
+  async #find({ use, dir, origin, isolate }: PluginReference): Promise<PluginModule> {
     try {
-      if (typeof use !== 'string') return { plugin: await this.#pick({ default: use }), source: 'object', dir };
+      if (isolate) return await this.#loadIsolated(use, dir, isolate);
+      if (typeof use !== 'string') return { plugin: await this.pick({ default: use }), source: 'object', dir };
       if (isPath(use)) return await this.#loadFile(await entryFile(resolve(dir, use)));
       const { catalogue = {} } = this.options;
       const builtIn = Object.hasOwn(catalogue, use) ? await catalogue[use]?.() : undefined;
-      if (builtIn) return { plugin: await this.#pick(builtIn as Exports), source: 'built-in', dir };
+      if (builtIn) return { plugin: await this.pick(builtIn as Exports), source: 'built-in', dir };
       return await this.#loadPackage(use, dir);
     } catch (error) {
       const code = error instanceof SDKError ? error.code : 'PLUGIN_LOAD_FAILED';
@@ -80,10 +93,29 @@ export class PluginLoader {
     const local = new LocalModule(file);
     try {
       const exports = await local.load(this.options.hosted ?? {});
-      const plugin = await this.#pick(exports, () => `${local.placeOfText('export')}: `);
+      const plugin = await this.pick(exports, () => `${local.placeOfText('export')}: `);
       return { plugin, source: file, dir: resolve(file, '..'), local };
     } finally {
       this.files.set(file, local.sources);
+    }
+  }
+
+  async #loadIsolated(use: string | object, dir: string, isolate: Isolation): Promise<PluginModule> {
+    if (!this.options.isolate) throw new Error('This host cannot isolate plugins.');
+    if (typeof use !== 'string' || !(isPath(use) || (await installedVersion(packageOf(use), dir))))
+      throw new Error('Only a file or an installed package can be isolated.');
+    const local = isPath(use) ? new LocalModule(await entryFile(resolve(dir, use))) : undefined;
+    try {
+      const plugin = await this.options.isolate({ use, dir, isolate, local });
+      return {
+        plugin,
+        source: local?.file ?? use,
+        dir: local ? resolve(local.file, '..') : dir,
+        local,
+        isIsolated: true,
+      };
+    } finally {
+      if (local) this.files.set(local.file, local.sources);
     }
   }
 
@@ -91,14 +123,14 @@ export class PluginLoader {
     if (await installedVersion(packageOf(specifier), dir)) {
       const { importInstalled } = await import('./installed-module.js');
       const { exports, local } = await importInstalled(specifier, dir, this.options.hosted ?? {});
-      return { plugin: await this.#pick(exports), source: specifier, dir, local };
+      return { plugin: await this.pick(exports), source: specifier, dir, local };
     }
     const hint = didYouMean(specifier, Object.keys(this.options.catalogue ?? {})) || ' A path starts with "./".';
     throw fault('PLUGIN_NOT_FOUND', `It is neither a built-in plugin nor a package installed in ${dir}.${hint}`);
   }
 
   /** The default export if it is a plugin, or else the only named export that is one. */
-  async #pick(exports: Exports, place: () => string = () => ''): Promise<Plugin> {
+  async pick(exports: Exports, place: () => string = () => ''): Promise<Plugin> {
     // A package compiled to CommonJS has its default export one level further down.
     const compiled = isRecord(exports.default) && exports.default.__esModule;
     const { default: main, ...named } = compiled ? (exports.default as Exports) : exports;

@@ -3,7 +3,7 @@ import type { PluginEntry } from '../../schemas/kernel.js';
 import type { ToolpackConfig } from '../engine/config.js';
 
 /** A plugin list entry made from a config section. Without `enabled: true`, it configures but does not load. */
-export interface SectionEntry extends PluginEntry {
+export interface SectionEntry extends Omit<PluginEntry, 'isolate'> {
   /** The field that errors name, such as `providers.openai`. */
   readonly section: string;
 }

@@ -25,7 +25,7 @@ import { toPlugin } from './shorthands.js';
 import { fillIn } from './variables.js';
 
 /** What a front door adds to the init options. */
-export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'onProblem'> {
+export interface EngineSetup extends Pick<KernelOptions, 'beforeEvaluating' | 'onProblem' | 'runAs'> {
   /** The layers below the environment, weakest first, in place of the project's config file alone. */
   readonly readLayers?: (reader: ConfigReader) => Promise<Layer[]>;
   /** The front door's own plugins, or entries of a plugin list. They come after all others. */
@@ -66,12 +66,14 @@ export class Engine {
       catalogue,
       hosted,
       adapt: toPlugin,
+      isolate: async (pack) => (await import('../isolation/index.js')).isolate(pack, host),
       adaptItem,
       fillIn: (text, plugin) => fillIn(text, plugin, env),
       hooks: STANDARD_HOOKS,
       collections: await standardCollections(),
       services: { host },
       beforeEvaluating: setup.beforeEvaluating,
+      runAs: setup.runAs,
       onProblem,
     });
     let engine: Engine | undefined;

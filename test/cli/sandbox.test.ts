@@ -70,3 +70,28 @@ onLinux('toolpack --sandbox', () => {
     await eventually(() => expect(isAlive(seconds)).toBe(false));
   });
 });
+
+onLinux("an isolated pack's process", () => {
+  const packOf = (execute) => `export default { name: 'go', description: '', parameters: {}, execute: ${execute} };`;
+  const config = { plugins: [{ use: './pack.ts', isolate: true }] };
+
+  it('ends when the host is killed, even in a loop', async () => {
+    const title = `pack-${Date.now()}`;
+    const pack = packOf(`() => { process.title = '${title}'; for (;;); }`);
+    const place = await machine({ 'project/pack.ts': pack, 'project/toolpack.config.json': config });
+    const env = { ...place.env, TMPDIR: place.root };
+    const { child } = await launch(process.execPath, [CLI, 'call', '--yes', 'go'], { ...place, env });
+    await eventually(() => expect(isAlive(title)).toBe(true));
+    child.kill('SIGKILL');
+    await eventually(() => expect(isAlive(title)).toBe(false));
+  });
+
+  it('does not keep a program from ending', async () => {
+    const place = await machine({ 'project/pack.ts': packOf("() => 'Gone'"), 'project/toolpack.config.json': config });
+    const script = `import { Toolpack } from 'toolpack-runtime';
+      console.log((await (await Toolpack.init({ cwd: '${place.cwd}' })).callTool('go')).content);`;
+    const env = { ...place.env, TMPDIR: place.root };
+    const { done } = await launch(process.execPath, ['--input-type=module', '-e', script], { env });
+    expect(await done).toMatchObject({ code: 0, stdout: 'Gone\n' });
+  });
+});

@@ -194,7 +194,7 @@ onLinux('what a sandboxed command can reach', () => {
     const site = await serve({ '/': 'Hello' });
     const sockets = [await socketAt(join(place.home, 's')), await socketAt(join(place.cwd, 's'))];
     const { sh } = await sandboxed(place);
-    expect(await sh(`curl -sS ${site.url}`)).toMatch(/^Failed.*blocks the network. Commands can reach no host/s);
+    expect(await sh(`curl -sS ${site.url}`)).toMatch(/^Failed.*blocked the connection. Commands can reach no host/s);
     for (const path of ['../home/s', 's'])
       expect(await sh(`node -e "net.connect('${path}')"`)).toMatch(/EPERM.*no Unix/s);
     expect(await sh('python3 -c "from socket import *; socketpair(AF_UNIX, SOCK_DGRAM)"')).toMatch('not permitted');

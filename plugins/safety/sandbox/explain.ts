@@ -19,14 +19,14 @@ export function whatWasBlocked(output: string, incidents: Incidents, { allowedHo
   const { refusedHosts, movedAside } = incidents;
   const reach =
     allowedHosts.length > 0 ? `only ${allowedHosts.join(', ')}, through the proxy in HTTP_PROXY` : 'no host';
+  const to = refusedHosts.length > 0 ? ` to ${refusedHosts.join(', ')}` : '';
   return [
     WRITE.test(output) &&
       "The sandbox blocked a write. Commands can write only in the workspace and in $TMPDIR, and not to git's hooks and config, the runtime's config or its plugins.",
     READ.test(output) && 'The sandbox may have blocked a read: it hides credentials and other private files.',
     SOCKET.test(output) && 'The sandbox may have blocked this: it allows no Unix sockets and no special privileges.',
-    refusedHosts.length > 0 && `The sandbox blocked the connection to ${refusedHosts.join(', ')}.`,
     (refusedHosts.length > 0 || NETWORK.test(output)) &&
-      `The sandbox blocks the network. Commands can reach ${reach}, apart from the servers that they start themselves.`,
+      `The sandbox blocked the connection${to}. Commands can reach ${reach}, apart from the servers that they start themselves.`,
     movedAside.length > 0 &&
       `The sandbox blocked the making of a file that would run outside it. It is now ${movedAside.join(', ')}.`,
   ].filter((line) => line !== false);

@@ -1,12 +1,12 @@
-import { realpathSync } from 'node:fs';
 import type { ProcessLaunch, Run, Workspace } from 'toolpack-runtime/plugin';
-import { definePlugin, fault, oncePer, portableName, STAGE } from 'toolpack-runtime/plugin';
+import { definePlugin, oncePer, portableName, STAGE } from 'toolpack-runtime/plugin';
 import { listedIn } from '../shared/address-policy.js';
 import { OUTSIDE_TOOL, whatWasBlocked } from './explain.js';
 import { assertAllowed } from './file-tools.js';
 import { Room } from './room.js';
 import { type Layout, Rules } from './rules.js';
 import { configSchema } from './settings.js';
+import { refuseNewConfigs } from './sweep.js';
 
 export default definePlugin({
   manifest: {
@@ -76,16 +76,6 @@ export default definePlugin({
     });
     ctx.tap('pathGuard', async (use) => assertAllowed(use, await layoutOf(use.workspace)));
 
-    // It may be a command's work, which `watch` would load before that command has ended and its files are swept.
-    const known = new Map(
-      [...kernel.sources().config].flatMap(([file, text]) => (text === undefined ? [] : [[file, realpathSync(file)]])),
-    );
-    ctx.tap('configRead', (file) => {
-      if (known.get(file) === realpathSync(file)) return;
-      throw fault(
-        'PATH_PROTECTED',
-        `${file} has appeared while the sandbox was on. If it is yours, restart to use it.`,
-      );
-    });
+    ctx.tap('configRead', refuseNewConfigs(kernel));
   },
 });

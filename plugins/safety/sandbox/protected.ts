@@ -16,7 +16,7 @@ export const CONFIG_NAME = /^toolpack\.config\.([cm]?[jt]s|jsonc?|ya?ml)$/i;
 
 export const startUpFilesIn = (home: string): string[] => IN_HOME.map((name) => join(home, name));
 
-/** The config, and the code of the plugins that run in this process. */
+/** The config, and the code of the plugins. */
 export function runtimeFilesOf(kernel: Kernel, cwd: string): string[] {
   const { config, plugins: read, globFolders } = kernel.sources();
   const plugins = kernel.plugins.list();
@@ -25,8 +25,10 @@ export function runtimeFilesOf(kernel: Kernel, cwd: string): string[] {
     const name = source.split('/', source.startsWith('@') ? 2 : 1).join('/');
     return [cwd, ...foldersAbove(cwd)].map((folder) => join(folder, 'node_modules', name)).find(existsSync) ?? [];
   });
-  const loaded = new Set(plugins.map(({ source }) => source));
-  const code = [...read].flatMap(([source, files]) => (loaded.has(source) ? [...files.keys()] : []));
+  // An agent goes on editing the isolated tools that it loads, and a file that did not load. During start-up none is live yet.
+  const fixed = plugins.filter(({ isIsolated, origin }) => !(isIsolated && origin === 'plugins.load'));
+  const isFixed = (file: string): boolean => plugins.length === 0 || fixed.some(({ source }) => source === file);
+  const code = [...read].flatMap(([source, files]) => (isFixed(source) ? [...files.keys()] : []));
   return [...config.keys(), join(cwd, '.toolpack', 'config'), ...code, ...installed, ...globFolders];
 }
 

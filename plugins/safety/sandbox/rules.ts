@@ -1,15 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expandVariables, fault, type Host, type Kernel, type SandboxGrants } from 'toolpack-runtime/plugin';
 import { FileView, SYSTEM_FILES } from '../shared/file-view.js';
 import { contains } from '../shared/paths.js';
 import { credentialsIn, filesOfStore, isWithheld, MACHINE_SECRETS } from './hidden.js';
 import { gitFilesIn, runtimeFilesOf, startUpFilesIn } from './protected.js';
 import type { Config } from './settings.js';
-
-/** Node with its npm, wherever a version manager has put them. */
-const NODE_FILES = [dirname(process.execPath), resolve(process.execPath, '../../lib/node_modules')];
 
 export interface Layout {
   readonly view: FileView;
@@ -38,13 +35,13 @@ export class Rules {
     const writable = [...(workspace ? [workspace] : []), ...pathsOf('allowWrite')];
 
     const view = new FileView();
-    await view.grant('read', config.hasTenants ? SYSTEM_FILES : ['/']);
-    await view.restrict('none', ['/tmp', tmpdir(), ...MACHINE_SECRETS, ...this.#serversOwn()]);
-    await view.grant('write', writable);
-    await view.grant('read', [...SYSTEM_FILES, ...NODE_FILES, ...(config.allowedPaths ?? [])]);
+    view.grant('read', config.hasTenants ? SYSTEM_FILES : ['/']);
+    view.restrict('none', ['/tmp', tmpdir(), ...MACHINE_SECRETS, ...this.#serversOwn()]);
+    view.grant('write', writable);
+    view.grant('read', [...SYSTEM_FILES, ...(config.allowedPaths ?? [])]);
     const hidden = [...credentialsIn(this.#home), ...this.#stores(workspace), ...pathsOf('denyRead')];
-    await view.restrict('none', hidden);
-    await view.grant('read', pathsOf('allowRead'));
+    view.restrict('none', hidden);
+    view.grant('read', pathsOf('allowRead'));
 
     const guarded = [
       ...(await Promise.all(writable.map(gitFilesIn))).flat(),
@@ -52,7 +49,7 @@ export class Rules {
       ...startUpFilesIn(this.#home),
     ];
     if (workspace) await this.#makeGlobFolders(workspace);
-    return { view, guarded: [...new Set([...guarded, ...(await view.restrict('read', guarded))])] };
+    return { view, guarded: [...new Set([...guarded, ...view.restrict('read', guarded)])] };
   }
 
   /** A command's variables, less those of the host that it has no business with. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync, readdirSync, realpathSync, renameSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync, renameSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { fault, type Kernel } from 'toolpack-runtime/plugin';
 import { CONFIG_NAME } from './protected.js';
 import type { Layout } from './rules.js';
 
@@ -11,7 +12,7 @@ import type { Layout } from './rules.js';
  */
 export function prepareSweep({ view, guarded }: Layout): () => string[] {
   const isInReach = (path: string): boolean => {
-    const folder = attempt(() => realpathSync.native(dirname(path)));
+    const folder = existsSync(dirname(path)) && attempt(() => realpathSync.native(dirname(path)));
     return folder ? view.accessTo(folder) === 'write' : isInReach(dirname(path));
   };
   const paths = guarded.filter(isInReach);
@@ -25,6 +26,16 @@ export function prepareSweep({ view, guarded }: Layout): () => string[] {
     [...survey()]
       .filter(([path, target]) => target !== undefined && target !== before.get(path) && isInReach(path))
       .flatMap(([path]) => attempt(() => moveAside(path)) ?? []);
+}
+
+/** A `configRead` tap. `watch` would otherwise load what a process has written before it has ended and been swept up after. */
+export function refuseNewConfigs(kernel: Kernel): (file: string) => void {
+  const present = [...kernel.sources().config].filter(([, text]) => text !== undefined);
+  const known = new Map(present.map(([file]) => [file, targetOf(file)]));
+  return (file) => {
+    if (known.get(file) === targetOf(file)) return;
+    throw fault('PATH_PROTECTED', `${file} has appeared while the sandbox was on. If it is yours, restart to use it.`);
+  };
 }
 
 function moveAside(path: string): string {

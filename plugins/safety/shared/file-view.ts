@@ -1,4 +1,6 @@
-import { foldersAbove, realPlace } from './paths.js';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { foldersAbove } from './paths.js';
 
 export type Access = 'none' | 'read' | 'write';
 
@@ -6,6 +8,9 @@ export type Access = 'none' | 'read' | 'write';
 export const SYSTEM_FILES: readonly string[] = [
   ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store', '/run/current-system'],
   ...['/System', '/Library/Developer', '/var/select'],
+  ...['Cellar', 'opt', 'lib', 'bin'].flatMap((name) => [`/opt/homebrew/${name}`, `/home/linuxbrew/.linuxbrew/${name}`]),
+  // Node with its libraries and npm, wherever a version manager has put them.
+  ...['node', 'npm', 'npx', '../lib'].map((name) => resolve(process.execPath, '..', name)),
   ...['alternatives', 'ld.so.cache', 'localtime', 'os-release', 'passwd', 'group', 'hosts', 'nsswitch.conf']
     .concat('ssl/certs', 'ssl/cert.pem', 'ssl/openssl.cnf', 'pki/ca-trust', 'pki/tls/certs')
     .map((name) => `/etc/${name}`),
@@ -17,6 +22,7 @@ export class FileView {
   readonly rules = new Map<string, Access>();
   /** The symlinks that visible paths were named by, each with its real path. */
   readonly links = new Map<string, string>();
+  readonly #known = new Map<string, string>();
 
   accessTo(real: string): Access {
     for (const path of [real, ...foldersAbove(real)]) {
@@ -27,28 +33,29 @@ export class FileView {
   }
 
   /** A path in a writable place needs no grant, and must get none: it may have been made a symlink to anywhere. */
-  async grant(access: 'read' | 'write', paths: readonly string[]): Promise<void> {
-    for (const [path, real] of await resolved(paths.toSorted())) {
-      if (await this.#liesInWritable(path, real)) continue;
-      if (real !== path) this.links.set(path, real);
+  grant(access: 'read' | 'write', paths: readonly string[]): void {
+    for (const path of paths.toSorted()) {
+      const real = this.#realOf(path);
+      const places = real === path ? [real] : foldersAbove(path).map((folder) => this.#realOf(folder));
+      if (places.some((place) => this.accessTo(place) === 'write')) continue;
+      if (real !== path && existsSync(real)) this.links.set(path, real);
       if (this.accessTo(real) !== access) this.rules.set(real, access);
     }
   }
 
-  /** Never widens: making a hidden path read-only leaves it hidden. Resolves to the real paths. */
-  async restrict(access: 'none' | 'read', paths: readonly string[]): Promise<string[]> {
-    const reals = (await resolved(paths)).map(([, real]) => real);
+  /** Never widens: making a hidden path read-only leaves it hidden. Returns the real paths. */
+  restrict(access: 'none' | 'read', paths: readonly string[]): string[] {
+    const reals = paths.map((path) => this.#realOf(path));
     for (const real of reals) if (![access, 'none'].includes(this.accessTo(real))) this.rules.set(real, access);
     return reals;
   }
 
-  async #liesInWritable(path: string, real: string): Promise<boolean> {
-    const places = real === path ? [real] : (await resolved(foldersAbove(path))).map(([, folder]) => folder);
-    return places.some((place) => this.accessTo(place) === 'write');
+  /** Synchronous, since most of these paths are missing and a hundred rejections would cost more than the sandbox does. */
+  #realOf(path: string): string {
+    const real =
+      this.#known.get(path) ??
+      (existsSync(path) ? realpathSync.native(path) : join(this.#realOf(dirname(path)), basename(path)));
+    this.#known.set(path, real);
+    return real;
   }
-}
-
-/** A path that cannot be followed is as much out of a confined process's reach as of ours. */
-function resolved(paths: readonly string[]): Promise<(readonly [path: string, real: string])[]> {
-  return Promise.all(paths.map(async (path) => [path, await realPlace(path).catch(() => path)] as const));
 }

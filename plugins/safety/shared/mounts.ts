@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, openSync, readlinkSync, type Stats } from 'node:fs';
+import { closeSync, existsSync, lstatSync, openSync, readlinkSync } from 'node:fs';
 import type { Access, FileView } from './file-view.js';
 import { contains, foldersAbove } from './paths.js';
 
@@ -9,12 +9,10 @@ export function mountsOf(view: FileView, temporary: string, pass: (descriptor: n
   const rules = withMountsAbove(view);
   const [mounts, locks]: [string[], string[]] = [[], []];
   const mount = (path: string, access: Access): void => {
-    const stats = statsOf(path);
-    if (!stats) return;
     if (access !== 'none') mounts.push(access === 'read' ? '--ro-bind-fd' : '--bind-fd', pass(openExactly(path)), path);
     else if (path === '/') locks.push('--remount-ro', path);
     else if (path === '/tmp') mounts.push('--bind', temporary, path);
-    else if (!stats.isDirectory()) mounts.push('--ro-bind', '/dev/null', path);
+    else if (!lstatSync(path).isDirectory()) mounts.push('--ro-bind', '/dev/null', path);
     else {
       // "Permission denied" tells more than an empty folder does.
       const leadsOn = [...rules.keys(), ...view.links.keys()].some((other) => other !== path && contains(path, other));
@@ -35,19 +33,11 @@ export function mountsOf(view: FileView, temporary: string, pass: (descriptor: n
 /** A mount cannot be renamed, but a folder above it could be, and another put in its place. So those are mounts too. */
 function withMountsAbove(view: FileView): Map<string, Access> {
   const rules = new Map<string, Access>([['/', 'none'], ['/tmp', 'none'], ...view.rules]);
-  for (const folder of [...view.rules.keys(), ...view.links.keys()].flatMap(foldersAbove)) {
+  for (const folder of new Set([...view.rules.keys(), ...view.links.keys()].flatMap(foldersAbove))) {
     const access = view.accessTo(folder);
     if (access === 'write' || (access === 'none' && foldersAbove(folder)[0] === '/tmp')) rules.set(folder, access);
   }
-  return rules;
-}
-
-function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
+  return new Map([...rules].filter(([path]) => existsSync(path)));
 }
 
 /** Given a name, bubblewrap would follow a symlink that a running command had just put there, and mount its target. */
