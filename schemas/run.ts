@@ -86,6 +86,8 @@ export interface RunSettings extends GenerationOptions {
   readonly limitReached?: string;
   /** `false` when nobody reads the deltas, so that a provider may deliver its reply in one piece. */
   readonly incremental?: boolean;
+  /** Where the run's entries start with a stored summary, loads the conversation without it. */
+  readonly wholeHistory?: () => Promise<readonly Entry[]>;
   /** A plugin cuts long results and keeps them, so a tool that would leave out part of its output should give it all. */
   readonly keepsWholeResults?: boolean;
   /** Makes the run's purpose `summary`. Such a run gets neither compaction nor extra context. */

@@ -14,6 +14,8 @@ export interface Call {
   waitedMs?: number;
 }
 
+const INNER_CALLS_SHOWN = 10;
+
 const SHORTFALLS: Partial<Record<StopReason, string>> = {
   max_tokens: "The reply was cut off at the model's output limit.",
   content_filter: 'The provider withheld the reply.',
@@ -119,11 +121,26 @@ export function callRow({ name, input }: Call, mark: string, layout: Layout, not
   return [mark, title, subject, note && layout.paint('dim', `· ${note}`)].filter(Boolean).join(' ');
 }
 
-export function resultRows(call: Call, { toolResult, duration }: ToolResultMessage, layout: Layout): string[] {
+export function resultRows(
+  call: Call,
+  { toolResult, duration, innerCalls = [] }: ToolResultMessage,
+  layout: Layout,
+): string[] {
   const { type, value } = toolResult.output;
   const took = duration === undefined ? '' : describeDuration(Math.max(duration - (call.waitedMs ?? 0), 0));
-  if (type === 'text') return [callRow(call, layout.paint('green', '✓'), layout, took)];
-  return [callRow(call, layout.paint('red', '✗'), layout, took), ...layout.paragraph(oneLine(value, 240), 'dim', '  ')];
+  const markOf = (isError: boolean): string => (isError ? layout.paint('red', '✗') : layout.paint('green', '✓'));
+  const more = innerCalls.length - INNER_CALLS_SHOWN;
+  return [
+    callRow(call, markOf(type !== 'text'), layout, took),
+    ...innerCalls
+      .slice(0, INNER_CALLS_SHOWN)
+      .map(
+        ({ name, gist, isError }) =>
+          `  ${markOf(isError)} ${layout.line(`${name} ${gist}`, 'dim', Math.min(layout.width, 160) - 4)}`,
+      ),
+    ...(more > 0 ? layout.paragraph(`and ${more} more`, 'dim', '  ') : []),
+    ...(type === 'text' ? [] : layout.paragraph(oneLine(value, 240), 'dim', '  ')),
+  ];
 }
 
 /** With `most`, only the steps around the current one. */

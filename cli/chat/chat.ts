@@ -7,7 +7,7 @@ import type { Engine } from '../../sdk/engine/engine.js';
 import { oneLine, type Terminal } from '../terminal.js';
 import { Activity } from './activity.js';
 import { answerApprovals } from './approvals.js';
-import { Commands } from './commands.js';
+import { Commands, hintIn } from './commands.js';
 import { Conversation } from './conversation.js';
 import type { Choices, Sources } from './plugin.js';
 import type { View } from './view.js';
@@ -66,7 +66,12 @@ export class Chat {
   }
 
   send(text: string): Promise<boolean> {
-    return this.attempt(() => this.#conversation.send(text));
+    const hint = hintIn(text);
+    return this.attempt(async () => {
+      if (hint === undefined) return this.#conversation.send(text);
+      if (!(await this.#conversation.compact(hint)))
+        this.setup.terminal.say('There is nothing to summarise yet.', 'dim');
+    });
   }
 
   command(name: string, words: readonly string[] = []): Promise<boolean> {

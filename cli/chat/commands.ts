@@ -15,6 +15,7 @@ const HELP = [
   ['/tools [WORD]', 'List the tools of this mode'],
   ['/plugins', 'List the plugins'],
   ['/reload [NAME]', 'Read the config and the plugins again'],
+  ['/compact [HINT]', 'Summarise the conversation so far'],
   ['/config', 'Show where each setting comes from'],
   ['/help', 'Show this'],
   ['/exit', 'Leave'],
@@ -29,11 +30,16 @@ const KEYS = [
   ['Ctrl+D', 'Leave'],
 ] as const;
 
-/** The command in a line, if it is one. A path such as /usr/bin is not. */
+/** The command in a line, if it is one. A path such as /usr/bin is not, and /compact takes a turn as a message does. */
 export function commandIn(line: string): { readonly name: string; readonly words: string[] } | undefined {
   const [, name, rest = ''] = /^\/([a-z]+)(?:[ \t]+(.*))?$/i.exec(line.trim()) ?? [];
-  return name ? { name: name.toLowerCase(), words: rest.split(/\s+/).filter(Boolean) } : undefined;
+  return name && hintIn(line) === undefined
+    ? { name: name.toLowerCase(), words: rest.split(/\s+/).filter(Boolean) }
+    : undefined;
 }
+
+/** What follows /compact, if the line is that. */
+export const hintIn = (line: string): string | undefined => /^\/compact(\s.*|)$/is.exec(line.trim())?.[1]?.trim();
 
 export function shortPath(path: string): string {
   return `${path}${sep}`.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;

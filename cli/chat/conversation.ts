@@ -49,6 +49,12 @@ export class Conversation {
     await (await posted).ended;
   }
 
+  /** Resolves to whether there was a conversation to summarise. */
+  async compact(hint: string): Promise<boolean> {
+    if (this.#ids) await this.agentx.sessions.compact(this.#ids.agentId, hint);
+    return this.#ids !== undefined;
+  }
+
   async interrupt(): Promise<void> {
     await this.#posted;
     if (this.#ids) await this.agentx.sessions.interrupt(this.#ids.agentId);

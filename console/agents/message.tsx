@@ -38,6 +38,14 @@ function ToolCall({ call }: { call: ToolBlock }): VNode {
         <span class="gist">{asText(first).slice(0, GIST_CHARS)}</span>
       </summary>
       {isOpen && <Arguments input={call.toolInput} />}
+      {isOpen &&
+        call.innerCalls?.map(({ name, gist, isError }) => (
+          <p class="inner">
+            <Mark status={isError ? 'error' : 'completed'} />
+            <span class="name">{name}</span>
+            <span class="gist">{gist}</span>
+          </p>
+        ))}
       {isOpen && call.toolResult !== undefined && <pre class="result">{call.toolResult}</pre>}
     </details>
   );

@@ -59,13 +59,14 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     agentId: string,
     content: string | readonly unknown[],
     { declineApprovals }: SendOptions = {},
+    compact?: string,
   ): { messageId: string; ended: Reply<'message.send'> } {
     const messageId = `msg_${randomId()}`;
     const sent = Array.isArray(content) ? content.map(withBase64) : content;
     const posted = inOrder(async () => {
       link.useContext(await resolved(config.context));
       if (!followed.has(agentId)) await follow(agentId);
-      return { ended: call('message.send', { agentId, content: sent, messageId, declineApprovals }) };
+      return { ended: call('message.send', { agentId, content: sent, messageId, declineApprovals, compact }) };
     });
     return { messageId, ended: posted.then(({ ended }) => ended) };
   }
@@ -110,6 +111,7 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     },
     sessions: {
       send: (agentId, content, options) => send(agentId, content, options).ended,
+      compact: (agentId, hint = '') => send(agentId, `/compact ${hint}`.trim(), {}, hint).ended,
       interrupt,
       getMessages: async (agentId) => messagesOf(await follow(agentId)),
       getTurns: async (agentId) =>

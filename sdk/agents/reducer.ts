@@ -23,6 +23,8 @@ export interface ToolBlock {
   readonly status: 'pending' | 'running' | 'completed' | 'error';
   /** In milliseconds. */
   readonly duration?: number;
+  /** The calls that a script has made, once it has ended. */
+  readonly innerCalls?: ToolResultMessage['innerCalls'];
 }
 
 export interface ImageBlock {
@@ -194,9 +196,14 @@ function withTool<Kind extends Conversation>(holder: Kind, id: string, change: P
   return { ...holder, blocks: holder.blocks.map((block) => (isTool(id)(block) ? { ...block, ...change } : block)) };
 }
 
-function outcomeOf({ toolResult: { output }, duration }: ToolResultMessage): Partial<ToolBlock> {
+function outcomeOf({ toolResult: { output }, duration, innerCalls }: ToolResultMessage): Partial<ToolBlock> {
   const status = output.type.startsWith('error') ? 'error' : 'completed';
-  return { toolResult: output.value, status, ...(duration !== undefined && { duration }) };
+  return {
+    toolResult: output.value,
+    status,
+    ...(duration !== undefined && { duration }),
+    ...(innerCalls && { innerCalls }),
+  };
 }
 
 function toolBlock(

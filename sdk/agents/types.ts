@@ -63,6 +63,8 @@ export interface AgentNamespace {
 export interface SessionNamespace {
   /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
   send(agentId: string, content: string | readonly unknown[], options?: SendOptions): Reply<'message.send'>;
+  /** Summarises the conversation now, in a turn of its own. `hint` says what the summary must keep. */
+  compact(agentId: string, hint?: string): Reply<'message.send'>;
   /** Resolves when the running turn has stopped. */
   interrupt(agentId: string): Reply<'agent.interrupt'>;
   getMessages(agentId: string): Promise<AgentMessage[]>;

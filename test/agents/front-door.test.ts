@@ -209,6 +209,8 @@ it("keeps agents in a custom platform's repositories, and uses its bus and its s
     { reasoning: 'Hm', ...calling('bash', { command: 'ls' }) },
     'Listed',
     'Again',
+    'The notes',
+    'Done',
   ]);
   const options = { customPlatform, providers: { it: server.provider }, cwd: await folder() };
   const first = await local(options);
@@ -223,6 +225,9 @@ it("keeps agents in a custom platform's repositories, and uses its bus and its s
   expect(await second.sessions.getMessages(agentId)).toEqual(messages);
   await second.sessions.send(agentId, 'More');
   expect(server.requests[2].body.messages[1]).toEqual(server.requests[1].body.messages[1]);
+  await second.sessions.compact(agentId);
+  await (await local(options)).sessions.send(agentId, 'Last');
+  expect(JSON.stringify(server.requests[4].body.messages)).toMatch(/^(?!.*ran ls).*The notes.*Again.*Last/);
   await second.images.delete(imageId);
   expect([containers.size, images.size, sessions.size]).toEqual([1, 0, 0]);
 });

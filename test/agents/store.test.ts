@@ -161,12 +161,35 @@ async function expectSavedDesk(dataPath) {
   expect(notesIn(cwd)).toEqual(['ran refund', 'ran mail', '']);
 }
 
+/** Format 3: a script's calls, a summary that was asked for, a bookmark and stored state. */
+async function expectSavedSummary(dataPath) {
+  const { agentx, model } = await MODES.local(['Welcome back'], { dataPath, tools: true, plugins: ['coding-prompt'] });
+  await agentx.sessions.send('clerk', 'Hello again');
+  const messages = await agentx.sessions.getMessages('clerk');
+  expect(lines(messages)).toEqual([
+    ...['user: Count the stock', 'assistant: <code.run>', 'code.run -> 7 crates', 'assistant: There are 7.'],
+    ...['user: Order more', 'assistant: Ordered.', 'user: /compact the count'],
+    ...['user: Hello again', 'assistant: Welcome back'],
+  ]);
+  expect(messages[2].innerCalls).toEqual([{ name: 'count', gist: '{}', isError: false }]);
+  const [{ system, entries }] = model.requests;
+  expect(system).toContain('Files in the project: stock.txt');
+  expect(entries.map(({ content }) => content[0].text)).toEqual([
+    'Order more',
+    expect.stringMatching(/We have 7 crates\.$/),
+    'Ordered.',
+    'Hello again',
+  ]);
+}
+
 describe('the SQLite store', () => {
   storeSuite(async () => join(await folder(), 'agents.db'));
 
   it('opens a file of format 1 whole', async () => expectSavedAgent(await savedDatabase()));
 
   it('opens a file of format 2 whole', async () => expectSavedDesk(await savedDatabase(2)));
+
+  it('opens a file of format 3 whole', async () => expectSavedSummary(await savedDatabase(3)));
 
   it('makes a private file, in a folder that is given or missing', async () => {
     const cwd = await folder();
@@ -246,6 +269,12 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     const dataPath = await newDatabase();
     await sql(dataPath, await readFile('test/agents/format-2.sql', 'utf8'));
     await expectSavedDesk(dataPath);
+  });
+
+  it('opens a dump of format 3 whole', async () => {
+    const dataPath = await newDatabase();
+    await sql(dataPath, await readFile('test/agents/format-3.sql', 'utf8'));
+    await expectSavedSummary(dataPath);
   });
 
   it('keeps an open question in a copy of a SQLite store', async () => {

@@ -34,6 +34,21 @@ describe('toolpack chat in a pipe', () => {
     expect(await readFile(join(cwd, 'a'), 'utf8')).toBe('new');
   });
 
+  it('summarises on /compact, and goes on from the summary', async () => {
+    const cwd = await project({
+      'model.ts': modelFile('({ system, entries }) => /kept: (.*)/.exec(system)?.[1] ?? JSON.stringify(entries)'),
+    });
+    const { stdout, stderr } = await chat(['/compact', 'one', '/COMPACT the ports', 'two'], { cwd });
+    expect(stderr).toContain('nothing to summarise');
+    expect(stdout.split('\n')[1]).toMatch(/^(?!.*compact).*notes on it.\]\\nthe ports.*"two"/i);
+  });
+
+  it("shows a script's calls under it", async () => {
+    const line = doing('code.run', { code: 'for (let n = 0; n < 12; n++) await tools.fs_exists({ path: "a" })' });
+    const { stderr } = await chat([line], { cwd: await project() }, '-p', 'code-mode');
+    expect(stderr).toMatch(/✓ code.run .*\n( {2}✓ fs.exists {"path":"a"}\n){10} {2}and 2 more/);
+  });
+
   it('says when a turn stopped at a limit', async () => {
     const cwd = await project({ 'toolpack.config.json': { tools: { maxToolRounds: 1 } } });
     const { stderr } = await chat([doing('fs.list_dir', { path: '.' })], { cwd });

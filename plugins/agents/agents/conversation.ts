@@ -1,6 +1,6 @@
 import { CallOrder, callsOf, type Entry } from 'toolpack-runtime/plugin';
 import type { Approval, Decision, PlanOutline } from '../shared/records.js';
-import type { EndRecord, SessionRecord } from '../shared/store.js';
+import type { Bookmark, EndRecord, SessionRecord, SummaryRecord } from '../shared/store.js';
 
 type RecordOf<Type extends SessionRecord['type']> = Extract<SessionRecord, { type: Type }>;
 
@@ -13,6 +13,8 @@ export interface OpenTurn extends RecordOf<'queued'> {
   /** Above 1 for a turn that was cut short and carried on. A wait for an answer that was cut short does not count. */
   starts: number;
   isInterrupted: boolean;
+  /** How many records come before it in the log. */
+  readonly position: number;
 }
 
 export interface Question extends Pick<RecordOf<'asked'>, 'approval' | 'callId'> {
@@ -46,13 +48,27 @@ export class Conversation {
   modeOfLastReply?: string;
   /** The calls of the last reply that are known neither to have run nor to have a result. */
   unbegun = new Set<string>();
+  /** How many records of the log it has got to. */
+  records: number;
+  /** Where it could have been read from, with the same `history`. */
+  bookmark?: Bookmark;
+  /** By turn. */
+  readonly #beginnings = new Map<string, Bookmark>();
   #order = new CallOrder();
   /** The records of the entries that `#order` holds back. */
   #held = new Map<Entry, MessageRecord>();
-  #countBeforeFork = 0;
+  #countBefore: number;
+
+  /** From a bookmark on, the records of earlier turns are passed over, since those turns are not known to be open. */
+  constructor(from?: Bookmark) {
+    this.bookmark = from;
+    this.records = from?.records ?? 0;
+    this.#countBefore = from?.messages ?? 0;
+    this.mode = from?.mode;
+  }
 
   get count(): number {
-    return this.#countBeforeFork + this.messages.length;
+    return this.#countBefore + this.messages.length;
   }
 
   /** The questions that a client can answer. */
@@ -83,7 +99,7 @@ export class Conversation {
     fork.unbegun = new Set(this.unbegun);
     fork.#order = this.#order.copy();
     fork.#held = new Map(this.#held);
-    fork.#countBeforeFork = this.count;
+    fork.#countBefore = this.count;
     return fork;
   }
 
@@ -91,10 +107,21 @@ export class Conversation {
   add(record: SessionRecord): MessageRecord[] {
     const before = this.messages.length;
     const turn = this.open.get(record.turnId);
-    if (turn) this.#advance(turn, record);
+    if (record.type === 'summary') this.#summarise(record);
+    else if (turn) this.#advance(turn, record);
     else if (record.type === 'queued' && !this.ends.has(record.turnId))
-      this.open.set(record.turnId, { ...record, starts: 0, isInterrupted: false });
+      this.open.set(record.turnId, { ...record, position: this.records, starts: 0, isInterrupted: false });
+    this.records++;
     return this.messages.slice(before);
+  }
+
+  #summarise({ standIns, firstKept }: SummaryRecord): void {
+    const kept = this.messages.findLast((message) => message.type === 'entry' && message.id === firstKept);
+    const count = kept?.type === 'entry' ? this.history.indexOf(kept.entry) : -1;
+    // One that ends before the bookmark has been overtaken by a later one.
+    if (!kept || count < 0) return;
+    this.history.splice(0, count, ...standIns);
+    this.bookmark = this.#beginnings.get(kept.turnId);
   }
 
   #advance(turn: OpenTurn, record: SessionRecord): void {
@@ -149,7 +176,10 @@ export class Conversation {
       const callId = this.unbegun.has(question.callId ?? '') ? question.callId : undefined;
       this.questions.set(question.approval.approvalId, { ...question, callId });
     }
-    if (kept.every(({ isResolved }) => isResolved) && turn.starts++ === 0) this.#advance(turn, firstMessageOf(turn));
+    if (kept.some(({ isResolved }) => !isResolved) || turn.starts++ > 0) return;
+    this.#beginnings.set(turn.turnId, { records: turn.position, messages: this.count, mode: this.mode });
+    this.#advance(turn, firstMessageOf(turn));
+    if (turn.compact !== undefined) this.history.pop();
   }
 
   #addEntry(record: RecordOf<'entry'>): void {

@@ -51,6 +51,7 @@ export default definePlugin({
     }
 
     ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run), { stage: STAGE.first });
+    ctx.tap('event', (event, run) => event.type === 'compacted' && turnOf(run)?.noteSummary(event, run));
     // Just before the policy, which may no longer ask about a call that is carried on.
     ctx.tap('toolGuard', ({ id }, run) => turnOf(run)?.guard(id, run), { stage: STAGE.last - 1 });
     ctx.tap('toolExecute', ({ id }, run) => turnOf(run)?.noteBeginning(id, run), { stage: Number.MIN_SAFE_INTEGER });

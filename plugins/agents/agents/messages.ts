@@ -10,7 +10,7 @@ export function toMessage(record: MessageRecord): AgentMessage {
     return { id: `${turnId}_error`, turnId, timestamp, role: 'error', subtype: 'error', content, errorCode };
   }
 
-  const { id, entry, usage, duration } = record;
+  const { id, entry, usage, duration, innerCalls } = record;
   const base = { id, turnId, timestamp };
   switch (entry.role) {
     case 'system':
@@ -24,7 +24,15 @@ export function toMessage(record: MessageRecord): AgentMessage {
     case 'tool': {
       const output = { type: entry.isError ? 'error-text' : 'text', value: entry.content } as const;
       const toolResult = { type: 'tool-result', id: entry.callId, name: entry.name, output } as const;
-      return { ...base, role: 'tool', subtype: 'tool-result', toolCallId: entry.callId, toolResult, duration };
+      return {
+        ...base,
+        role: 'tool',
+        subtype: 'tool-result',
+        toolCallId: entry.callId,
+        toolResult,
+        duration,
+        ...(innerCalls && { innerCalls }),
+      };
     }
   }
 }

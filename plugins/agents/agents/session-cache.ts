@@ -1,7 +1,8 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Session } from 'toolpack-runtime/plugin';
 import type { SessionStore } from '../shared/store.js';
-import { Conversation } from './conversation.js';
+import type { Conversation } from './conversation.js';
+import { LogReader } from './log-reader.js';
 
 /** The part of a session that is in this process's memory. All of it can be made again from the store. */
 export class CachedSession {
@@ -12,26 +13,30 @@ export class CachedSession {
   /** By turn, the fields of its context that cannot be stored. */
   readonly liveContexts = new Map<string, Session['context']>();
   users = 0;
-  /** As far as it has been read. */
-  readonly conversation = new Conversation();
-  readonly #oneReader = pLimit(1);
-  #recordsRead = 0;
+  #recent?: LogReader;
+  #whole?: LogReader;
 
   constructor(
     private readonly store: SessionStore,
     readonly sessionId: string,
   ) {}
 
-  /** The conversation, with all that has been stored up to now. */
-  read(): Promise<Conversation> {
-    return this.#oneReader(async () => {
-      for (;;) {
-        const records = await this.store.read(this.sessionId, this.#recordsRead);
-        if (records.length === 0) return this.conversation;
-        for (const record of records) this.conversation.add(record);
-        this.#recordsRead += records.length;
-      }
-    });
+  /** The conversation up to now. Its messages and ended turns may go back only as far as its last summary. */
+  async read(): Promise<Conversation> {
+    return (await this.#reader()).read();
+  }
+
+  async readWhole(): Promise<Conversation> {
+    const recent = await this.#reader();
+    this.#whole ??= recent.from ? new LogReader(this.store, this.sessionId) : recent;
+    return this.#whole.read();
+  }
+
+  async #reader(): Promise<LogReader> {
+    const { store, sessionId } = this;
+    const [image] = this.#recent ? [] : await store.images({ sessionId });
+    this.#recent ??= new LogReader(store, sessionId, image?.bookmark);
+    return this.#recent;
   }
 }
 
@@ -59,6 +64,10 @@ export class SessionCache {
 
   read(sessionId: string): Promise<Conversation> {
     return this.use(sessionId, (cached) => cached.read());
+  }
+
+  readWhole(sessionId: string): Promise<Conversation> {
+    return this.use(sessionId, (cached) => cached.readWhole());
   }
 
   /** Ends what the session's tools have started. */

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { AssistantEntry, Entry, FinishReason, Run, RunEvent, RunEvents, ToolEntry } from 'toolpack-runtime/plugin';
-import { callsOf } from 'toolpack-runtime/plugin';
+import { callsOf, cutText } from 'toolpack-runtime/plugin';
 import type { StopReason } from '../shared/events.js';
+import type { InnerCall } from '../shared/records.js';
 import type { EndRecord, EntryRecord, RecordBody } from '../shared/store.js';
 import type { OpenTurn } from './conversation.js';
 import type { LogWriter } from './log-writer.js';
 import { outlineOf } from './messages.js';
 
+const GIST_CHARS = 200;
 const STOP_REASONS: Record<FinishReason, StopReason> = {
   stop: 'end_turn',
   length: 'max_tokens',
@@ -32,6 +34,9 @@ export class TurnRecorder {
   readonly #steps = new Set<string>();
   /** By call. Each is stored together with its call's result. */
   readonly #handoffs = new Map<string, RunEvents['handoff']>();
+  /** By running call. These too are stored with its result. */
+  readonly #innerCalls = new Map<string, InnerCall[]>();
+  #firstKept?: string;
   #rootId?: string;
   #callsRunning = 0;
   #draft?: Draft;
@@ -86,13 +91,20 @@ export class TurnRecorder {
   result(entry: ToolEntry, duration?: EntryRecord['duration']): void {
     if (!this.writer.conversation.isAwaiting(entry.callId)) return;
     this.writer.emitResult(entry);
-    this.#record({ type: 'entry', id: newId(), entry, duration });
+    this.#record({ type: 'entry', id: newId(), entry, duration, innerCalls: this.#innerCalls.get(entry.callId) });
+    this.#innerCalls.delete(entry.callId);
     const handoff = this.#handoffs.get(entry.callId);
     if (handoff && this.#handoffs.delete(entry.callId) && !entry.isError) {
       this.#record({ type: 'handoff', mode: handoff.to });
       this.writer.emit('handoff', { from: handoff.from, to: handoff.to });
     }
     this.onResult(entry.callId);
+  }
+
+  summary(standIns: readonly Entry[], firstKept: string): void {
+    // Each step of a plan tells of the summary that it starts from.
+    if (firstKept !== this.#firstKept) this.#record({ type: 'summary', standIns, firstKept });
+    this.#firstKept = firstKept;
   }
 
   end(ending: Pick<EndRecord, 'status' | 'error'>): void {
@@ -144,13 +156,19 @@ export class TurnRecorder {
         this.#openDraft().end = event;
         break;
       case 'tool_start': {
-        const { id, name, arguments: input } = event.call;
+        const { id, parentId, name, arguments: input } = event.call;
+        if (parentId) break;
         this.#callsRunning++;
         writer.emit('tool_executing', { toolCallId: id, toolName: name, input });
         break;
       }
       case 'tool_end': {
-        const { id, name, content, images, isError, failure, duration } = event.result;
+        const { id, parentId, name, arguments: input, content, images, isError, failure, duration } = event.result;
+        if (parentId) {
+          const call = { name, gist: cutText(JSON.stringify(input), GIST_CHARS), isError };
+          this.#innerCalls.set(parentId, [...(this.#innerCalls.get(parentId) ?? []), call]);
+          break;
+        }
         this.#callsRunning--;
         if (failure === 'aborted' && this.isUnbegun(id, event.runId)) break;
         // Stored at once: its commit may wait behind a slower call, and a crash meanwhile must not lose it.

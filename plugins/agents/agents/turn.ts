@@ -1,9 +1,10 @@
-import type { ApprovalAnswer, ApprovalRequest, Denial, Entry, Run, Session } from 'toolpack-runtime/plugin';
-import { callsOf, fault, messageOf, onAbort, refusalIn, userEntry } from 'toolpack-runtime/plugin';
+import type { ApprovalAnswer, ApprovalRequest, Denial, Entry, Run, RunEvents, Session } from 'toolpack-runtime/plugin';
+import { callsOf, copy, fault, messageOf, onAbort, refusalIn, storedState, userEntry } from 'toolpack-runtime/plugin';
 import { notFound, toErrorData } from '../shared/errors.js';
 import type { AgentIds } from '../shared/records.js';
 import type { Attempt } from '../shared/rpc.js';
-import type { Conversation, OpenTurn } from './conversation.js';
+import type { EntryRecord, StoredImage } from '../shared/store.js';
+import type { Conversation, MessageRecord, OpenTurn } from './conversation.js';
 import { contextOf } from './live-context.js';
 import { LogWriter } from './log-writer.js';
 import { mcpServersOf } from './mcp-servers.js';
@@ -47,6 +48,8 @@ class Turn {
   readonly #recorder: TurnRecorder;
   readonly #questions: Questions;
   readonly #stop = new AbortController();
+  /** The conversation that the run was started on, and that run's first entry. */
+  #given?: { readonly conversation: Conversation; readonly first?: Entry };
 
   constructor(
     private readonly services: AgentServices,
@@ -73,7 +76,7 @@ class Turn {
       ...[shutdown, writer.signal].map((signal) => onAbort(signal, () => this.#stop.abort(signal.reason))),
     ];
     try {
-      const resume = canResume(writer.conversation, this.cached.conversation.history);
+      const resume = canResume(writer.conversation, (await this.cached.read()).history);
       this.#recorder.begin(resume);
       await writer.flush();
       this.#questions.inherit((await this.cached.read()).questions.values(), this.#stop.signal);
@@ -82,6 +85,7 @@ class Turn {
       // What these were about has to be begun again, which is pointless before there is an answer.
       await this.#questions.inheritedAnswers();
       const entries = resume ? conversation.history : entriesToGoOnFrom(conversation);
+      this.#given = { conversation, first: entries?.[0] };
       if (entries) await this.#answer(entries, resume, resume ? conversation.modeOfLastReply : conversation.mode);
       this.#end({ status: 'completed' });
     } catch (error) {
@@ -98,6 +102,17 @@ class Turn {
   commit(entry: Entry, run: Run): Promise<void> {
     this.#recorder.commit(entry, run);
     return this.writer.flush();
+  }
+
+  /** Stores a summary, if it is of this conversation. A sub-agent has one of its own. */
+  noteSummary({ count, standIns }: RunEvents['compacted'], { entries }: Run): void {
+    if (!this.#given || entries[0] !== this.#given.first) return;
+    const isFirstKept = (message: MessageRecord): message is MessageRecord & EntryRecord =>
+      message.type === 'entry' && message.entry === entries[count];
+    const kept =
+      this.writer.conversation.messages.findLast(isFirstKept) ??
+      this.#given.conversation.messages.findLast(isFirstKept);
+    if (kept) this.#recorder.summary(standIns, kept.id);
   }
 
   /** Holds a call that is carried on until its questions are answered. */
@@ -132,7 +147,7 @@ class Turn {
   async #answer(entries: readonly Entry[], resume: boolean, remembered: string | undefined): Promise<void> {
     const { kernel, store, config } = this.services;
     const { agent } = this.writer;
-    const { turnId, starts } = this.state;
+    const { turnId, starts, compact } = this.state;
     if (starts > MOST_STARTS)
       throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
     const [image] = await store.images({ imageId: agent.imageId });
@@ -147,19 +162,39 @@ class Turn {
     const { systemPrompt: system, mcpServers } = image.record;
     // A mode that has since been removed must not end the conversation.
     const mode = kernel.items('modes').get(remembered ?? '')?.name;
-    const settings = { agent, turnId, system, mcpServers: mcpServersOf(mcpServers, config), ...(mode && { mode }) };
+    const wholeHistory = async (): Promise<Entry[]> =>
+      (await this.cached.readWhole()).messages.flatMap((message) => (message.type === 'entry' ? message.entry : []));
+    const settings = {
+      agent,
+      turnId,
+      system,
+      mcpServers: mcpServersOf(mcpServers, config),
+      wholeHistory,
+      ...(mode && { mode }),
+    };
+    Object.assign(storedState(session), copy(image.state));
     slotOf(session).turn = this;
     try {
       await runs.start(withContext(session, contextOf(this.state, liveContexts.get(turnId))), {
         entries,
         resume,
         settings,
+        perform: compact === undefined ? undefined : (run) => run.use('compaction').perform(run, compact),
         signal: this.#stop.signal,
         onEvent: (event) => this.#recorder.onEvent(event),
       });
     } finally {
       slotOf(session).turn = undefined;
+      await this.#updateImage(image, session).catch((error: unknown) => this.services.log.warn(messageOf(error)));
     }
+  }
+
+  /** Leaves the next process what it needs to go on quickly, and with the same request. */
+  async #updateImage(image: StoredImage, session: Session): Promise<void> {
+    await this.writer.flush();
+    const [{ bookmark }, state] = [await this.cached.read(), storedState(session)];
+    if (JSON.stringify([bookmark, state]) === JSON.stringify([image.bookmark, image.state ?? {}])) return;
+    await this.services.store.updateImage(image.record.imageId, (old) => ({ ...old, bookmark, state: copy(state) }));
   }
 
   #heedClients(): void {

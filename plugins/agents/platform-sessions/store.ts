@@ -7,7 +7,9 @@ import type { AgentMessage, ImageRecord } from '../shared/records.js';
 import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../shared/store.js';
 import { Topics } from '../shared/topics.js';
 
-type SavedImage = ImageRecord & { readonly metadata?: Omit<StoredImage, 'record'> };
+/** With its last summary, which is no message. */
+type Image = StoredImage & { readonly summary?: SessionRecord };
+type SavedImage = ImageRecord & { readonly metadata?: Omit<Image, 'record'> };
 /** With the entry that it shows, which holds what only its model understands. */
 type SavedMessage = AgentMessage & { readonly entry?: Entry };
 
@@ -19,7 +21,7 @@ interface Log {
 /** A store over a platform's repositories. They keep messages, so the rest of a log lasts only as long as the process. */
 export class PlatformStore implements SessionStore {
   readonly #containers = new Set<string>();
-  readonly #images = new Map<string, StoredImage>();
+  readonly #images = new Map<string, Image>();
   readonly #logs = new Map<string, Promise<Log>>();
   readonly #watchers = new Topics<() => void>();
 
@@ -59,7 +61,7 @@ export class PlatformStore implements SessionStore {
     await this.platform.sessionRepository.saveSession({ sessionId, imageId, containerId, createdAt, updatedAt });
   }
 
-  async images({ imageId, sessionId, agentId, containerIds }: ImageFilter): Promise<StoredImage[]> {
+  async images({ imageId, sessionId, agentId, containerIds }: ImageFilter): Promise<Image[]> {
     return [...this.#images.values()].filter(
       ({ record, agent }) =>
         (imageId ?? record.imageId) === record.imageId &&
@@ -104,6 +106,8 @@ export class PlatformStore implements SessionStore {
         source?.type === 'entry' && message.role === 'assistant' ? { ...message, entry: source.entry } : message;
       await this.platform.sessionRepository.addMessage(sessionId, saved);
     }
+    const summary = records.findLast(({ type }) => type === 'summary');
+    for (const image of summary ? await this.images({ sessionId }) : []) await this.#save({ ...image, summary });
     log.records.push(...records);
     this.feed.publish(sessionId, events);
     for (const event of events) this.platform.eventBus?.emit(event);
@@ -114,7 +118,8 @@ export class PlatformStore implements SessionStore {
     return this.#watchers.add(sessionId, listener);
   }
 
-  async #save(image: StoredImage): Promise<StoredImage> {
+  /** Without its bookmark, since the log that is made from the messages has other positions. */
+  async #save({ bookmark: _, ...image }: Image): Promise<StoredImage> {
     const { record, ...metadata } = image;
     const saved: SavedImage = { ...record, metadata };
     this.#images.set(record.imageId, image);
@@ -125,7 +130,8 @@ export class PlatformStore implements SessionStore {
   #log(sessionId: string): Promise<Log> {
     const load = async (): Promise<Log> => {
       const messages = await this.platform.sessionRepository.getMessages(sessionId);
-      return { records: toRecords(messages), writer: 0 };
+      const [image] = await this.images({ sessionId });
+      return { records: toRecords(messages).concat(image?.summary ?? []), writer: 0 };
     };
     const log = this.#logs.get(sessionId) ?? load();
     this.#logs.set(sessionId, log);

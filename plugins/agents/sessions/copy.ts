@@ -14,7 +14,8 @@ export async function copyStore(from: SessionStore, to: SessionStore): Promise<C
   let records = 0;
   for (const image of images) {
     const { sessionId } = image.record;
-    await to.addImage(image);
+    // It would point past the end of a copy that is cut short. The next turn sets it again.
+    await to.addImage({ ...image, bookmark: undefined });
     const present = recordsOf(to, sessionId);
     for await (const page of pagesOf(from, sessionId)) {
       const missing: SessionRecord[] = [];

@@ -75,6 +75,15 @@ export interface ToolResultMessage extends MessageBase {
   };
   /** Of the call, in milliseconds. */
   readonly duration?: number;
+  readonly innerCalls?: readonly InnerCall[];
+}
+
+/** A call that a script has made. */
+export interface InnerCall {
+  readonly name: string;
+  /** The start of its arguments, as JSON. */
+  readonly gist: string;
+  readonly isError: boolean;
 }
 
 export interface ErrorMessage extends MessageBase {

@@ -50,7 +50,7 @@ export const RPC_PARAMS = {
   'agent.snapshot': object({ agentId: id }),
   'message.send': object(
     { content: typed<string | readonly unknown[]>('', { type: ['string', 'array'] }) },
-    { agentId: id, imageId: id, messageId: id, declineApprovals: flag('') },
+    { agentId: id, imageId: id, messageId: id, declineApprovals: flag(''), compact: text('') },
   ),
   'approval.answer': object({ agentId: id, approvalId: id, approved: flag('') }, { reason: text('') }),
   'session.follow': object({ cursors: record('By session id', either(cursor, { type: 'null' })) }),

@@ -1,7 +1,16 @@
 import type { Entry, Session, TokenUsage, UserEntry } from 'toolpack-runtime/plugin';
 import type { ErrorData } from './errors.js';
 import type { AgentEvent } from './events.js';
-import type { AgentIds, AgentInfo, Approval, Decision, ImageRecord, PlanOutline, TurnStatus } from './records.js';
+import type {
+  AgentIds,
+  AgentInfo,
+  Approval,
+  Decision,
+  ImageRecord,
+  InnerCall,
+  PlanOutline,
+  TurnStatus,
+} from './records.js';
 
 // What is declared here is stored as JSON. A change to it needs a migration.
 
@@ -11,6 +20,18 @@ export interface StoredImage {
   readonly agent?: Pick<AgentInfo, 'agentId' | 'lifecycle'>;
   /** What a custom driver calls the conversation. */
   readonly driverSessionId?: string;
+  /** Only spares reading: an earlier one, or none, gives the same conversation. */
+  readonly bookmark?: Bookmark;
+  /** The session's `storedState`, as of its last turn. */
+  readonly state?: Readonly<Record<string, unknown>>;
+}
+
+/** The beginning of the turn in which the last summary ends. A model needs nothing of the log before it. */
+export interface Bookmark {
+  /** How many of each come before. */
+  readonly records: number;
+  readonly messages: number;
+  readonly mode?: string;
 }
 
 export interface EntryRecord {
@@ -23,6 +44,15 @@ export interface EntryRecord {
   readonly isStep?: boolean;
   /** None of its calls runs before its `began` record. Without this, any of them may have run. */
   readonly notesCalls?: boolean;
+  /** Of a result: the calls that its own call made. */
+  readonly innerCalls?: readonly InnerCall[];
+}
+
+/** The model is sent `standIns` in place of all that comes before the message `firstKept`. */
+export interface SummaryRecord {
+  readonly type: 'summary';
+  readonly standIns: readonly Entry[];
+  readonly firstKept: string;
 }
 
 export interface EndRecord {
@@ -41,6 +71,8 @@ export interface QueuedRecord {
   readonly live?: readonly string[];
   /** Ends an earlier turn that waits for an answer, with a no. */
   readonly declinesApprovals?: boolean;
+  /** Asks for a summary, with this hint or an empty one. The entry is then for clients alone. */
+  readonly compact?: string;
 }
 
 /** Clients write `queued`, `interrupt` and `answered`. The turn writes the rest. */
@@ -51,6 +83,7 @@ export type RecordBody =
   /** With `resumes`, the calls that have not begun stay open. */
   | { readonly type: 'started'; readonly resumes?: boolean }
   | EntryRecord
+  | SummaryRecord
   | { readonly type: 'began'; readonly callId: string }
   | { readonly type: 'handoff'; readonly mode: string }
   | { readonly type: 'plan'; readonly plan: PlanOutline }

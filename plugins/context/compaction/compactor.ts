@@ -47,10 +47,16 @@ export async function compact(
     const standIns = [...whole.slice(0, start + count).filter(stays), userEntry(HEADING + notes)];
     const covered = given.length - whole.length + start + count;
     history.digest = remember(run, given.slice(0, covered), standIns, history.digest);
-    // Taps may have added entries, left some out or changed them.
-    const own = given.length === run.entries.length ? covered : run.entries.indexOf(given[covered] as Entry);
-    if (own > 0) run.emit({ type: 'compacted', count: own, standIns });
+    announce(run, history);
   }
+}
+
+/** Tells whoever stores the conversation which of the run's own entries the digest stands for. */
+export function announce(run: Run, { given, digest }: History): void {
+  if (!digest) return;
+  // Taps may have added entries, left some out or changed them.
+  const count = given.length === run.entries.length ? digest.count : run.entries.indexOf(given[digest.count] as Entry);
+  if (count > 0) run.emit({ type: 'compacted', count, standIns: digest.standIns });
 }
 
 /** Never at a result, so that no call is parted from it. The newest turn stays whatever its size. */

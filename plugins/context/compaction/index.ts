@@ -2,7 +2,7 @@ import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
 import { ContextOverflowError, definePlugin, oncePer, options } from 'toolpack-runtime/plugin';
 import { sizeOfEntries, sizeOfFrame } from '../shared/size.js';
 import { SHORTENING } from '../shared/stages.js';
-import { compact, type History, notesIn, trimResults } from './compactor.js';
+import { announce, compact, type History, notesIn, trimResults } from './compactor.js';
 import { applyDigest, covers, recall } from './digests.js';
 import { compactionSettings } from './settings.js';
 
@@ -39,8 +39,11 @@ export default definePlugin({
         if (run.purpose === 'summary') return undefined;
         const [state, { entries }] = [stateOf(run), request];
         const isKnown = state.digest ? covers(state.digest, entries) : state.given.length > 0;
-        if (!isKnown) state.digest = recall(run, entries);
         state.given = entries;
+        if (!isKnown) {
+          state.digest = recall(run, entries);
+          announce(run, state);
+        }
         return state.digest && { ...request, entries: applyDigest(entries, state.digest) };
       },
       { stage: SHORTENING.recall },

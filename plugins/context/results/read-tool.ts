@@ -25,7 +25,7 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
     ),
     async execute({ id, query, offset = 0 }, { run, maxChars }) {
       const isWanted = (entry: Entry): entry is ToolEntry => entry.role === 'tool' && entry.callId === id;
-      const result = run.entries.findLast(isWanted);
+      const result = run.entries.findLast(isWanted) ?? (await run.settings.wholeHistory?.())?.findLast(isWanted);
       if (!result) throw new Error(`There is no result "${id}". Copy the id from a note that starts [Cut or [Cleared.`);
       const kept = keptIn(run).wholeOf(result.content);
       const whole = kept ?? result.content;

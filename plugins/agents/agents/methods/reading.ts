@@ -12,7 +12,8 @@ const PAGE_CHARS = 4_000_000;
 export const readingMethods = {
   async 'image.messages'({ imageId, offset = 0 }, call) {
     const { sessionId } = (await call.granted.image(imageId)).record;
-    const { conversation, leftBehind, waiting } = await view(call, sessionId);
+    const conversation = await call.cache.readWhole(sessionId);
+    const { leftBehind, waiting } = view(conversation, sessionId, call);
     const rest = [...conversation.messages, ...leftBehind, ...waiting].slice(offset);
     const messages: AgentMessage[] = [];
     let chars = 0;
@@ -26,7 +27,7 @@ export const readingMethods = {
 
   async 'image.turns'({ imageId }, { granted, cache }) {
     const { sessionId } = (await granted.image(imageId)).record;
-    const { ends } = await cache.read(sessionId);
+    const { ends } = await cache.readWhole(sessionId);
     return {
       turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
     };
@@ -35,7 +36,8 @@ export const readingMethods = {
   async 'agent.snapshot'({ agentId }, call) {
     const { feed } = call.store;
     const { sessionId } = await call.granted.agent(agentId);
-    const { conversation, leftBehind, isBusy } = await view(call, sessionId);
+    const conversation = await call.cache.read(sessionId);
+    const { leftBehind, isBusy } = view(conversation, sessionId, call);
     const count = conversation.count + leftBehind.length;
     const approvals = isBusy ? conversation.approvals : [];
     const { plan } = conversation;
@@ -66,7 +68,6 @@ export const readingMethods = {
 } satisfies Partial<Handlers>;
 
 interface View {
-  readonly conversation: Conversation;
   /** What the turns that a crash left behind will add, whether they are carried on or abandoned. */
   readonly leftBehind: readonly MessageRecord[];
   /** The messages whose turns are still to come. */
@@ -74,8 +75,7 @@ interface View {
   readonly isBusy: boolean;
 }
 
-async function view(call: Call, sessionId: string): Promise<View> {
-  const conversation = await call.cache.read(sessionId);
+function view(conversation: Conversation, sessionId: string, call: Call): View {
   const turns = [...conversation.open.values()];
   const live = liveAmong(conversation, sessionId, call);
   const fork = conversation.fork();
@@ -83,5 +83,5 @@ async function view(call: Call, sessionId: string): Promise<View> {
     .filter((turn) => turn.starts > 0 && !live.includes(turn.turnId))
     .flatMap(({ turnId, at }) => fork.add({ type: 'started', turnId, at }));
   const waiting = turns.filter(({ starts }) => starts === 0).map(firstMessageOf);
-  return { conversation, leftBehind, waiting, isBusy: live.length > 0 };
+  return { leftBehind, waiting, isBusy: live.length > 0 };
 }

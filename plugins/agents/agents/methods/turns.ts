@@ -12,7 +12,10 @@ import { carryOn, keepLiveContext, liveAmong, parkedTurns } from './parked.js';
 import { runImage } from './run-image.js';
 
 export const turnMethods = {
-  async 'message.send'({ content, messageId: turnId = `msg_${randomUUID()}`, declineApprovals, ...address }, call) {
+  async 'message.send'(
+    { content, messageId: turnId = `msg_${randomUUID()}`, declineApprovals, compact, ...address },
+    call,
+  ) {
     const { kernel, cache, config, grant } = call;
     const given = toUserEntry(content);
     const { stored, live } = splitContext(grant.context);
@@ -39,6 +42,7 @@ export const turnMethods = {
           const marks = {
             ...(names.length > 0 && { live: names }),
             ...(declineApprovals && { declinesApprovals: true }),
+            ...(compact !== undefined && { compact }),
           };
           await append(call, sessionId, turnId, { type: 'queued', entry, context: stored, ...marks });
         }

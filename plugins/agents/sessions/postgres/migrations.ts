@@ -44,6 +44,8 @@ const MIGRATIONS: readonly string[] = [
    CREATE INDEX ON toolpack.events (at);`,
   // Format 2 has new kinds of record, which an older release would misread. Those of format 1 mean what they did.
   'SELECT 1',
+  // So has format 3: summaries, and turns that only ask for one.
+  'SELECT 1',
 ];
 
 /** Brings the tables up to date, in a transaction that nodes take in turn. Resolves to the id of the event feed. */

@@ -31,6 +31,8 @@ const MIGRATIONS: readonly string[] = [
    ) STRICT;`,
   // Format 2 has new kinds of record, which an older release would misread. Those of format 1 mean what they did.
   'SELECT 1',
+  // So has format 3: summaries, and turns that only ask for one.
+  'SELECT 1',
 ];
 
 /** Opens the store, made or brought up to date as needed. A file that it cannot use is left as it was. */
