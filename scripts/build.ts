@@ -1,7 +1,5 @@
 // Builds dist/: bundled JavaScript, declarations (unless --no-types) and the config file's JSON Schema.
-import { execFileSync } from 'node:child_process';
 import { chmod, readFile, rm, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { type BuildOptions, build, type OutputChunk, type Plugin } from 'rolldown';
 import { glob } from 'tinyglobby';
@@ -13,6 +11,7 @@ import { buildConverters, builtConverters } from './build/converters.js';
 import { embedding } from './build/embedding.js';
 import { latePackages } from './build/late-packages.js';
 import { KIT, licencesOf, staysOut } from './build/packages.js';
+import { buildTypes } from './build/types.js';
 import { precompiledValidators } from './build/validators.js';
 
 const entryPoints: Record<string, string> = {
@@ -34,7 +33,7 @@ const SOURCE = {
   resolve: { alias: { [KIT]: resolve('kit/index.ts') }, mainFields: ['module', 'main'] as string[] },
 } as const;
 
-const { dependencies, peerDependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+const { dependencies, peerDependencies, exports } = JSON.parse(await readFile('package.json', 'utf8'));
 const define = { PACKAGE_RANGES: JSON.stringify({ ...dependencies, ...peerDependencies }) };
 
 async function buildForNode(
@@ -91,7 +90,4 @@ await writeFile(
   `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema }, null, 2)}\n`,
 );
 
-if (!process.argv.includes('--no-types')) {
-  const tsc = createRequire(`${process.cwd()}/`).resolve('typescript/bin/tsc');
-  execFileSync(process.execPath, [tsc, '--project', 'tsconfig.build.json'], { stdio: 'inherit' });
-}
+if (!process.argv.includes('--no-types')) await buildTypes(exports);

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { HEAVY_PACKAGES, RARELY_NEEDED } from '../sdk/built-ins/heavy-packages.js';
 
 /** The build holds these. Only a provider that is ejected needs them installed. */
-const SDKS = ['openai', '@anthropic-ai/sdk'];
+const SDKS = ['openai', '@anthropic-ai/sdk', '@google/generative-ai'];
 
 const flags = process.argv.slice(2);
 const npm = (args: string[], stdout: number): unknown =>

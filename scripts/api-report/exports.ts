@@ -2,14 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import ts from 'typescript';
 import { KIT } from '../build/packages.js';
+import { WIRE } from '../build/types.js';
 
 export interface Exports {
   readonly entries: string[];
   readonly declarations: string[];
 }
-
-/** The shapes of JSON-RPC results are no export, but a client of the socket relies on them. */
-const WIRE = ['wire', 'admin'].map((name) => `./dist/types/plugins/agents/shared/${name}.d.ts`);
 
 const printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
 

@@ -1,3 +1,4 @@
+import { deflateRawSync } from 'node:zlib';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import type { Plugin as BuildPlugin } from 'rolldown';
@@ -12,12 +13,14 @@ import { FIELD_SCHEMAS } from '../../sdk/engine/layers.js';
 
 const CONTRACTS = [manifestSchema, pluginEntrySchema, modeSchema, toolSchema, toolProjectManifestSchema];
 
-// The validators are kept as text, which costs next to nothing to load. Only those in use are ever parsed.
+// The validators are kept as compressed text, a sixth of their size. Only those in use are ever unpacked and parsed.
 const EVALUATE = `
+import { inflateRawSync } from 'node:zlib';
 import equal from 'ajv/dist/runtime/equal.js';
 import ucs2length from 'ajv/dist/runtime/ucs2length.js';
 const runtime = { 'ajv/dist/runtime/equal': equal, 'ajv/dist/runtime/ucs2length': ucs2length };
-function evaluate(code) {
+function evaluate(packed) {
+  const code = inflateRawSync(Buffer.from(packed, 'base64')).toString();
   const module = {};
   new Function('module', 'require', code)(module, (name) => runtime[name]);
   return module.exports;
@@ -44,7 +47,7 @@ function entryFor(schema: JsonSchema, useDefaults: boolean): string {
   const source = eagerly(standalone.default(ajv, ajv.compile(schema)));
   const { code, errors } = minifySync('validator.js', source, { module: true });
   if (errors.length > 0) throw new Error(`A validator could not be precompiled: ${errors[0]?.message}`);
-  return `"${schemaKey(schema, useDefaults)}": () => evaluate(${JSON.stringify(code)})`;
+  return `"${schemaKey(schema, useDefaults)}": () => evaluate("${deflateRawSync(code).toString('base64')}")`;
 }
 
 /** V8 compiles a function in parentheses at once, instead of parsing it twice. A schema with `$ref` has several. */

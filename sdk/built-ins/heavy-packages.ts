@@ -4,11 +4,13 @@ import { installCommand } from '../../kernel/loading/install-command.js';
 import { installedVersion } from '../../kernel/loading/packages.js';
 
 const GRAMMARS = ['c', 'cpp', 'go', 'java', 'python', 'rust'].map((language) => `@ast-grep/lang-${language}`);
+const HTML_PARSERS = ['cheerio', 'htmlparser2', 'parse5-htmlparser2-tree-adapter'];
 
 /** What the slim package leaves for its users to install, by the built-in plugin that needs it. */
 export const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
   'coding-tools': ['typescript', '@ast-grep/napi', ...GRAMMARS],
-  'web-tools': ['playwright-core', 'linkedom', '@mozilla/readability', 'feedsmith'],
+  'web-tools': ['playwright-core', 'linkedom', '@mozilla/readability', 'feedsmith', ...HTML_PARSERS],
+  tracing: ['@opentelemetry/api'],
   'db-tools': ['better-sqlite3', 'mysql2'],
 };
 
