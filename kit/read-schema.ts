@@ -2,7 +2,7 @@ import type { CheckedSchema } from '../schemas/json-schema.js';
 import type { ToolDefinition } from '../schemas/run.js';
 import { fault, messageOf } from './errors.js';
 import { isLibrarySchema, jsonSchemaOf, parseWith } from './schema-libraries.js';
-import { isPlain, oncePer, withFields } from './values.js';
+import { isPlain, isRecord, oncePer, withFields } from './values.js';
 
 const RULE = /^(type|\$ref|(any|one|all)Of|not|if|enum|const|items|required|\w*[pP]roperties|propertyNames)$/;
 const ANNOTATION = /^(\$\w+|x-.*|title|description|definitions|default|examples)$/;
@@ -10,7 +10,8 @@ const ANNOTATION = /^(\$\w+|x-.*|title|description|definitions|default|examples)
 /** Throws for anything but a JSON Schema or a library's schema: as a JSON Schema, it would let every value through. */
 export function readSchema(schema: unknown): CheckedSchema {
   if (isLibrarySchema(schema)) return fromLibrary(schema);
-  const keys = isPlain(schema) && Object.keys(schema);
+  // Validators of other libraries are instances with a `type` too, but have no `properties`.
+  const keys = (isPlain(schema) || (isRecord(schema) && 'properties' in schema)) && Object.keys(schema);
   if (keys && holdsLibrarySchema(schema))
     throw new Error(
       "It has a library's schema inside a plain object. Write it all in the library, as in z.object({ ... }).",

@@ -34,6 +34,8 @@ export interface ModelRequest extends GenerationOptions {
   /** The tools to show. The same tool is the same object from round to round. */
   readonly tools: readonly ToolSpec[];
   readonly toolChoice: ToolChoice;
+  /** The prompt asks for an answer in JSON, though `responseFormat` may not enforce it. */
+  readonly expectsJson?: boolean;
   /** Set where tools can be searched for and the provider `defersTools`: by tool, the id of the call that found it. */
   readonly foundBy?: ReadonlyMap<string, string>;
 }

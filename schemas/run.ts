@@ -209,6 +209,8 @@ export interface ToolContext<Context = AnyContext> {
 /** A call with valid arguments that is about to run. */
 export interface GuardedCall extends ToolCall {
   readonly tool: ToolDefinition;
+  /** What the tool's `parse` was given, if it has one. Its result need not be JSON, nor the same each time. */
+  readonly unparsed?: ToolCall['arguments'];
 }
 
 /** A call that has passed every guard, with what its tool would be given. */

@@ -38,7 +38,7 @@ export type ApprovalAnswer =
   | boolean
   | { readonly approved: boolean; readonly reason?: string; readonly content?: Readonly<Record<string, unknown>> };
 
-/** A call that has not run, and waits for a person's answer. It has the arguments that its tool would get. */
+/** A call that has not run, and waits for a person's answer. It has its tool's arguments, before any `parse`. */
 export interface PendingApproval extends Omit<ToolCall, 'malformed'> {
   readonly question: string;
 }

@@ -17,7 +17,7 @@ const NO_CREDIT =
   /insufficient_quota|billing_(error|hard_limit)|credit[ _]balance|(spend|usage)_limit_(reached|exceeded)|reached your specified [\w ]*usage limits/i;
 /** What a request holds is at fault, though the status may be 403, 500 or none at all. */
 const BAD_CONTENT =
-  /\w_policy|policy_violation|data_residency|content_filter|flagged|must alternate|image_(\w+_)?(too_|parse_)|empty_image|unsupported_image|image input is not supported|image: unknown format|(decode|load|process) (the )?image/i;
+  /\w_policy|policy_violation|data_residency|content_filter|flagged|must alternate|jinja exception|image_(\w+_)?(too_|parse_)|empty_image|unsupported_image|image input is not supported|image: unknown format|(decode|load|process) (the )?image/i;
 const BAD_KEY = /API key not valid|API key expired|incorrect API key/i;
 
 /** An error inside a 200 has no status of its own, so its name stands in for one. */

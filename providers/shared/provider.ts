@@ -1,6 +1,7 @@
 import { definePlugin, options, type Plugin, type PluginContext, type Provider } from 'toolpack-runtime/plugin';
 import { type Endpoint, openEndpoint } from './endpoint.js';
 import { DEFAULT_MODELS } from './model-data.js';
+import { tapParameterNames } from './parameter-names.js';
 import { PlainTextReader } from './plain-text.js';
 import { providerSettings } from './settings.js';
 import { checkTools } from './tool-check.js';
@@ -33,7 +34,9 @@ export function providerPlugin(
     },
     setup(ctx, settings) {
       const endpoint = openEndpoint(ctx, vendor, settings);
-      ctx.add('providers', createProvider(endpoint, apiOf(endpoint, ctx)));
+      const api = apiOf(endpoint, ctx);
+      ctx.add('providers', createProvider(endpoint, api));
+      if (api.parameterName) tapParameterNames(ctx, endpoint.name, api.parameterName);
     },
   });
 }
@@ -70,6 +73,6 @@ function createProvider(endpoint: Endpoint, api: Api): Provider {
     takesPdf: api.takesPdf && ((model) => models.factsOf(model).pdf ?? api.takesPdf?.(model) ?? false),
     defersTools: api.defersTools,
     listModels: api.listModels ?? (async () => models.list()),
-    checkTools: (tools) => checkTools(name, tools, api.parameterName),
+    checkTools: (tools) => checkTools(name, tools),
   };
 }

@@ -28,7 +28,7 @@ export function toResponseFormat(given: RunRequest['response_format'] | null): R
 /** The work of a run whose request has `compact` or an `output`. */
 export function toPerform({ compact, output, response_format }: RunRequest): RunOptions['perform'] {
   if (compact) return (run) => run.use('compaction').perform(run, compact === true ? undefined : compact);
-  if (output === undefined) return undefined;
+  if (output === undefined || output === null) return undefined;
   if (response_format) throw new InvalidRequestError('A request has "output" or "response_format", not both.');
   const schema = schemaAt('output', output);
   return (run) => run.use('output').perform(run, schema);

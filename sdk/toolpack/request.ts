@@ -7,7 +7,7 @@ import { toEntries } from './messages.js';
 /** What a Toolpack request asks of a run. */
 export function toRunOptions(request: RunRequest | string): RunOptions & { session?: string } {
   if (typeof request === 'string') return { entries: [userEntry(request)] };
-  const { messages, approvals, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
+  const { messages, maxToolRounds, tool_choice: toolChoice, response_format: format } = request ?? {};
   if (!Array.isArray(messages) || messages.length === 0) {
     throw new InvalidRequestError('A request is a string, or an object with at least one item in "messages".');
   }
@@ -26,6 +26,7 @@ export function toRunOptions(request: RunRequest | string): RunOptions & { sessi
   const entries = toEntries(messages);
   const firstTurn = entries.findIndex(({ role }) => role !== 'system');
   const preamble = entries.splice(0, firstTurn < 0 ? entries.length : firstTurn);
+  const approvals = request.approvals ?? undefined;
   if (approvals !== undefined) checkApprovals(approvals, entries);
   return {
     entries,
@@ -58,6 +59,7 @@ export function toRunOptions(request: RunRequest | string): RunOptions & { sessi
 }
 
 export function sessionIn({ session }: Pick<RunRequest, 'session'>): string | undefined {
-  if (session === undefined || (typeof session === 'string' && session !== '')) return session;
+  if (session === undefined || session === null) return undefined;
+  if (typeof session === 'string' && session !== '') return session;
   throw new InvalidRequestError('"session" must be a string that is not empty, such as the id of a conversation.');
 }

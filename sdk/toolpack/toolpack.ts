@@ -8,7 +8,7 @@ import type {
   RunEvent,
   ToolResult,
 } from 'toolpack-runtime/plugin';
-import { fault, messageOf } from 'toolpack-runtime/plugin';
+import { fault, messageOf, withError } from 'toolpack-runtime/plugin';
 import type {
   CompletionChunk,
   EmbeddingRequest,
@@ -98,17 +98,17 @@ export class Toolpack extends EventEmitter<ToolpackEvents> {
     name: string,
     args: object = {},
     options: Pick<RunRequest, 'signal' | 'context' | 'session'> = {},
-  ): Promise<Pick<ToolResult, 'content' | 'isError' | 'images'>> {
+  ): Promise<Pick<ToolResult, 'content' | 'isError' | 'images' | 'error'>> {
     const onEvent = (event: RunEvent): void => this.#announce(event);
     const { signal, context } = options;
     const { engine } = this.#connection;
-    const { content, isError, images } = await engine.callTool(
+    const { content, isError, images, error } = await engine.callTool(
       name,
       args,
       { signal, context, onEvent },
       sessionIn(options),
     );
-    return { content, isError, ...(images && { images }) };
+    return withError({ content, isError, ...(images && { images }) }, error);
   }
 
   /** Ends what the tools of a named session have started, and forgets their state, once its requests have ended. */

@@ -39,6 +39,10 @@ it.each([
   [`<|python_tag|>${CALL.replace('arguments', 'parameters')}`, 1],
   [`[TOOL_CALLS] [${CALL}, ${CALL}]`, 2],
   ['[TOOL_CALLS]weather_get[ARGS]{"city": "7", "days": 2}', 1],
+  [
+    '<tool_call>weather_get\n<arg_key>city</arg_key>\n<arg_value>7</arg_value>\n<arg_key>days</arg_key><arg_value>2</arg_value>\n</tool_call>',
+    1,
+  ],
   ['<function=weather_get>{"city": "7", "days": 2}</function>', 1],
   [
     '<tool_call>\n<function=weather_get>\n<parameter=city>\n7\n</parameter>\n<parameter=days>\n2\n</parameter>\n</function>\n</tool_call>',
@@ -51,11 +55,16 @@ it.each([
   );
 });
 
-it('asks again after a call whose JSON is broken', async () => {
-  const { sdk } = await connect('ollama', [`<tool_call>${CALL.slice(0, -3)}</tool_call>`, 'Sorry'], { customTools });
+it.each([
+  [`<tool_call>${CALL.slice(0, -3)}</tool_call>`, 'not valid JSON'],
+  [`<tool_call>${CALL.slice(0, -3)}`, 'not valid JSON'],
+  [`<tool_call>${CALL.replace('weather', 'wether')}</tool_call>`, 'There is no tool'],
+  ['<tool_call>{"name": "weather_get", "arguments": {"city": "</tool_call> 7"}}</tool_call>', '</tool_call> 7'],
+])('answers the call %s', async (text, result) => {
+  const { sdk } = await connect('ollama', [text, 'Done'], { customTools });
   expect(await sdk.generate('Go')).toMatchObject({
-    content: 'Sorry',
-    tool_calls: [{ result: expect.stringContaining('not valid JSON') }],
+    content: 'Done',
+    tool_calls: [{ result: expect.stringContaining(result) }],
   });
 });
 
@@ -66,7 +75,7 @@ it.each(
     [`<tool_call>${CALL} is how it is called.`],
     [`\`\`\`\n<tool_call>${CALL}</tool_call>\n\`\`\``],
     [`${CALL} would do it.`],
-    [`<tool_call>${CALL.replace('weather', 'other')}</tool_call>`],
+    [CALL, { output: { type: 'object' } }],
     ['{"name": "weather_get", "description": "A tool", "parameters": {}}'],
     ['{"name": "Ada"}'],
     ['<thi'],

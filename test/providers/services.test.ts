@@ -228,6 +228,11 @@ describe('a failure', () => {
     [400, "Invalid 'input[3].call_id': string too long.", 'INVALID_REQUEST_ERROR'],
     [429, 'Too many tokens, please wait before trying again.', 'RATE_LIMIT_ERROR'],
     [500, 'context deadline exceeded', 'PROVIDER_ERROR'],
+    [500, 'The queue is too long to take this prompt', 'PROVIDER_ERROR'],
+    [500, 'Jinja Exception: System message must be at the beginning.', 'INVALID_REQUEST_ERROR'],
+    [400, 'temperature: Input should be greater than or equal to 0', 'INVALID_REQUEST_ERROR'],
+    [400, 'thinking.budget_tokens exceeds 64000', 'INVALID_REQUEST_ERROR'],
+    [400, 'prompt_cache_key is too long', 'INVALID_REQUEST_ERROR'],
   ])('is none: %i %s', async (status, message, code) => {
     expect((await errorOf(status, { message })).code).toBe(code);
   });

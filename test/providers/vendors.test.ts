@@ -347,8 +347,15 @@ describe('limits', () => {
     const odd = tool('odd', () => '', { parameters: { properties: { 'a b': { $ref: 'other.json' } } } });
     const provider = await providerOf('gemini', { maxTools: 1 });
     expect(provider.checkTools([weather])).toEqual([]);
-    expect(provider.checkTools([weather, odd])).toEqual(
-      ['odd: the parameter name "a b"', '"other.json"'].map((text) => expect.stringContaining(text)),
-    );
+    expect(provider.checkTools([weather, odd])).toEqual([expect.stringContaining('odd: "other.json"')]);
+  });
+
+  it.each(['anthropic', 'gemini'])('shows %s other names for the parameters that it would refuse', async (target) => {
+    const properties = { 'filter[name]': {}, filter_name_: {}, $top: {}, ['long'.repeat(20)]: {} };
+    const odd = tool('odd', (args) => args, { parameters: { type: 'object', properties, required: ['$top'] } });
+    const calls = [{ name: 'odd', arguments: { filter_name__2: 'a', filter_name_: 'b', _top: 1 } }];
+    const { sdk } = await connect(target, [{ calls }, 'Done'], { customTools: [odd] });
+    const [{ result }] = (await sdk.generate('Hi')).tool_calls;
+    expect(JSON.parse(result)).toEqual({ 'filter[name]': 'a', filter_name_: 'b', $top: 1 });
   });
 });

@@ -112,3 +112,24 @@ it("keeps the methods of a tool that is a class's instance", async () => {
   const sdk = await start({ customTools: [new Pay()] });
   expect((await sdk.callTool('pay', { amount: 2 })).content).toBe('3');
 });
+
+it('shows a waiting call with the arguments that its schema has yet to parse', async () => {
+  const parameters = z.object({ cents: z.string().transform(BigInt) });
+  const customTools = [tool('pay', ({ cents }) => typeof cents, { parameters, needsApproval: true })];
+  const { sdk } = await startScripted([calling('pay', { cents: '5' }), 'Paid'], { customTools });
+  const first = JSON.parse(JSON.stringify(await sdk.generate({ messages, approvals: {} })));
+  const [{ id, arguments: args }] = first.pending_approvals;
+  expect(args).toEqual({ cents: '5' });
+  const second = await sdk.generate({ messages: [...messages, ...first.messages], approvals: { [id]: true } });
+  expect(second.tool_calls).toMatchObject([{ result: 'bigint' }]);
+});
+
+it("takes a JSON Schema that is a class's instance, and null for a field that is left out", async () => {
+  const parameters = new (class {
+    type = 'object';
+    properties = { cents: { type: 'number' } };
+  })();
+  const { sdk } = await startScripted([calling('pay', { cents: 5 }), 'Paid'], { customTools: [paying(parameters)] });
+  const response = await sdk.generate({ messages, session: null, output: null, approvals: null });
+  expect(response.tool_calls).toMatchObject([{ result: '{"cents":5}' }]);
+});

@@ -33,7 +33,7 @@ export async function* guesses(entries: readonly Entry[], words: string): AsyncG
   for (const group of groups) if (group.length > 0) yield new Set(group.map(({ key }) => key));
 
   const ordered = alternating(entries);
-  if (ordered.some((entry, index) => entry !== entries[index]) && /role|alternat|turn/i.test(words))
+  if (ordered.some((entry, index) => entry !== entries[index]) && /role|alternat|turn|system message/i.test(words))
     yield new Set([ORDER]);
 }
 

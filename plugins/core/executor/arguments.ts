@@ -1,18 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
-import { copy, isRecord, messageOf, problemsWith, type ToolCall, type ToolDefinition } from 'toolpack-runtime/plugin';
+import type { GuardedCall, ToolCall, ToolDefinition } from 'toolpack-runtime/plugin';
+import { copy, isRecord, messageOf, problemsWith } from 'toolpack-runtime/plugin';
 import { Refusal } from './refusal.js';
 import { repairArguments } from './repair.js';
 
 type Arguments = ToolCall['arguments'];
 
 /** A copy of a call's arguments with their defaults, or a refusal. Only arguments that are refused as they are get repaired. */
-export async function checkArguments(tool: ToolDefinition, given: Arguments): Promise<Arguments> {
+export async function checkArguments(
+  tool: ToolDefinition,
+  given: Arguments,
+): Promise<Pick<GuardedCall, 'arguments' | 'unparsed'>> {
+  const checked = async (args: Arguments): ReturnType<typeof checkArguments> => ({
+    arguments: await check(tool, args),
+    ...(tool.parse && { unparsed: args }),
+  });
   try {
-    return await check(tool, given);
+    return await checked(given);
   } catch (refusal) {
     const repaired = repairArguments(given, tool.parameters);
     if (!isRecord(repaired) || isDeepStrictEqual(repaired, given)) throw refusal;
-    return check(tool, repaired);
+    return checked(repaired);
   }
 }
 

@@ -88,11 +88,18 @@ export class ToolExecutor implements Executor {
     const tool = run.tools.find(({ name }) => name === call.name);
     if (!tool) throw this.#unavailable(run, call.name);
     const checked = await checkArguments(tool, call.arguments);
-    const guarded = { ...call, tool, arguments: tool.repair ? await tool.repair(checked, run) : checked };
+    const guarded = {
+      ...call,
+      tool,
+      ...checked,
+      ...(tool.repair && { arguments: await tool.repair(checked.arguments, run) }),
+    };
     const denial = await run.call('toolGuard', guarded).catch((error: unknown): Denial => ({ deny: messageOf(error) }));
     if (!denial) return guarded;
     const { deny, question } = denial;
-    const pending = question ? { id: call.id, name: tool.name, arguments: guarded.arguments, question } : undefined;
+    const pending = question
+      ? { id: call.id, name: tool.name, arguments: guarded.unparsed ?? guarded.arguments, question }
+      : undefined;
     throw new Refusal('denied', `"${tool.name}" was denied. ${deny}`, pending);
   }
 

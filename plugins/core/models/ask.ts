@@ -33,8 +33,9 @@ interface Prepared {
 }
 
 async function prepare(provider: Provider, run: Run, question: Question): Promise<Prepared> {
-  const { temperature, topP, maxTokens, responseFormat } = run.settings;
-  const request = { provider: provider.name, temperature, topP, maxTokens, responseFormat, ...question };
+  const { temperature, topP, maxTokens, responseFormat, answerPrompt } = run.settings;
+  const format = { responseFormat, ...(answerPrompt && { expectsJson: true }) };
+  const request = { provider: provider.name, temperature, topP, maxTokens, ...format, ...question };
   let model: string | undefined;
   try {
     model = run.settings.model || (await provider.defaultModel?.(run.signal));

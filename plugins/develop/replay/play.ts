@@ -74,7 +74,7 @@ export function play(
     'toolExecute',
     (call, run) => {
       if (!isPlayed(call.tool)) return undefined;
-      const result = find(run, () => player.result(call.name, toPortable(call.arguments, run)));
+      const result = find(run, () => player.result(call.name, toPortable(call.unparsed ?? call.arguments, run)));
       resultsOf(run).set(call.id, result);
       return result;
     },

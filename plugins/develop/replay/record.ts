@@ -63,7 +63,7 @@ export function record(ctx: PluginContext, path: string): void {
   }
   ctx.tap('modelStream', (provider, run) => ({ stream: recording(provider, run) }), FIRST);
 
-  ctx.tap('toolExecute', (call, run) => void executedIn(run).set(call.id, call.arguments), LAST);
+  ctx.tap('toolExecute', (call, run) => void executedIn(run).set(call.id, call.unparsed ?? call.arguments), LAST);
   // After the taps that redact.
   ctx.tap(
     'toolResult',

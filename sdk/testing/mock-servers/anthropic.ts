@@ -114,6 +114,8 @@ function checkTools({ tools = [], tool_choice }: Body): void {
   for (const { name, input_schema } of tools.filter(({ type = 'custom' }) => type === 'custom')) {
     demand(/^[\w-]{1,128}$/.test(name), `The tool name "${name}" is not valid.`);
     demandObjectRoot(input_schema);
+    for (const key of Object.keys(input_schema?.properties ?? {}))
+      demand(/^[\w.-]{1,64}$/.test(key), `The property key "${key}" is not valid.`);
     demand(!nodesOf(input_schema).some(({ items }) => Array.isArray(items)), 'A schema must follow draft 2020-12.');
   }
 }

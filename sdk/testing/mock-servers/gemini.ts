@@ -70,6 +70,8 @@ function checkParameters({ tools = [], toolConfig, generationConfig = {} }: Body
   demandDistinctNames(declarations, 'Function');
   for (const { name, parameters, parametersJsonSchema } of declarations) {
     demand(/^[A-Za-z_][\w.:-]{0,127}$/.test(name), `The function name "${name}" is not valid.`);
+    for (const key of Object.keys((parameters ?? parametersJsonSchema)?.properties ?? {}))
+      demand(/^[A-Za-z_]\w{0,63}$/.test(key), `The parameter name "${key}" is not valid.`);
     demand(!(parameters && parametersJsonSchema), 'parameters and parametersJsonSchema exclude each other.');
     for (const keyword of nodesOf(parameters ?? {}).flatMap(Object.keys)) {
       demand(

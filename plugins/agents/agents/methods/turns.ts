@@ -88,7 +88,9 @@ export const turnMethods = {
         if (isOpen) await append(call, sessionId, turnId, { type: 'answered', ...decision });
         // Also for an answer that is sent again, since the process may have ended just after storing it.
         carryOn(parked, agent, cached, call);
-        if (!isOpen) throw notFound('open question', approvalId);
+        // Another process may have answered at the same time, and the first in the log holds.
+        const held = (await cached.read()).questions.get(approvalId)?.decision ?? decision;
+        if (!isOpen || held.approved !== decision.approved) throw notFound('open question', approvalId);
       }),
     );
     return { approvalId };
