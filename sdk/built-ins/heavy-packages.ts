@@ -8,6 +8,7 @@ const HTML_PARSERS = ['cheerio', 'htmlparser2', 'parse5-htmlparser2-tree-adapter
 
 /** What the slim package leaves for its users to install, by the built-in plugin that needs it. */
 export const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
+  'code-mode': ['quickjs-emscripten-core', '@jitl/quickjs-wasmfile-release-sync'],
   'coding-tools': ['typescript', '@ast-grep/napi', ...GRAMMARS],
   'web-tools': ['playwright-core', 'linkedom', '@mozilla/readability', 'feedsmith', ...HTML_PARSERS],
   tracing: ['@opentelemetry/api'],

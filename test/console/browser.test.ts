@@ -53,6 +53,19 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     return served;
   }
 
+  it("shows a script's calls under it", async () => {
+    const code = 'await tools.echo({ n: 1 }); await tools.gone().catch(() => {}); return 7';
+    const { page } = await chatting([calling('code.run', { code }), 'Seven'], {
+      plugins: ['code-mode'],
+      customTools: [tool('echo')],
+    });
+    await say(page, 'Go');
+    await shows(page, 'Seven');
+    await page.locator('.call summary').click();
+    await shows(page.locator('.call .inner'), 'gone');
+    expect(await page.locator('.call .inner .name').allInnerTexts()).toEqual(['echo', 'gone']);
+  });
+
   it('streams a reply, and carries on after a refresh in mid-turn', async () => {
     const rest = gate();
     const { page } = await chatting(undefined, { plugins: [streaming('One **two**', rest, ' three')] });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { AbortError } from 'toolpack-runtime';
+import { official } from '../mcp/servers.js';
 import {
   calling,
   failureOf,
@@ -112,6 +113,12 @@ it('reads whole files and rewrites one, and shows the model only the outcome', a
   const { tool_calls } = await sdk.generate('Go');
   expect(model.requests[1].entries.slice(2)).toMatchObject([{ content: '40495501' }]);
   expect([tool_calls.length, await readFile(join(cwd, 'total.txt'), 'utf8')]).toEqual([1, '40495501']);
+});
+
+it("calls an MCP server's tools", async () => {
+  const sdk = await start({ plugins: ['code-mode'], mcpServers: { it: official('server-everything') } });
+  const code = 'return (await tools[Object.keys(tools).find((name) => /echo$/.test(name))]({ message: "hi" })).content';
+  expect((await sdk.callTool('code.run', { code })).content).toBe('Echo: hi');
 });
 
 it('takes each call through the policy, a person, the events and the trace', async () => {

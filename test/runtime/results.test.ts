@@ -17,7 +17,7 @@ describe('a long result', () => {
     const script = [calling('exec.run_shell', { command }), find, 'Done'];
     const { sdk } = await startScripted(script, { plugins: ['results', 'exec-tools'] });
     const [cut, found] = (await sdk.generate(go)).tool_calls.map(({ result }) => result);
-    expect(cut).toMatch(/^Exit code 0\nstdout:\n1\n.*\n100000$/s);
+    expect(cut).toMatch(/^Exit code 0\nstdout:\n1\n.*\n100000\n\[Cut/s);
     expect([cut.length <= 8000, cut.includes('FAIL')]).toEqual([true, false]);
     expect(found).toMatch(/^\[Offset \d+\]\n499\d\d\n.*FAIL src.*\nExpected 3\n/s);
   });
@@ -58,6 +58,15 @@ describe('a long result', () => {
     expect((await sdk.generate(go)).tool_calls[0].result).toMatch(/^There is no result "first"/);
   });
 
+  it('is found by a model that makes an id up', async () => {
+    const script = [first('big'), reading({ id: 'log', query: 'needle' }), 'Done'];
+    const { sdk } = await startScripted(script, {
+      plugins: ['results'],
+      customTools: [tool('big', () => padded('needle'))],
+    });
+    expect((await sdk.generate(go)).tool_calls[1].result).toMatch(/^\[There is no result .log.*Offset.*needle/s);
+  });
+
   it('makes way for newer ones past keptChars, and the model is told', async () => {
     const script = [first('big'), calling('big'), reading({ id: 'first', query: 'needle' }), 'Done'];
     const options = { plugins: [results({ keptChars: 100_000 })], customTools: [tool('big', () => padded('needle'))] };
@@ -72,7 +81,7 @@ describe('a long result', () => {
       tools: { enabledTools: ['big'] },
     };
     const { sdk } = await startScripted([first('big'), 'Done'], options);
-    expect((await sdk.generate(go)).tool_calls[0].result).toMatch(/left out here. Ask for a smaller part.*z$/s);
+    expect((await sdk.generate(go)).tool_calls[0].result).toMatch(/z\n\[Cut.* Ask for a smaller part/);
     expect((await sdk.callTool('big', {})).content).toMatch(/\[Cut: 20000 of/);
   });
 });

@@ -40,8 +40,7 @@ export class InnerCalls {
     const { run, callId: parentId } = this.context;
     const call = { id: `${parentId}_${this.count + 1}`, parentId, name: this.#names.fromWire(String(name)) };
     const malformed =
-      (call.name === NAME && 'A script cannot start another.') ||
-      (!isRecord(args) && 'Its one argument must be an object.');
+      (call.name === NAME && 'A script cannot start another.') || (!isRecord(args) && this.#usageOf(call.name));
     const checked: ToolCall = malformed
       ? { ...call, arguments: {}, malformed }
       : { ...call, arguments: args as ToolCall['arguments'] };
@@ -66,6 +65,12 @@ export class InnerCalls {
   describeFailures(): string {
     const failed = this.#made.filter(({ isError }) => isError);
     return failed[0] ? `[${failed.length} of ${this.count} calls failed. The first: ${failed[0].line}]` : '';
+  }
+
+  #usageOf(name: string): string {
+    const { required } = this.context.run.tools.find((tool) => tool.name === name)?.parameters ?? {};
+    const fields = Array.isArray(required) ? required.map((field) => `${field}: ...`).join(', ') : '';
+    return `Its one argument must be an object: tools.${this.#names.toWire(name)}({ ${fields} })`;
   }
 
   #note({ name, arguments: args, content, isError, failure }: ToolResult): void {

@@ -4,7 +4,7 @@ import { readCall } from './kept.js';
 
 const RECENT_ROUNDS = 10;
 // In bytes.
-const LARGE_RESULT = 1000;
+const LARGE_RESULT = 500;
 const SMALLEST_CLEARING = 20_000;
 /** What a cached token costs, where a new one costs 1. */
 const CACHED_PRICE = 0.1;

@@ -27,18 +27,20 @@ export class Kept {
 export const readCall = (args: { id: string; query?: string; offset?: number }): string =>
   `result_read(${JSON.stringify(args)})`;
 
-/** The start and the end of `text` around a note, in `limit` characters. With an `id`, the note says how to read on. */
+/** The start and the end of `text` in `limit` characters, with a note. Given an `id`, that says how to read on. */
 export function cutMiddle(text: string, limit: number, id?: string): string {
-  const note = (offset: number, missing: number): string => {
+  const gap = (missing: number): string => `\n[... ${missing} characters ...]\n`;
+  // At the end, where a model is least likely to pass over it.
+  const note = (offset: number): string => {
     const advice = id
-      ? `To find something in them, call ${readCall({ id, query: 'WORD' })}. To read on, pass offset ${offset}.`
-      : 'Ask for a smaller part to see them.';
-    return `\n[Cut: ${missing} characters are left out here. ${advice}]\n`;
+      ? `To find a word in it, call ${readCall({ id, query: 'WORD' })}. To read it, pass offset ${offset}.`
+      : 'Ask for a smaller part to see it.';
+    return `\n[Cut: the middle of this result is not shown. ${advice}]`;
   };
-  const half = Math.max(1, Math.floor((limit - note(limit, text.length).length) / 2));
+  const half = Math.max(1, Math.floor((limit - gap(text.length).length - note(limit).length) / 2));
   const head = text.slice(0, half).replace(/\n.{0,200}$|[\ud800-\udbff]$/, '');
   const tail = text.slice(-half).replace(/^.{0,200}\n(?=.)|^[\udc00-\udfff]/, '');
-  return head + note(head.length, text.length - head.length - tail.length) + tail;
+  return head + gap(text.length - head.length - tail.length) + tail + note(head.length);
 }
 
-export const wasCut = (shown: string): boolean => /^\[Cut: \d+ characters .* result_read\(/m.test(shown);
+export const wasCut = (shown: string): boolean => /\n\[Cut: the middle .* result_read\(.*\]$/.test(shown);

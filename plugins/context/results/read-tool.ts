@@ -24,9 +24,8 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
       { query: text('Show only the places with this text'), offset: integer('In characters', { minimum: 0 }) },
     ),
     async execute({ id, query, offset = 0 }, { run, maxChars }) {
-      const isWanted = (entry: Entry): entry is ToolEntry => entry.role === 'tool' && entry.callId === id;
-      const result = run.entries.findLast(isWanted) ?? (await run.settings.wholeHistory?.())?.findLast(isWanted);
-      if (!result) throw new Error(`There is no result "${id}". Copy the id from a note that starts [Cut or [Cleared.`);
+      const result = await resultFor(id, run);
+      if (!result) throw new Error(`There is no result "${id}". Copy the id from a note that starts with [Cleared.`);
       const kept = keptIn(run).wholeOf(result.content);
       const whole = kept ?? result.content;
       if (offset > whole.length && kept) throw new Error(`The result ends at offset ${whole.length}.`);
@@ -34,14 +33,25 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
       const room = Math.max(Math.ceil(maxChars / 2), maxChars - 500);
       const { shown, next } = query ? matchesIn(whole, query, offset, room) : pageOf(whole, offset, room);
       const lines = [
+        result.callId !== id && `[There is no result "${id}". This is from the last one that was cut.]`,
         shown,
-        next !== undefined && `[There is more. Go on with ${readCall({ id, query, offset: next })}.]`,
+        next !== undefined && `[There is more. Go on with ${readCall({ id: result.callId, query, offset: next })}.]`,
         !kept && wasCut(whole) && '[What was cut from this result is no longer kept. Make its call again to see that.]',
       ];
       const images = query || offset ? undefined : result.images;
       return { type: 'tool_output', content: lines.filter(Boolean).join('\n'), images };
     },
   });
+}
+
+/** The result of that call. Small models make an id up, and then mean the last result that was cut. */
+async function resultFor(id: string, { entries, settings }: Run): Promise<ToolEntry | undefined> {
+  const isNamed = (entry: Entry): entry is ToolEntry => entry.role === 'tool' && entry.callId === id;
+  return (
+    entries.findLast(isNamed) ??
+    (await settings.wholeHistory?.())?.findLast(isNamed) ??
+    entries.findLast((entry): entry is ToolEntry => entry.role === 'tool' && wasCut(entry.content))
+  );
 }
 
 function pageOf(whole: string, offset: number, room: number): Page {

@@ -60,7 +60,8 @@ export function openThreads(compile: () => Promise<string>, maxThreads?: number)
       pool ??= open();
       try {
         const { threads, broken } = await untilAborted(pool, stop.signal);
-        const running = threads.run(input, { name, signal: stop.signal, transferList: [...transfer] });
+        // With the DOM's types loaded, piscina's type for the list is another.
+        const running = threads.run(input, { name, signal: stop.signal, transferList: transfer as never });
         return await untilAborted(running, broken).catch((error: unknown) => Promise.reject(broken.reason ?? error));
       } catch (error) {
         if (stop.signal.aborted) throw stop.signal.reason;
