@@ -1,7 +1,7 @@
 import type { ToolContext, ToolOutput } from 'toolpack-runtime/plugin';
 
 /** The characters that a tool may fill, so that the executor never cuts off the note after them. */
-export function roomIn({ maxChars }: ToolContext): number {
+export function roomIn({ maxChars }: Pick<ToolContext, 'maxChars'>): number {
   return Math.max(Math.ceil(maxChars / 2), maxChars - 1000);
 }
 

@@ -18,7 +18,7 @@ export function excerpt(text: string, start: number, most: number, advice?: stri
 /** As many of `items` as a result holds, as a JSON array with one item on each line. */
 export function jsonList(
   items: readonly unknown[],
-  context: ToolContext,
+  context: Pick<ToolContext, 'maxChars'>,
   advice: string | ((shown: number) => string),
 ): ToolOutput {
   const lines: string[] = [];

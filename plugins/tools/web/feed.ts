@@ -1,9 +1,11 @@
 import { parseFeed } from 'feedsmith';
-import { cutText, type ToolContext } from 'toolpack-runtime/plugin';
+import { cutText } from 'toolpack-runtime/plugin';
 import { jsonList } from '../shared/web-results.js';
+import type { Downloaded } from './download.js';
 import { feedsOf } from './facts.js';
 import { absolute, oneLine, plainText } from './html.js';
-import { type Address, type Downloaded, getText, toPage } from './page.js';
+import { toPage } from './page.js';
+import type { Job } from './reading.js';
 
 type Parsed = ReturnType<typeof parseFeed<string>>;
 
@@ -22,25 +24,20 @@ interface Feed {
 
 const SUMMARY_CHARS = 500;
 
-export async function feed(
-  args: Address & { max_entries: number; offset: number },
-  context: ToolContext,
-): Promise<string> {
-  const { url, timeout, offset, max_entries: most } = args;
-  const deadline = Date.now() + timeout;
-  const downloaded = await getText(args, context);
-  let found = read(downloaded, offset, most);
-  const [linked] = !found && downloaded.isHtml ? feedsOf(toPage(downloaded)) : [];
-  if (linked)
-    found = read(await getText({ url: linked, timeout: Math.max(1, deadline - Date.now()) }, context), offset, most);
-  if (!found) throw new Error(`${linked ?? url} is not an RSS, Atom or JSON feed, and links to none.`);
-
+/** The entries as text, or the URL of the feed that a page links to, or neither. */
+export function feed(args: Job<{ url: string; max_entries: number; offset: number }>): {
+  content?: string;
+  linked?: string;
+} {
+  const { url, downloaded, offset, max_entries: most } = args;
+  const found = read(downloaded, offset, most);
+  if (!found) return { linked: downloaded.isHtml ? feedsOf(toPage(downloaded))[0] : undefined };
   const { content } = jsonList(
     found.entries,
-    context,
+    args,
     (shown) => `For the rest, call again with offset ${offset + shown}.`,
   );
-  return `Feed: ${cutText(found.title ?? url, 300)}\n${content}`;
+  return { content: `Feed: ${cutText(found.title ?? url, 300)}\n${content}` };
 }
 
 function read({ url, text }: Downloaded, offset: number, most: number): Feed | undefined {

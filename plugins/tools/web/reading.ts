@@ -2,22 +2,24 @@ import { cutText, messageOf, type ToolContext, type ToolOutput } from 'toolpack-
 import { roomIn } from '../shared/results.js';
 import { excerpt, jsonList } from '../shared/web-results.js';
 import { mainContent } from './article.js';
+import type { Downloaded } from './download.js';
 import { HEADING, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
 import { oneLine } from './html.js';
 import { toMarkdown } from './markdown.js';
 import { type Element, elementsNamed, isElement, type Node } from './nodes.js';
-import { type Address, getPage, getText, type Page, toPage } from './page.js';
+import { type Page, toPage } from './page.js';
 import { gridOf, hasHeader } from './tables.js';
 
-type Paged = Address & { readonly offset: number };
+/** A tool's arguments, with what it has downloaded and how long its result may be. */
+export type Job<Args = unknown> = Args & Pick<ToolContext, 'maxChars'> & { readonly downloaded: Downloaded };
+type Paged = Job<{ readonly offset: number }>;
 
 const MINIMAL_CHARS = 500;
 const NO_TEXT = '[The page has no text. If scripts draw it, use web_screenshot.]';
 
-export async function fetchPage(args: Paged & { extractionMode: string }, context: ToolContext): Promise<unknown> {
-  const { extractionMode: mode, offset } = args;
-  const most = mode === 'minimal' ? MINIMAL_CHARS : roomIn(context);
-  const downloaded = await getText(args, context);
+export async function fetchPage(args: Paged & { extractionMode: string }): Promise<unknown> {
+  const { extractionMode: mode, offset, downloaded } = args;
+  const most = mode === 'minimal' ? MINIMAL_CHARS : roomIn(args);
   if (!downloaded.isHtml) return excerpt(downloaded.text, offset, most);
 
   const page = toPage(downloaded);
@@ -41,11 +43,10 @@ export async function fetchPage(args: Paged & { extractionMode: string }, contex
 
 export async function scrape(
   args: Paged & { section?: string; selector?: string; format: string; max_length: number },
-  context: ToolContext,
 ): Promise<string> {
   const { section, selector, format, offset } = args;
-  const most = Math.min(args.max_length, roomIn(context));
-  const page = await getPage(args, context);
+  const most = Math.min(args.max_length, roomIn(args));
+  const page = toPage(args.downloaded);
   const selected = selector ? select(page, selector) : page.$('body').toArray();
   const nodes = section ? sectionOf(page, selected, section) : selected;
   if (format === 'tables') return excerpt(JSON.stringify(tablesIn(page, nodes)), offset, most);
@@ -55,29 +56,24 @@ export async function scrape(
   return excerpt(text.trim() || NO_TEXT, offset, most);
 }
 
-export async function extractLinks(args: Paged & { filter?: string }, context: ToolContext): Promise<ToolOutput> {
-  const page = await getPage(args, context);
+export async function extractLinks(args: Paged & { filter?: string }): Promise<ToolOutput> {
+  const page = toPage(args.downloaded);
   const filter = args.filter?.toLowerCase() ?? '';
   const isWanted = ({ url, text }: { url: string; text: string }): boolean =>
     filter === 'same-domain'
       ? new URL(url).host === new URL(page.url).host
       : url.toLowerCase().includes(filter) || text.toLowerCase().includes(filter);
   const links = linksOf(page).filter(isWanted).slice(args.offset);
-  return jsonList(links, context, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+  return jsonList(links, args, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
 }
 
-export async function outline(args: Paged, context: ToolContext): Promise<ToolOutput> {
-  const headings = headingsOf(await getPage(args, context)).slice(args.offset);
-  return jsonList(headings, context, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+export async function outline(args: Paged): Promise<ToolOutput> {
+  const headings = headingsOf(toPage(args.downloaded)).slice(args.offset);
+  return jsonList(headings, args, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
 }
 
-export async function metadata(args: Address, context: ToolContext): Promise<string> {
-  return excerpt(
-    JSON.stringify(metadataOf(await getPage(args, context))),
-    0,
-    roomIn(context),
-    'http_get has the rest.',
-  );
+export async function metadata(args: Job): Promise<string> {
+  return excerpt(JSON.stringify(metadataOf(toPage(args.downloaded))), 0, roomIn(args), 'http_get has the rest.');
 }
 
 /** The outermost matches, since one inside another would be given twice. */

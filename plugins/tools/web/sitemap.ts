@@ -1,11 +1,12 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Parser } from 'htmlparser2';
 import { messageOf, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { decodeBody } from '../shared/http-body.js';
 import { jsonList } from '../shared/web-results.js';
+import { type Address, get } from './download.js';
 import { absolute } from './html.js';
-import { type Address, get } from './page.js';
 
 type Entry = Record<string, string> & { loc: string };
 
@@ -17,6 +18,8 @@ interface Sitemap {
 /** The protocol's own limit. */
 const LARGEST_SITEMAP = 50 * 2 ** 20;
 const MOST_FILES = 50;
+/** Other runs get a turn after this many characters. */
+const PIECE = 100_000;
 
 export async function sitemap(
   { url, timeout, max_urls: most, offset }: Address & { max_urls: number; offset: number },
@@ -36,7 +39,7 @@ export async function sitemap(
     if (pages.size > offset + most || visited === MOST_FILES || (visited > 0 && Date.now() >= deadline)) break;
     visited++;
     try {
-      const found = parseSitemap(await read(file));
+      const found = await parseSitemap(await read(file));
       for (const entry of found.pages) pages.set(entry.loc, entry);
       for (const child of found.sitemaps) files.add(child);
     } catch (error) {
@@ -79,7 +82,7 @@ async function download(address: Address, context: ToolContext): Promise<{ url: 
   return { url: response.url, text: text ?? '' };
 }
 
-function parseSitemap({ url, text }: { url: string; text: string }): Sitemap {
+async function parseSitemap({ url, text }: { url: string; text: string }): Promise<Sitemap> {
   const found: Sitemap = { pages: [], sitemaps: [] };
   if (/^\s*https?:/.test(text)) return { ...found, pages: Array.from(text.matchAll(/\S+/g), ([loc]) => ({ loc })) };
 
@@ -110,6 +113,8 @@ function parseSitemap({ url, text }: { url: string; text: string }): Sitemap {
     },
     { xmlMode: true },
   );
-  parser.end(text);
+  for (let start = 0; start < text.length; start += PIECE, await nextTurn())
+    parser.write(text.slice(start, start + PIECE));
+  parser.end();
   return found;
 }

@@ -1,15 +1,37 @@
-import { choice, flag, integer, object, options, type ToolDefinition, text } from 'toolpack-runtime/plugin';
+import type { ToolContext, ToolDefinition, WorkerModule } from 'toolpack-runtime/plugin';
+import { choice, flag, integer, object, options, text } from 'toolpack-runtime/plugin';
 import { headers, timeout, url } from '../shared/http-parameters.js';
 import { tool } from '../shared/pack.js';
 import { offset } from '../shared/web-results.js';
+import type { Address } from './download.js';
 import type { Settings } from './settings.js';
 
-const reading = (): Promise<typeof import('./reading.js')> => import('./reading.js');
+const READING_MS = 60_000;
+
+/** Downloads an address, and has a function of pages.worker.ts make the result of it. */
+type Read = <Result>(name: string, args: Address, context: ToolContext) => Promise<Result>;
+
+const readingOn =
+  (worker: WorkerModule): Read =>
+  async (name, args, context) => {
+    const { maxChars, signal } = context;
+    const downloaded = await (await import('./download.js')).getText(args, context);
+    return worker.run(name, { ...args, maxChars, downloaded }, { signal, timeoutMs: READING_MS });
+  };
+
+async function readFeed(read: Read, args: Address, context: ToolContext): Promise<string> {
+  const deadline = Date.now() + args.timeout;
+  const at = (url: string): Promise<{ content?: string; linked?: string }> =>
+    read('feed', { ...args, url, timeout: Math.max(1, deadline - Date.now()) }, context);
+  const { linked, content = linked && (await at(linked)).content } = await at(args.url);
+  if (!content) throw new Error(`${linked ?? args.url} is not an RSS, Atom or JSON feed, and links to none.`);
+  return content;
+}
 
 const online = { effects: ['network'], timeoutMs: 0 } as const;
 const LIMITS = 'Reads up to 10 MiB and 200,000 elements, and cuts a long result.';
 
-const pageTools = [
+const pageTools = (read: Read): ToolDefinition[] => [
   tool({
     ...online,
     name: 'web.fetch',
@@ -27,7 +49,7 @@ const pageTools = [
         offset,
       },
     ),
-    execute: async (args, context) => (await reading()).fetchPage(args, context),
+    execute: (args, context) => read('fetchPage', args, context),
   }),
   tool({
     ...online,
@@ -44,7 +66,7 @@ const pageTools = [
         offset,
       },
     ),
-    execute: async (args, context) => (await reading()).scrape(args, context),
+    execute: (args, context) => read('scrape', args, context),
   }),
   tool({
     ...online,
@@ -54,21 +76,21 @@ const pageTools = [
       { url },
       { filter: text('"same-domain", or text that the URL or the link must contain'), timeout, offset },
     ),
-    execute: async (args, context) => (await reading()).extractLinks(args, context),
+    execute: (args, context) => read('extractLinks', args, context),
   }),
   tool({
     ...online,
     name: 'web.map',
     description: `Outline the structure of a web page by its headings, to choose a section for web_scrape. ${LIMITS}`,
     parameters: object({ url }, { timeout, offset }),
-    execute: async (args, context) => (await reading()).outline(args, context),
+    execute: (args, context) => read('outline', args, context),
   }),
   tool({
     ...online,
     name: 'web.metadata',
     description: `Get a web page's title, description, author, feeds, Open Graph and Twitter tags, and JSON-LD. ${LIMITS}`,
     parameters: object({ url }, { timeout }),
-    execute: async (args, context) => (await reading()).metadata(args, context),
+    execute: (args, context) => read('metadata', args, context),
   }),
   tool({
     ...online,
@@ -90,13 +112,13 @@ const pageTools = [
       { url },
       { max_entries: integer('The most entries to list', { minimum: 1, default: 10 }), timeout, offset },
     ),
-    execute: async (args, context) => (await import('./feed.js')).feed(args, context),
+    execute: (args, context) => readFeed(read, args, context),
   }),
 ];
 
 const pixels = { minimum: 1, maximum: 4096 } as const;
 
-export function webTools(settings: Settings): ToolDefinition[] {
+export function webTools(settings: Settings, worker: WorkerModule): ToolDefinition[] {
   const search = tool({
     ...online,
     name: 'web.search',
@@ -129,5 +151,5 @@ export function webTools(settings: Settings): ToolDefinition[] {
     ),
     execute: async (args, context) => (await import('./screenshot.js')).screenshot(args, settings, context),
   });
-  return [...pageTools, search, screenshot];
+  return [...pageTools(readingOn(worker)), search, screenshot];
 }
