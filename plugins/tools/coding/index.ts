@@ -1,4 +1,4 @@
-import { definePlugin, flag, options } from 'toolpack-runtime/plugin';
+import { definePlugin, flag, options, type WorkerModule } from 'toolpack-runtime/plugin';
 import { inCategory } from '../shared/pack.js';
 import { analyzerOn } from './analyzer.js';
 import { navigationTools } from './navigation.js';
@@ -16,9 +16,12 @@ export default definePlugin({
     configSchema: options({ confined: flag('Keeps the compiler from following imports out of the workspace') }),
   },
   setup(ctx, { confined = false }) {
-    const worker = ctx.use('workers').open(new URL('./analysis.worker.js', import.meta.url));
-    ctx.defer(() => worker.close());
-    const ask = analyzerOn(worker, confined);
+    const open = (): WorkerModule => {
+      const worker = ctx.use('workers').open(new URL('./analysis.worker.js', import.meta.url));
+      ctx.defer(() => worker.close());
+      return worker;
+    };
+    const ask = analyzerOn(open, confined);
     const tools = [...structureTools(ask), ...navigationTools(ask), ...refactoringTools(ask), multiFileEdit];
     for (const definition of inCategory('coding', tools)) ctx.add('tools', definition);
   },
