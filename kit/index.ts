@@ -50,6 +50,7 @@ export type * from '../schemas/workers.js';
 export type * from '../schemas/workflow.js';
 export { parseArguments } from './arguments.js';
 export { CallOrder } from './call-order.js';
+export { withinCpuTime } from './cpu-limit.js';
 export { definePlugin, defineTool } from './define.js';
 export { callsOf, textOf, userEntry } from './entries.js';
 export { fault, messageOf, withError } from './errors.js';

@@ -1,5 +1,7 @@
 import type { ErrorObject, Options, ValidateFunction } from 'ajv';
+import { TimeoutError } from '../schemas/errors.js';
 import type { JsonSchema } from '../schemas/json-schema.js';
+import { withinCpuTime } from './cpu-limit.js';
 import { precompiled } from './precompiled.js';
 import { didYouMean } from './suggest.js';
 import { isRecord, once, oncePer } from './values.js';
@@ -15,6 +17,7 @@ export interface Problem {
 export type Validate = (value: unknown) => Problem[];
 
 const MOST_PROBLEMS = 10;
+const PATTERN_MS = 25;
 
 // Optimising the generated code and checking the schema against its meta-schema cost far more than they save.
 export const AJV_OPTIONS: Options = {
@@ -33,11 +36,29 @@ export const schemaKey = (schema: JsonSchema, fillDefaults: boolean): string =>
 
 const compiler = (fillDefaults: boolean): ((schema: JsonSchema) => Promise<Validate>) =>
   oncePer(async (schema: JsonSchema): Promise<Validate> => {
-    const check = precompiled[schemaKey(schema, fillDefaults)]?.() ?? (await compileWithAjv(schema, fillDefaults));
-    return (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
+    const own = precompiled[schemaKey(schema, fillDefaults)]?.();
+    const check = own ?? (await compileWithAjv(schema, fillDefaults));
+    const validate: Validate = (value) => (check(value) ? [] : explain(check.errors ?? [], value, schema));
+    return !own && mayBacktrack(schema) ? limited(validate) : validate;
   });
 const filling = /* @__PURE__ */ compiler(true);
 const plain = /* @__PURE__ */ compiler(false);
+
+/** Whether it has a pattern that repeats something, and so may take for ever on the wrong text. */
+function mayBacktrack(schema: JsonSchema): boolean {
+  return /"patternProperties":|"pattern":"(?:[^"\\]|\\.)*?[*+{]/.test(JSON.stringify(schema));
+}
+
+function limited(validate: Validate): Validate {
+  return (value) => {
+    try {
+      return withinCpuTime(PATTERN_MS, () => validate(value));
+    } catch (error) {
+      if (!(error instanceof TimeoutError)) throw error;
+      return [{ path: [], message: `A pattern of the schema took more than ${PATTERN_MS} ms on this value.` }];
+    }
+  };
+}
 
 /** Compiles each schema object once, so a schema must not change after its first use. */
 export function compileSchema(schema: JsonSchema, { fillDefaults = false } = {}): Promise<Validate> {

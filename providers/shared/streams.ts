@@ -1,7 +1,10 @@
 import { createParser } from 'eventsource-parser';
-import { ConnectionError, isRecord, type ReplyEnd, type Source } from 'toolpack-runtime/plugin';
+import { ConnectionError, isRecord, type ReplyEnd, type Source, TimeoutError } from 'toolpack-runtime/plugin';
 import type { Http } from './http.js';
 import type { HttpResponse } from './transport.js';
+
+/** Keep-alives say that a model is still thinking, which earns it this many times the usual patience. */
+const KEEP_ALIVE_FACTOR = 6;
 
 /** Turns the events of one protocol into one reply. */
 export interface Decoder<Event> {
@@ -28,9 +31,12 @@ export async function readEvents<Event>(
   let sawDone = false;
   // An error may come as bare JSON, in place of the stream or in the middle of it.
   let stray = '';
+  let hasNews = false;
+  let lastNews = performance.now();
   const take = (json: string): void => {
     const event = json.trim() && http.parse<Event | null>(json);
     if (event) isOver = decoder.take(event) === true;
+    hasNews ||= Boolean(event) && (event as { type?: unknown }).type !== 'ping';
   };
   const parser = createParser({
     onEvent({ data }) {
@@ -44,6 +50,8 @@ export async function readEvents<Event>(
   });
   await http.read(response, (text) => {
     parser.feed(text);
+    if (hasNews) [hasNews, lastNews] = [false, performance.now()];
+    else if (performance.now() - lastNews > http.idleTimeoutMs * KEEP_ALIVE_FACTOR) throw onlyKeptAlive(http);
     return isOver;
   });
   if (!isOver) {
@@ -71,4 +79,9 @@ export async function readLines<Event>(http: Http, response: HttpResponse, decod
 function ended(http: Http, end: ReplyEnd | undefined): ReplyEnd {
   if (!end) throw new ConnectionError(`"${http.provider}" ended its stream before the reply was complete.`);
   return end;
+}
+
+function onlyKeptAlive({ provider, idleTimeoutMs }: Http): TimeoutError {
+  const limit = `${KEEP_ALIVE_FACTOR} times providers.${provider}.idleTimeoutMs`;
+  return new TimeoutError(`"${provider}" sent only keep-alives for ${idleTimeoutMs * KEEP_ALIVE_FACTOR} ms, ${limit}.`);
 }

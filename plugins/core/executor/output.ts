@@ -24,7 +24,12 @@ export function outcomeOf(answer: ToolAnswer): Outcome {
 
 export function toText(value: unknown): string {
   if (typeof value === 'string') return value;
-  return JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item)) ?? '';
+  try {
+    return JSON.stringify(value) ?? '';
+  } catch {
+    // Not at once, since a replacer makes it several times as slow.
+    return JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item));
+  }
 }
 
 export function limitContent(result: ToolResult, maxChars: number): ToolResult {

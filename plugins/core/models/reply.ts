@@ -8,7 +8,9 @@ import type {
   ToolCallPart,
   ToolCallWriter,
 } from 'toolpack-runtime/plugin';
-import { parseArguments } from 'toolpack-runtime/plugin';
+import { fault, parseArguments } from 'toolpack-runtime/plugin';
+
+const MOST_CALLS = 1000;
 
 interface Prose {
   readonly type: 'text' | 'reasoning';
@@ -53,6 +55,8 @@ export class Reply implements ReplyWriter {
   }
 
   toolCall(name: string, givenId?: string | null): ToolCallWriter {
+    if (this.#ids.size >= MOST_CALLS)
+      throw fault('LIMIT_EXCEEDED', `The model made more than ${MOST_CALLS} calls in one reply. None was run.`);
     const id = givenId && !this.#isTaken(givenId) ? givenId : `call_${randomUUID().replaceAll('-', '')}`;
     const call: PendingCall = { type: 'tool_call', id, name, json: '' };
     this.#ids.add(id);

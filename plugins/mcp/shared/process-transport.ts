@@ -1,15 +1,21 @@
 import { type ChildProcessWithoutNullStreams, execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Readable } from 'node:stream';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_INHERITED_ENV_VARS } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import {
+  deserializeMessage,
+  STDIO_DEFAULT_MAX_BUFFER_SIZE as LARGEST_MESSAGE,
+  serializeMessage,
+} from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { type Host, messageOf } from 'toolpack-runtime/plugin';
 import type { LaunchContext, LocalLaunch } from './launch.js';
 
 const GRACE_MS = 1000;
+const BREAK_EVERY_MS = 10;
 const STDERR_KEPT = 2000;
 const INHERITED = new Set(DEFAULT_INHERITED_ENV_VARS);
 /** Behind a company's proxy, a server can neither be downloaded nor reach anything without these. */
@@ -72,15 +78,9 @@ export class ProcessTransport implements Transport {
   }
 
   #listen(child: ChildProcessWithoutNullStreams): void {
-    const lines = new ReadBuffer();
-    child.stdout.on('data', (chunk: Buffer) => {
-      try {
-        lines.append(chunk);
-        for (let message = nextMessage(lines); message; message = nextMessage(lines)) this.onmessage?.(message);
-      } catch (error) {
-        this.#ending ??= `Its reply could not be read: ${messageOf(error)}.`;
-        void this.close();
-      }
+    const reading = this.#readMessages(child.stdout).catch((error: unknown) => {
+      this.#ending ??= `Its reply could not be read: ${messageOf(error)}.`;
+      void this.close();
     });
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT);
@@ -92,7 +92,8 @@ export class ProcessTransport implements Transport {
       if (!this.#closing) this.#ending ??= signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`;
       void this.close();
     });
-    child.on('close', () => {
+    child.on('close', async () => {
+      await reading;
       this.#isDrained = true;
     });
 
@@ -100,6 +101,25 @@ export class ProcessTransport implements Transport {
     for (const handle of [child, child.stdin, child.stdout, child.stderr]) (handle as Socket).unref?.();
     process.setMaxListeners(process.getMaxListeners() + 1);
     process.on('exit', this.#kill);
+  }
+
+  /** Takes a break now and then, so that a server which floods its stdout holds up only itself. */
+  async #readMessages(stdout: Readable): Promise<void> {
+    let rest = '';
+    let lastBreak = performance.now();
+    for await (const chunk of stdout.setEncoding('utf8')) {
+      const lines = (chunk as string).split('\n');
+      lines[0] = rest + lines[0];
+      if (lines[0].length > LARGEST_MESSAGE) throw new Error(`it is over the maximum size of ${LARGEST_MESSAGE} bytes`);
+      rest = lines.pop() ?? '';
+      for (const line of lines) {
+        const message = messageIn(line);
+        if (message) this.onmessage?.(message);
+        if (performance.now() - lastBreak < BREAK_EVERY_MS) continue;
+        await nextTurn();
+        lastBreak = performance.now();
+      }
+    }
   }
 
   async #stop(): Promise<void> {
@@ -138,11 +158,11 @@ function inheritedFrom({ env }: Host, launch: LocalLaunch): Record<string, strin
 }
 
 /** Skips lines that are not MCP, such as a banner. */
-function nextMessage(lines: ReadBuffer): JSONRPCMessage | null {
-  for (;;) {
-    try {
-      return lines.readMessage();
-    } catch {}
+function messageIn(line: string): JSONRPCMessage | undefined {
+  try {
+    return line.includes('{') ? deserializeMessage(line) : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { StructuredPatch, StructuredPatchHunk } from 'diff';
 import { messageOf } from 'toolpack-runtime/plugin';
 import { ifMissing, type Place } from '../shared/places.js';
@@ -23,7 +24,7 @@ export async function createPatch(name: string, before: string, after: string, c
 export interface Patch {
   readonly hunks: number;
   readonly createsFile: boolean;
-  applyTo(text: string): string;
+  applyTo(text: string): Promise<string>;
 }
 
 export async function readPatch(source: string, { real, name }: Place): Promise<Patch> {
@@ -57,15 +58,15 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
   return {
     hunks: hunks.length,
     createsFile: !isPresent && hunks.every((hunk) => hunk.oldLines === 0 && !insertsPastEnd(hunk, '')),
-    applyTo(text) {
-      const placed = hunks.map((hunk, index) =>
+    async applyTo(text) {
+      const placed = await inTurns(hunks, (hunk, index) =>
         place(hunk, anchors[index], text, `${name} is unchanged. Hunk ${index + 1}`),
       );
       // The library adapts a patch to a file's line endings only where they are all alike.
       const isMixed = text.includes('\r\n') && /(?<!\r)\n/.test(text) && !source.includes('\r');
-      const result = attempt(text, isMixed ? placed.map((hunk) => fitted(hunk, text)) : placed);
+      const result = attempt(text, isMixed ? await inTurns(placed, (hunk) => fitted(hunk, text)) : placed);
       if (result !== false) return result;
-      const misfit = hunks.findIndex((hunk) => attempt(text, [hunk]) === false);
+      const misfit = (await inTurns(hunks, (hunk) => attempt(text, [hunk]) !== false)).indexOf(false);
       const cause =
         misfit < 0
           ? 'The hunks overlap or are out of order'
@@ -73,6 +74,19 @@ export async function readPatch(source: string, { real, name }: Place): Promise<
       throw new Error(`${name} is unchanged. ${cause}. Read the file again, and copy its lines exactly.`);
     },
   };
+}
+
+/** Each step reads the whole file, so other runs get a turn between them. */
+async function inTurns<Item, Result>(
+  items: readonly Item[],
+  step: (item: Item, index: number) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const [index, item] of items.entries()) {
+    results.push(step(item, index));
+    await nextTurn();
+  }
+  return results;
 }
 
 /** A hunk without line numbers goes to the first place after its anchor, or without one to the only place where it fits. */

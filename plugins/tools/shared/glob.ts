@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, posix, resolve, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
+import { matcherOf } from './matching.js';
 import { ifMissing, locateFolder, shownFrom } from './places.js';
 import { listing } from './results.js';
 import { anyDepthMatcher, narrowedTo, ripgrep, withPlainBrackets } from './ripgrep.js';
@@ -51,7 +52,7 @@ async function matching(context: ToolContext, query: GlobQuery): Promise<string[
   const start = await workspace.resolve(resolve(from, folder));
   // The commonest patterns need no second look at what ripgrep has narrowed down.
   const isExact = kind === 'files' && /^\*\*(\/(\*|\*?[\w.-]+))?$/.test(pattern);
-  const isMatch = isExact ? (): boolean => true : picomatch(pattern || '*', { dot: true });
+  const isMatch = isExact ? (): boolean => true : await matcherOf([pattern || '*']);
 
   const found: string[] = [];
   if ((await stat(start).catch(ifMissing))?.isDirectory()) {

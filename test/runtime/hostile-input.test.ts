@@ -1,0 +1,39 @@
+import { expect, it } from '@jest/globals';
+import { serve } from '../network/server.js';
+import { failureOf, folder, start, startScripted, tool } from '../support/runtime.js';
+
+it("refuses a value on which a schema's pattern would never finish", async () => {
+  const parameters = { type: 'object', properties: { word: { type: 'string', pattern: '^(a+)+$' } } };
+  const sdk = await start({ customTools: [tool('say', () => 'ok', { parameters })] });
+  expect((await sdk.callTool('say', { word: `${'a'.repeat(60)}b` })).content).toMatch('A pattern of the schema took');
+  expect((await sdk.callTool('say', { word: 'aaa' })).content).toBe('ok');
+});
+
+it('refuses a glob that would never finish, and takes one that only looks so', async () => {
+  const sdk = await start({ cwd: await folder({ [`${'a'.repeat(200)}/x`]: 'x', 'a-b-c.txt': '' }), tools: true });
+  const endless = '*a*a*a*a*a*a*b';
+  for (const [name, args] of [
+    ['fs.glob', { pattern: endless, onlyFiles: false }],
+    ['fs.glob', { pattern: '**', ignore: [endless] }],
+  ]) {
+    expect((await sdk.callTool(name, args)).content).toMatch('Use fewer wildcards');
+  }
+  expect((await sdk.callTool('fs.glob', { pattern: '*-*-*.txt' })).content).toBe('a-b-c.txt');
+});
+
+it('runs none of the calls of a reply that has more than 1,000', async () => {
+  let runs = 0;
+  const calls = new Array(1001).fill({ name: 'count', arguments: {} });
+  const { sdk } = await startScripted([{ calls }], { customTools: [tool('count', () => ++runs)] });
+  expect([(await failureOf(sdk.generate('Go'))).code, runs]).toEqual(['LIMIT_EXCEEDED', 0]);
+});
+
+it.each([': waiting\n\n', 'data: {"type":"ping"}\n\n'])('gives up on a stream of only %j', async (keepAlive) => {
+  const { url } = await serve((_request, response) => {
+    const timer = setInterval(() => response.write(keepAlive), 10);
+    response.on('close', () => clearInterval(timer)).writeHead(200, { 'content-type': 'text/event-stream' });
+  });
+  const providers = { it: { type: 'openai', baseUrl: `${url}/v1`, model: 'm', idleTimeoutMs: 400 } };
+  const sdk = await start({ providers, retry: { maxRetries: 0 } });
+  expect((await failureOf(sdk.generate('Go'))).message).toMatch('only keep-alives for 2400 ms');
+});
