@@ -2,7 +2,7 @@ import base from './jest.config.js';
 
 /** Suites that mostly wait for other processes: the command, servers, browsers and the compiler. */
 export const SLOW = [
-  'agents/(crash|reconnect|store)',
+  'agents/(crash|fairness|reconnect|store)',
   'bundle/',
   'cli/',
   'cluster/',

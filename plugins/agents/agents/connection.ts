@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { didYouMean, fault, type Kernel, problemsWith } from 'toolpack-runtime/plugin';
 import { agentEvent, type Cursor } from '../shared/events.js';
 import type { AgentIds } from '../shared/records.js';
@@ -6,12 +7,15 @@ import type { AgentConnection, Grant, RpcCall, StreamEvent } from '../shared/rpc
 import type { Feed } from '../shared/store.js';
 import { isGranted } from './granted-store.js';
 
+const BREAK_EVERY_MS = 10;
+
 /** Each request finds its method anew, so a connection outlasts a reload. */
 export class Connection implements AgentConnection {
   readonly #lifetime = new AbortController();
   readonly signal: AbortSignal = this.#lifetime.signal;
   readonly #followed = new Map<string, { agent: AgentIds; cursor: Cursor; stop(): void }>();
   #feed?: Feed;
+  #lastBreak = 0;
   #lastBegun: Promise<void> = Promise.resolve();
 
   constructor(
@@ -35,6 +39,7 @@ export class Connection implements AgentConnection {
       letOthersBegin = resolve;
     });
     return earlier
+      .then(() => this.#giveWay())
       .then(() => this.#handle(method, params ?? {}, { connection: this, grant, letOthersBegin }))
       .finally(letOthersBegin);
   }
@@ -72,6 +77,13 @@ export class Connection implements AgentConnection {
   close(): void {
     this.#lifetime.abort();
     for (const sessionId of this.#followed.keys()) this.unfollow(sessionId);
+  }
+
+  /** SQLite answers without the event loop, so a batch of requests would otherwise be one long stall. */
+  async #giveWay(): Promise<void> {
+    if (performance.now() - this.#lastBreak < BREAK_EVERY_MS) return;
+    await nextTurn();
+    this.#lastBreak = performance.now();
   }
 
   /** A reload of the store leaves the old feed silent. */

@@ -1,7 +1,9 @@
 import { definePlugin, STAGE } from 'toolpack-runtime/plugin';
 import { RPC_PARAMS, type RpcName } from '../shared/rpc.js';
 import { Connection } from './connection.js';
+import { firstMessageOf } from './conversation.js';
 import { GrantedStore } from './granted-store.js';
+import { toMessage } from './messages.js';
 import type { Handlers } from './methods/handlers.js';
 import { imageMethods } from './methods/images.js';
 import { lifecycleMethods } from './methods/lifecycle.js';
@@ -11,6 +13,7 @@ import type { AgentServices } from './services.js';
 import { SessionCache } from './session-cache.js';
 import { configSchema } from './settings.js';
 import { runTurn, turnOf } from './turn.js';
+import { TurnLimit } from './turn-limit.js';
 import { workspaceOf } from './workspace.js';
 
 const handlers: Handlers = { ...imageMethods, ...lifecycleMethods, ...turnMethods, ...readingMethods };
@@ -33,11 +36,16 @@ export default definePlugin({
       config,
       log: ctx.log,
       cache: new SessionCache(store, config.idleMs),
+      turnLimit: new TurnLimit(config.maxTurns),
     };
     ctx.defer(() => services.cache.evictAll());
 
     ctx.provide('agents', {
       workspaceOf: (containerId) => workspaceOf(containerId, kernel.use('runs').workspaceRoot, config),
+      async messageOf(sessionId, turnId) {
+        const turn = (await services.cache.read(sessionId)).open.get(turnId);
+        return turn && toMessage(firstMessageOf(turn));
+      },
       connect: (grant, notify) => new Connection(kernel, grant, notify),
       runTurn: (agent, turnId, attempt) => runTurn(services, agent, turnId, attempt),
     });

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Session } from 'toolpack-runtime/plugin';
 import type { SessionStore } from '../shared/store.js';
@@ -40,9 +41,13 @@ export class CachedSession {
   }
 }
 
-/** The sessions in memory. One that has not been used for `idleMs` leaves it. */
+const MOST_ONLY_READ = 200;
+
+/** The sessions in memory. One leaves when it has not been used for `idleMs`, or sooner if it was only read. */
 export class SessionCache {
   readonly #all = new Map<string, { cached: CachedSession; timer: NodeJS.Timeout }>();
+  /** Those that hold nothing but a copy of the log, least recently used first. */
+  readonly #onlyRead = new Set<string>();
 
   constructor(
     private readonly store: SessionStore,
@@ -52,13 +57,16 @@ export class SessionCache {
   async use<Value>(sessionId: string, work: (cached: CachedSession) => Promise<Value>): Promise<Value> {
     const { cached, timer } = this.#all.get(sessionId) ?? this.#add(sessionId);
     cached.users++;
+    this.#onlyRead.delete(sessionId);
     try {
       return await work(cached);
     } finally {
       cached.users--;
-      if (this.#all.get(sessionId)?.cached === cached) timer.refresh();
-      // A turn that began just as it was evicted may have started more.
-      else if (cached.users === 0) await cached.session?.close();
+      if (this.#all.get(sessionId)?.cached === cached) {
+        timer.refresh();
+        if (cached.users === 0 && !cached.session && cached.liveContexts.size === 0) this.#makeRoom(sessionId);
+        // A turn that began just as it was evicted may have started more.
+      } else if (cached.users === 0) await cached.session?.close();
     }
   }
 
@@ -74,12 +82,19 @@ export class SessionCache {
   async evict(sessionId: string): Promise<void> {
     const { cached, timer } = this.#all.get(sessionId) ?? {};
     this.#all.delete(sessionId);
+    this.#onlyRead.delete(sessionId);
     clearTimeout(timer);
     await cached?.session?.close();
   }
 
   async evictAll(): Promise<void> {
     await Promise.all([...this.#all.keys()].map((sessionId) => this.evict(sessionId)));
+  }
+
+  #makeRoom(newest: string): void {
+    const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+    const ids = [...this.#onlyRead.add(newest)];
+    for (const sessionId of ids.slice(0, used > limit / 2 ? -1 : -MOST_ONLY_READ)) void this.evict(sessionId);
   }
 
   #add(sessionId: string): { cached: CachedSession; timer: NodeJS.Timeout } {

@@ -9,6 +9,8 @@ export const agentsSettings = {
   }),
   approvalTimeoutMs: integer('A question without an answer by then is refused', { ...duration, default: 3_600_000 }),
   maxWaitingMessages: integer('The most unanswered messages of one agent', { minimum: 1, default: 100 }),
+  maxAgents: integer('The most running agents of one container', { minimum: 1 }),
+  maxTurns: integer('The most agents of one container that answer at once', { minimum: 1 }),
 };
 
 export const configSchema = options({

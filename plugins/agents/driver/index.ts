@@ -50,8 +50,8 @@ export default definePlugin({
       });
       const driver = await slot.driver;
       run.signal.throwIfAborted();
-      const { turnId } = run.settings;
-      const message = (await messagesOf(run, agent)).find(({ id }) => id === turnId) as UserMessage;
+      const { turnId = '' } = run.settings;
+      const message = (await run.use('agents').messageOf(agent.sessionId, turnId)) as UserMessage;
       const interrupt = async (): Promise<unknown> => driver.interrupt?.();
       const stopListening = onAbort(
         run.signal,

@@ -9,12 +9,20 @@ export const isAnonymous = ({ tokens, authenticate }: Config): boolean => tokens
 
 const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
+function tokenOf({ tokens }: Config, { headers }: Credentials): Config['tokens'][number] | undefined {
+  const offered = digest(/^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '');
+  return tokens.find(({ token }) => timingSafeEqual(digest(token), offered));
+}
+
+/** Whether the config alone lets this client in. */
+export const isListed = (config: Config, credentials: Credentials): boolean =>
+  isAnonymous(config) || tokenOf(config, credentials) !== undefined;
+
 export async function authenticate(config: Config, credentials: Credentials): Promise<Grant | undefined> {
-  const { context, headers } = credentials;
+  const { context } = credentials;
   if (isAnonymous(config)) return { containers: '*', context };
 
-  const offered = digest(/^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '');
-  const known = config.tokens.find(({ token }) => timingSafeEqual(digest(token), offered));
+  const known = tokenOf(config, credentials);
   if (known) {
     const { containers, admin } = known;
     return { containers: containers.includes('*') ? '*' : containers, admin, context };

@@ -12,11 +12,15 @@ import { pathOf, respond } from './respond.js';
 import type { Config } from './settings.js';
 
 const GOODBYE_MS = 1000;
+const RECHECK_MS = 250;
 const BACKLOG = 4096;
 
 export class SocketListener implements Listener {
   readonly #http: Server;
   readonly #sockets: WebSocketServer;
+  readonly #peers = new Set<Peer>();
+  readonly #rechecking: NodeJS.Timeout;
+  #checked: { config: Config; at: number };
   #isDraining = false;
 
   constructor(
@@ -32,6 +36,9 @@ export class SocketListener implements Listener {
         (request, response) => void respond(request, response, { kernel, log, isDraining: this.#isDraining }),
       );
     this.#http.on('upgrade', this.#upgrade);
+    this.#checked = { config: settings(), at: performance.now() };
+    // It fails only when the runtime has stopped or the server's plugin is unloaded.
+    this.#rechecking = setInterval(() => this.#recheck().catch(() => {}), RECHECK_MS).unref();
   }
 
   async listen(port: number = this.settings().port, host: string = this.settings().host): Promise<string> {
@@ -62,6 +69,7 @@ export class SocketListener implements Listener {
 
   async close(): Promise<void> {
     this.#isDraining = true;
+    clearInterval(this.#rechecking);
     this.#http.off('upgrade', this.#upgrade);
     const closed = new Promise((resolve) => this.#sockets.close(resolve));
     for (const socket of this.#sockets.clients) socket.close(CLOSE.goingAway, 'The server is stopping');
@@ -69,6 +77,15 @@ export class SocketListener implements Listener {
       for (const socket of this.#sockets.clients) socket.terminate();
     });
     if (!this.attachment.server) await new Promise((resolve) => this.#http.close(resolve).closeAllConnections());
+  }
+
+  /** Ends the sockets whose token has been revoked. This outlasts the plugin, so it has no tap to hear of a change with. */
+  async #recheck(): Promise<void> {
+    const [config, now] = [this.settings(), performance.now()];
+    const isDue = now - this.#checked.at >= (config.reauthenticateMs ?? Number.POSITIVE_INFINITY);
+    if (config === this.#checked.config && !isDue) return;
+    this.#checked = { config, at: isDue ? now : this.#checked.at };
+    for (const peer of this.#peers) peer.recheck(isDue);
   }
 
   readonly #upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
@@ -88,7 +105,15 @@ export class SocketListener implements Listener {
     const config = this.settings();
     this.#sockets.options.maxPayload = config.maxFrameBytes;
     this.#sockets.handleUpgrade(request, stream, head, (socket) => {
-      new Peer(socket, request, { kernel, log, config, isDraining: () => this.#isDraining });
+      const peer = new Peer(socket, request, {
+        kernel,
+        log,
+        config,
+        newestConfig: this.settings,
+        isDraining: () => this.#isDraining,
+      });
+      this.#peers.add(peer);
+      socket.once('close', () => this.#peers.delete(peer));
     });
   };
 

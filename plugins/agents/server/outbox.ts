@@ -21,16 +21,26 @@ export class Outbox {
   }
 
   /** The answers to a batch share a frame, so those that come when it is full are refused. */
-  async sendBatch(answers: readonly Promise<RpcMessage | undefined>[]): Promise<void> {
+  async sendBatch(
+    requests: readonly unknown[],
+    answerTo: (request: unknown) => Promise<RpcMessage | undefined>,
+  ): Promise<void> {
     const problem = `The answers to a batch are more than ${this.maxBufferedBytes} bytes (server.maxBufferedBytes).`;
     let bytes = 0;
-    const fit = (answer: RpcMessage): string => {
-      const json = encode(bytes > this.maxBufferedBytes ? tooLarge(answer, problem) : answer);
-      bytes += Buffer.byteLength(json);
+    const fit = (answer: RpcMessage): Buffer => {
+      const json = Buffer.from(`,${encode(bytes > this.maxBufferedBytes ? tooLarge(answer, problem) : answer)}`);
+      bytes += json.length;
       return json;
     };
-    const encoded = await Promise.all(answers.map((pending) => pending.then((answer) => answer && fit(answer))));
-    if (bytes > 0 && this.#hasRoom()) this.#write(`[${encoded.filter(Boolean).join(',')}]`);
+    // No list of the answers themselves is kept, since together they may not fit in memory.
+    const encoded = await Promise.all(
+      requests.map((request) => answerTo(request).then((answer) => answer && fit(answer))),
+    );
+    if (bytes === 0 || !this.#hasRoom()) return;
+    const frame = Buffer.concat([...encoded.filter((json) => json !== undefined), Buffer.from(']')]);
+    // In place of the first comma.
+    frame.write('[');
+    this.#write(frame);
   }
 
   #hasRoom(): boolean {
@@ -40,14 +50,14 @@ export class Outbox {
     return socket.readyState === socket.OPEN;
   }
 
-  #write(frame: string): void {
+  #write(frame: string | Buffer): void {
     const { socket, stream } = this;
     // The frames of one tick share a system call.
     if (!stream.writableCorked) {
       stream.cork();
       process.nextTick(() => stream.uncork());
     }
-    socket.send(frame);
+    socket.send(frame, { binary: false });
   }
 }
 

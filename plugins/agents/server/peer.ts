@@ -3,6 +3,8 @@ import { fault, isDeeperThan, isRecord, type Kernel, type Logger, messageOf, SDK
 import type { WebSocket } from 'ws';
 import type { AgentConnection } from '../shared/rpc.js';
 import { CLOSE, MAX_BATCH, MAX_NESTING, type RpcMessage, type Welcome } from '../shared/wire.js';
+import { isListed } from './access.js';
+import { parseFrame } from './frames.js';
 import { Outbox, refusal } from './outbox.js';
 import { RateLimit } from './rate-limit.js';
 import type { Config } from './settings.js';
@@ -11,8 +13,11 @@ export interface PeerHost {
   readonly kernel: Kernel;
   readonly config: Config;
   readonly log: Logger;
+  newestConfig(): Config;
   isDraining(): boolean;
 }
+
+const LARGEST_FROM_STRANGER = 2 ** 20;
 
 /** One socket: reads JSON-RPC within the limits, authenticates, and hands the requests to an agent connection. */
 export class Peer {
@@ -22,6 +27,11 @@ export class Peer {
   #connection?: AgentConnection;
   /** Requests wait for the latest attempt to authenticate. */
   #admitted?: Promise<AgentConnection>;
+  /** The attempt that a large frame waits for before it is read. */
+  #held?: Promise<AgentConnection>;
+  /** The parameters of the latest `auth`. */
+  #offered: unknown;
+  #isListed = false;
   #isAlive = true;
 
   constructor(
@@ -35,7 +45,7 @@ export class Peer {
     this.#headers = headersOf(request.headers);
     const heartbeat = setInterval(() => this.#checkPulse(), heartbeatMs).unref();
 
-    socket.on('message', (frame) => void this.#receive(String(frame)));
+    socket.on('message', (frame) => void this.#receive(frame as Buffer));
     socket.on('pong', () => {
       this.#isAlive = true;
     });
@@ -54,18 +64,30 @@ export class Peer {
     this.#admitted ??= this.#admit({});
   }
 
-  async #receive(frame: string): Promise<void> {
+  /** Authenticates again, if the client came in by a token or anonymously. `authenticate` is asked only with `isDue`. */
+  recheck(isDue: boolean): void {
+    if (this.#connection && (isDue || this.#isListed)) this.#admitted = this.#admit(this.#offered);
+  }
+
+  async #receive(frame: Buffer): Promise<void> {
     this.#isAlive = true;
+    if (this.#held || (!this.#connection && frame.length > LARGEST_FROM_STRANGER)) {
+      // Later frames wait with it, to keep their order.
+      this.#admitted ??= this.#admit({});
+      this.#held ??= this.#admitted;
+      if (!(await this.#held.catch(() => undefined))) return;
+      this.#held = undefined;
+    }
     let parsed: unknown;
     try {
-      parsed = JSON.parse(frame);
+      parsed = parseFrame(frame);
     } catch (error) {
-      return this.#outbox.send(refusal(null, fault('FRAME_UNREADABLE', `The frame is not JSON: ${messageOf(error)}`)));
+      return this.#outbox.send(refusal(null, error as SDKError));
     }
     if (!Array.isArray(parsed)) return this.#outbox.send(await this.#answer(parsed));
     if (parsed.length === 0 || parsed.length > MAX_BATCH)
       return this.#outbox.send(refusal(null, fault('FRAME_INVALID', `A batch holds 1 to ${MAX_BATCH} requests.`)));
-    await this.#outbox.sendBatch(parsed.map((message) => this.#answer(message)));
+    await this.#outbox.sendBatch(parsed, (message) => this.#answer(message));
   }
 
   /** Resolves to the response, or to nothing for a notification. */
@@ -115,11 +137,13 @@ export class Peer {
       context: isRecord(context) ? context : {},
     };
     const { socket, host } = this;
+    this.#offered = params;
     // Nothing more is read from a client until it is known.
     socket.pause();
     const admitted = Promise.resolve(this.#admitted).then(async () => {
       const grant = await host.kernel.use('gateway').authenticate(credentials);
       if (!grant) throw new SDKError('The server refused the credentials. Check "headers".', 'UNAUTHORISED', 401);
+      this.#isListed = isListed(host.newestConfig(), credentials);
       this.#connection ??= host.kernel
         .use('agents')
         .connect(grant, (method, params) => this.#outbox.send({ jsonrpc: '2.0', method, params }));

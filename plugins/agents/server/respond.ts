@@ -19,8 +19,10 @@ export async function respond(
 ): Promise<void> {
   const { method = 'GET', url = '/', headers } = request;
   const path = pathOf(request);
-  if (path === '/health')
-    return send(response, isDraining ? statusAnswer(503, 'draining') : statusAnswer(200, 'ok'), log);
+  if (path === '/health') {
+    const trouble = isDraining || kernel.signal.aborted ? 'draining' : kernel.use('store').isStuck && 'store_stuck';
+    return send(response, trouble ? statusAnswer(503, trouble) : statusAnswer(200, 'ok'), log);
+  }
 
   const closed = new AbortController();
   response.on('close', () => closed.abort());

@@ -24,6 +24,7 @@ export const serverSettings = {
     default: 1000,
   }),
   heartbeatMs: integer('How often each side checks that the other is there', { ...duration, default: 30_000 }),
+  reauthenticateMs: integer('How often "authenticate" is asked again about the clients that it has let in', duration),
   drainMs,
 };
 

@@ -158,6 +158,8 @@ export interface Attempt {
 export interface Agents {
   /** The folder that the container's tools work in. It exists afterwards. */
   workspaceOf(containerId: string): Promise<string>;
+  /** The message that an open turn answers. */
+  messageOf(sessionId: string, turnId: string): Promise<AgentMessage | undefined>;
   connect(grant: Grant, notify: AgentConnection['notify']): AgentConnection;
   /** Runs a queued turn here, or carries on with one that was cut short. An abort leaves it to be carried on. */
   runTurn(agent: AgentIds, turnId: string, attempt: Attempt): Promise<void>;

@@ -135,6 +135,8 @@ export interface Feed {
 /** Containers, images, and an append-only log for each image's session. Lists come in the order of creation. */
 export interface SessionStore {
   readonly feed: Feed;
+  /** Whether a statement has been waiting for seconds, as for a lock. */
+  readonly isStuck?: boolean;
   addContainer(containerId: string): Promise<void>;
   containers(among?: readonly string[]): Promise<string[]>;
   /** Adds its container too. Does nothing if there is an image of that id. */

@@ -1,5 +1,8 @@
 import { definePlugin } from 'toolpack-runtime/plugin';
+import { agentEvent } from '../shared/events.js';
+import type { AgentIds } from '../shared/records.js';
 import type {} from '../shared/rpc.js';
+import type { SessionStore } from '../shared/store.js';
 
 export default definePlugin({
   manifest: {
@@ -26,6 +29,10 @@ export default definePlugin({
             await lease
               .use('agents')
               .runTurn(agent, turnId, { signal: kernel.signal })
+              .catch(async (error: unknown) => {
+                if (!kernel.signal.aborted) await announceFailure(lease.use('store'), agent, turnId, error);
+                throw error;
+              })
               .finally(() => lease.release());
           })
           .finally(() => {
@@ -42,3 +49,14 @@ export default definePlugin({
     });
   },
 });
+
+/** A turn that cannot be stored, as on a full disk, has no end in the log. Its watchers must not go on waiting for one. */
+async function announceFailure(store: SessionStore, agent: AgentIds, turnId: string, error: unknown): Promise<void> {
+  if (['TURN_SUPERSEDED', 'NOT_FOUND'].includes(String((error as { code?: string } | undefined)?.code))) return;
+  const events = [
+    agentEvent('error', { message: 'The turn could not be stored.', errorCode: 'STORE_UNAVAILABLE' }, agent),
+    agentEvent('conversation_end', { reason: 'failed' }, agent),
+    agentEvent('turn_response', { turnId, status: 'failed', duration: 0 }, agent),
+  ];
+  await store.write(agent.sessionId, { events }).catch(() => {});
+}

@@ -6,8 +6,14 @@ import { idsOf } from '../granted-store.js';
 import type { Handlers } from './handlers.js';
 
 /** Gives the image a running agent, or finds the one that it has. */
-export const runImage: Handlers['image.run'] = async ({ imageId, agentId }, { granted, store }) => {
-  await granted.image(imageId);
+export const runImage: Handlers['image.run'] = async ({ imageId, agentId }, { granted, store, config }) => {
+  const { record, agent } = await granted.image(imageId);
+  if (config.maxAgents && agent?.lifecycle !== 'running') {
+    const { containerId } = record;
+    const running = (await granted.agents({ containerId })).filter(({ lifecycle }) => lifecycle === 'running');
+    const problem = `"${containerId}" has ${config.maxAgents} running agents (agents.maxAgents). Stop one first.`;
+    if (running.length >= config.maxAgents) throw new SDKError(problem, 'LIMIT_EXCEEDED', 429);
+  }
   const namesake = agentId === undefined ? undefined : await granted.findAgent(agentId);
   if (namesake && namesake.imageId !== imageId)
     throw new SDKError(`The agent id "${agentId}" belongs to another image.`, 'AGENT_CONFLICT', 409);

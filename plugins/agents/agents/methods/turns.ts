@@ -7,6 +7,7 @@ import type { AgentIds, AgentInfo } from '../../shared/records.js';
 import type { RecordBody } from '../../shared/store.js';
 import { withFilesRead } from '../attachments.js';
 import { missingFrom, notGivenAgain } from '../live-context.js';
+import type { CachedSession } from '../session-cache.js';
 import type { Call, Handlers } from './handlers.js';
 import { carryOn, keepLiveContext, liveAmong, parkedTurns } from './parked.js';
 import { runImage } from './run-image.js';
@@ -24,7 +25,7 @@ export const turnMethods = {
     const { agentId, sessionId } = agent;
     await call.connection.follow(agent);
 
-    return cache.use(sessionId, async (cached) => {
+    const answer = async (cached: CachedSession): Promise<{ agentId: string }> => {
       const { dispatched } = await cached.exclusively(async () => {
         const conversation = await cached.read();
         const { open, ends } = conversation;
@@ -56,7 +57,8 @@ export const turnMethods = {
       const error = await endOf(call, sessionId, turnId);
       if (error) throw fromErrorData(error);
       return { agentId };
-    });
+    };
+    return call.turnLimit.during(agent, () => cache.use(sessionId, answer));
   },
 
   async 'agent.interrupt'({ agentId, turnId }, call) {

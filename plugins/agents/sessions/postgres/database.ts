@@ -1,10 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import pg from 'pg';
 import { fault, messageOf } from 'toolpack-runtime/plugin';
 
 const CONNECT_MS = 10_000;
 const OUTAGE_MS = 30_000;
 const RETRY_MS = 250;
+const STUCK_MS = 5000;
+/** Of the pool's ten connections. When writes pile up behind a lock, the rest are left for reads. */
+const MOST_WRITES = 7;
 /** A transaction of a process that has frozen must not hold its locks for good. */
 const IDLE_TRANSACTION_MS = 5000;
 /** The SQLSTATE classes of a lost connection and of a server that stops or starts, and "too many connections". */
@@ -19,6 +23,9 @@ export class Database {
   readonly #pool: pg.Pool;
   readonly #settings: pg.ClientConfig;
   readonly #closing = new AbortController();
+  readonly #asWrite = pLimit(MOST_WRITES);
+  /** The statements under way, oldest first. */
+  readonly #begun = new Set<{ readonly at: number }>();
   #hasConnected = false;
   #listener?: pg.Client;
 
@@ -37,10 +44,16 @@ export class Database {
     this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
 
-  readonly query: Query = (text, values) => this.#withClient((client) => queryOn(client)(text, values));
+  get isStuck(): boolean {
+    const [oldest] = this.#begun;
+    return oldest !== undefined && performance.now() - oldest.at > STUCK_MS;
+  }
+
+  readonly query: Query = (text, values) =>
+    this.#run(text.startsWith('SELECT'), (client) => queryOn(client)(text, values));
 
   transaction<Value>(work: (query: Query) => Promise<Value>): Promise<Value> {
-    return this.#withClient(async (client) => {
+    return this.#run(false, async (client) => {
       // Not set at log-in, where PgBouncer would refuse it.
       await client.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`);
       const value = await work(queryOn(client));
@@ -69,6 +82,13 @@ export class Database {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.all([this.#pool.end(), this.#listener?.end()]);
+  }
+
+  #run<Value>(isRead: boolean, work: (client: pg.PoolClient) => Promise<Value>): Promise<Value> {
+    const mark = { at: performance.now() };
+    this.#begun.add(mark);
+    const done = isRead ? this.#withClient(work) : this.#asWrite(() => this.#withClient(work));
+    return done.finally(() => this.#begun.delete(mark));
   }
 
   async #withClient<Value>(work: (client: pg.PoolClient) => Promise<Value>): Promise<Value> {

@@ -74,6 +74,10 @@ export class PostgresStore implements SessionStore {
     ).unref();
   }
 
+  get isStuck(): boolean {
+    return this.database.isStuck;
+  }
+
   close(): Promise<void> {
     clearInterval(this.#pruning);
     return this.database.close();

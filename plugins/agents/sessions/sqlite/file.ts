@@ -6,8 +6,8 @@ import { fault, messageOf } from 'toolpack-runtime/plugin';
 
 /** "TLPK". It tells this store from another program's database. */
 const APPLICATION_ID = 0x544c504b;
-const LOCK_WAIT_MS = 5000;
-const LOCK_RETRY_MS = 20;
+export const LOCK_WAIT_MS = 5000;
+export const LOCK_RETRY_MS = 20;
 
 /** The format's version is the number of these that a file has had. Never change one: add another. */
 const MIGRATIONS: readonly string[] = [
@@ -53,6 +53,7 @@ export async function openDatabase(dataPath: string, cwd: string): Promise<Datab
   }
 }
 
+export const isBusy = (error: unknown): boolean => /^SQLITE_BUSY/.test(String((error as { code?: string }).code));
 const statOf = (path: string): Promise<import('node:fs').Stats | undefined> => stat(path).catch(() => undefined);
 const setting = (database: Database, name: string): unknown => database.pragma(name, { simple: true });
 
@@ -84,7 +85,7 @@ async function useWriteAheadLog(database: Database): Promise<void> {
       database.pragma('journal_mode = WAL');
       return;
     } catch (error) {
-      if ((error as { code?: string }).code !== 'SQLITE_BUSY' || performance.now() > deadline) throw error;
+      if (!isBusy(error) || performance.now() > deadline) throw error;
     }
   }
 }

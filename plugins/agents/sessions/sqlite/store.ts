@@ -3,7 +3,8 @@ import { notFound, superseded } from '../../shared/errors.js';
 import { MemoryFeed } from '../../shared/memory-feed.js';
 import type { Batch, ImageFilter, SessionRecord, SessionStore, StoredImage } from '../../shared/store.js';
 import { Topics } from '../../shared/topics.js';
-import { openDatabase } from './file.js';
+import { LOCK_WAIT_MS, openDatabase } from './file.js';
+import { Writes } from './writes.js';
 
 const PAGE_CHARS = 4_000_000;
 const AMONG = 'IN (SELECT value FROM json_each(?))';
@@ -11,13 +12,23 @@ const AMONG = 'IN (SELECT value FROM json_each(?))';
 export class SqliteStore implements SessionStore {
   readonly #statements = new Map<string, Statement>();
   readonly #watchers = new Topics<() => void>();
-  readonly #atomically: <Value>(work: () => Value) => Value;
+  readonly #atomically: <Value>(work: () => Value) => Promise<Value>;
 
   constructor(
     private readonly database: Database,
     readonly feed: MemoryFeed,
   ) {
-    this.#atomically = database.transaction((work: () => unknown) => work()).immediate as never;
+    const [writes, { immediate }] = [new Writes(), database.transaction((work: () => unknown) => work())];
+    const withoutWaiting = <Value>(work: () => Value): Value => {
+      // Reads keep SQLite's own patience. In WAL mode they need it only while another process recovers the log.
+      database.exec('PRAGMA busy_timeout = 0');
+      try {
+        return immediate(work) as Value;
+      } finally {
+        database.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+      }
+    };
+    this.#atomically = (work) => writes.make(() => withoutWaiting(work));
   }
 
   static async open(dataPath: string, cwd: string, replayBytes: number): Promise<SqliteStore> {
@@ -29,7 +40,7 @@ export class SqliteStore implements SessionStore {
   }
 
   async addContainer(containerId: string): Promise<void> {
-    this.#sql('INSERT OR IGNORE INTO containers (id) VALUES (?)').run(containerId);
+    await this.#atomically(() => this.#sql('INSERT OR IGNORE INTO containers (id) VALUES (?)').run(containerId));
   }
 
   async containers(among?: readonly string[]): Promise<string[]> {
@@ -41,7 +52,9 @@ export class SqliteStore implements SessionStore {
     const { imageId, containerId, sessionId } = image.record;
     await this.addContainer(containerId);
     const insert = 'INSERT OR IGNORE INTO images (id, container_id, session_id, agent_id, body) VALUES (?, ?, ?, ?, ?)';
-    this.#sql(insert).run(imageId, containerId, sessionId, image.agent?.agentId, JSON.stringify(image));
+    await this.#atomically(() =>
+      this.#sql(insert).run(imageId, containerId, sessionId, image.agent?.agentId, JSON.stringify(image)),
+    );
   }
 
   async images(filter: ImageFilter): Promise<StoredImage[]> {
@@ -58,7 +71,9 @@ export class SqliteStore implements SessionStore {
   }
 
   async deleteImage(imageId: string): Promise<void> {
-    const [sessionId] = this.#column('DELETE FROM images WHERE id = ? RETURNING session_id', imageId);
+    const [sessionId] = await this.#atomically(() =>
+      this.#column('DELETE FROM images WHERE id = ? RETURNING session_id', imageId),
+    );
     if (sessionId) this.feed.forget(sessionId);
   }
 
@@ -79,14 +94,14 @@ export class SqliteStore implements SessionStore {
   async claim(sessionId: string, rank?: number): Promise<number> {
     const claim =
       'UPDATE images SET writer = max(writer, coalesce(?, writer + 1)) WHERE session_id = ? RETURNING writer';
-    const [writer] = this.#column<number>(claim, rank, sessionId);
+    const [writer] = await this.#atomically(() => this.#column<number>(claim, rank, sessionId));
     if (writer === undefined) throw notFound('session', sessionId);
     if ((rank ?? writer) !== writer) throw superseded();
     return writer;
   }
 
   async write(sessionId: string, { records = [], events }: Batch, writer?: number): Promise<void> {
-    if (records.length > 0) this.#atomically(() => this.#append(sessionId, records, writer));
+    if (records.length > 0) await this.#atomically(() => this.#append(sessionId, records, writer));
     this.feed.publish(sessionId, events);
     if (records.length > 0 && writer === undefined) for (const wake of this.#watchers.of(sessionId)) wake();
   }
