@@ -58,10 +58,16 @@ export interface Node {
 }
 
 /** Starts `toolpack serve` or `toolpack worker` on this config. */
-export async function startNode(role: 'serve' | 'worker', cwd: string, config: object): Promise<Node> {
+export async function startNode(
+  role: 'serve' | 'worker',
+  cwd: string,
+  config: object,
+  variables: object = {},
+): Promise<Node> {
   await writeFile(join(cwd, 'toolpack.config.json'), JSON.stringify(config));
-  const args = [resolve('dist/cli.js'), role, '--trust', ...(role === 'serve' ? ['--port', '0', '--no-auth'] : [])];
-  const env = { PATH: process.env.PATH, HOME: cwd };
+  const open = JSON.stringify(config).includes('"tokens"') ? [] : ['--no-auth'];
+  const args = [resolve('dist/cli.js'), role, '--trust', ...(role === 'serve' ? ['--port', '0', ...open] : [])];
+  const env = { PATH: process.env.PATH, HOME: cwd, ...variables };
   const child = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 'inherit'] });
   const closed = once(child, 'close');
   const stop = (): Promise<unknown> => {
