@@ -86,6 +86,12 @@ describe('a long result', () => {
   });
 });
 
+it('gives no tool to a run that has none', async () => {
+  const { sdk, model } = await startScripted(['Hello'], { plugins: ['results'] });
+  await sdk.generate(go);
+  expect(model.requests[0].tools).toEqual([]);
+});
+
 describe('old results', () => {
   const textOfPage = (n) => `page ${n}: ${'lorem ipsum '.repeat(n % 5 === 0 ? 5 : 400)}`;
   const page = tool('page', ({ n }) => textOfPage(n));

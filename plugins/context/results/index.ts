@@ -1,5 +1,5 @@
 import type { Run } from 'toolpack-runtime/plugin';
-import { definePlugin, integer, list, oncePer, options, text } from 'toolpack-runtime/plugin';
+import { definePlugin, integer, list, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
 import { SHORTENING } from '../shared/stages.js';
 import { withOldCleared } from './clearing.js';
 import { cutMiddle, Kept } from './kept.js';
@@ -22,6 +22,15 @@ export default definePlugin({
     const read = createReadTool(keptIn);
     const canRead = ({ tools }: Run): boolean => tools.some(({ name }) => name === read.name);
     ctx.add('tools', read);
+    // A run that has no other tool stays one without tools.
+    ctx.tap(
+      'toolsPermit',
+      (tools, { settings }) =>
+        tools.every(({ name }) => name === read.name) && !settings.runTools?.length && !settings.callerTools?.length
+          ? []
+          : undefined,
+      { stage: STAGE.last },
+    );
 
     // Without a conversation, the caller is a program.
     ctx.tap('runPrepare', (settings, run) => ({ ...settings, keepsWholeResults: run.entries.length > 0 }));
