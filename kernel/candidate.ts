@@ -72,14 +72,16 @@ export class Candidate {
 
   #filledIn(): object {
     const { fillIn, plugin } = this.module;
-    const fill = (value: unknown): unknown => {
-      if (typeof value === 'string') return fillIn?.(value, plugin) ?? value;
-      if (Array.isArray(value)) return value.map(fill);
-      return isPlain(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item)])) : value;
+    const fill = (value: unknown, origin: string): unknown => {
+      if (typeof value === 'string') return fillIn?.(value, plugin, origin) ?? value;
+      if (Array.isArray(value)) return value.map((item) => fill(item, origin));
+      return isPlain(value)
+        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item, origin)]))
+        : value;
     };
     const settings = this.listing.settings.map((setting) => {
       try {
-        return setting.isSection ? setting : { ...setting, config: fill(setting.config) as object };
+        return setting.isSection ? setting : { ...setting, config: fill(setting.config, setting.origin) as object };
       } catch (error) {
         throw fault(
           'PLUGIN_CONFIG_INVALID',

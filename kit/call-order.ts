@@ -2,7 +2,7 @@ import type { Entry, ToolCall, ToolEntry } from '../schemas/entries.js';
 import { callsOf } from './entries.js';
 
 const INTERRUPTED = 'This call was interrupted before it returned. It may or may not have taken effect.';
-const NOT_BEGUN = 'This call was interrupted before it ran.';
+export const NOT_BEGUN = 'This call was interrupted before it ran.';
 
 /**
  * Takes a conversation's entries as they come, and lets them out so that each call is followed by exactly one result,

@@ -66,6 +66,8 @@ export interface ToolCallResult {
   duration?: number;
   /** What the tool threw. Not enumerable, so that the response can be sent on as JSON without it. */
   error?: unknown;
+  /** What the tool returned, before it became text and was cut or redacted. Not enumerable either. */
+  value?: unknown;
 }
 
 export interface Usage {

@@ -15,8 +15,8 @@ if (!flags.includes('--ignore-scripts')) npm(['run', 'build'], 2);
 
 const { scripts: _, devDependencies: __, ...manifest } = JSON.parse(await readFile('package.json', 'utf8'));
 for (const name of new Set([...Object.values(HEAVY_PACKAGES).flat(), ...RARELY_NEEDED, ...SDKS])) {
-  // npm refuses to install beside a program's own version of a peer that is out of range.
-  manifest.peerDependencies[name] = SDKS.includes(name) || name === 'typescript' ? '*' : manifest.dependencies[name];
+  // npm refuses to install beside a program's own version of a peer that is out of range. `toolpack check` tests it.
+  manifest.peerDependencies[name] = '*';
   manifest.peerDependenciesMeta[name] = { optional: true };
   delete manifest.dependencies[name];
 }

@@ -1,9 +1,9 @@
 import { isBuiltin } from 'node:module';
-import { dirname, resolve } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, Loader, Message, PluginBuild } from 'esbuild';
 import { readText } from '../read-text.js';
-import { installedVersion, packageOf } from './packages.js';
+import { installedPackage, packageOf } from './packages.js';
 
 /** A package that the bundle expects `require(id)` to return, already imported. */
 export interface PackageImport {
@@ -72,7 +72,9 @@ function keepPackagesOut(builder: PluginBuild, isHosted: BundleOptions['isHosted
     if (specifier.startsWith(PRELOADED) || isBuiltin(specifier)) return { external: true };
     if (!isHosted(specifier)) {
       // What is not installed is left to esbuild: a tsconfig path resolves, and a missing package gets its line.
-      if (!(await installedVersion(packageOf(specifier), resolveDir))) return undefined;
+      const installed = await installedPackage(packageOf(specifier), resolveDir);
+      // So is a package's import of itself, which Node would answer with the version that it first loaded.
+      if (!installed || importer.startsWith(installed.folder + sep)) return undefined;
       if (kind !== 'import-statement') return { external: true };
     }
     const id = `${PRELOADED}${imports.length}`;

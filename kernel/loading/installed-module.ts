@@ -1,5 +1,6 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { createRequire } from 'node:module';
+import { join, resolve, sep } from 'node:path';
 import { messageOf } from '../../kit/errors.js';
 import { type Exports, importFrom } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';
@@ -19,11 +20,12 @@ export async function importInstalled(
   hosted: HostedModules,
 ): Promise<{ exports: Exports; local?: LocalModule }> {
   const installed = (await installedPackage(packageOf(specifier), dir)) as InstalledPackage;
-  await assertDependenciesAreCurrent(installed);
+  await assertDependenciesAreCurrent(installed, hosted);
   const changedAt = await lastChangeIn(installed.folder);
   if (!importedAt.has(installed.folder)) importedAt.set(installed.folder, changedAt);
   if (importedAt.get(installed.folder) === changedAt) return { exports: await importFrom(dir, specifier) };
 
+  await forgetRequired(installed.folder);
   const local = new LocalModule(await entryOf(specifier, dir));
   try {
     return { exports: await local.load(hosted), local };
@@ -33,11 +35,19 @@ export async function importInstalled(
   }
 }
 
-async function assertDependenciesAreCurrent(root: InstalledPackage): Promise<void> {
+/** For the files that a package requires in a way that no bundler can follow, such as its own package.json. */
+async function forgetRequired(folder: string): Promise<void> {
+  const inside = (await realpath(folder)) + sep;
+  const { cache } = createRequire(inside);
+  for (const file of Object.keys(cache))
+    if (file.startsWith(inside) && !file.includes('node_modules', inside.length)) delete cache[file];
+}
+
+async function assertDependenciesAreCurrent(root: InstalledPackage, hosted: HostedModules): Promise<void> {
   const found = new Map([[await realpath(root.folder), root]]);
-  for (const [from, { dependencies = {} }] of found) {
-    for (const name of Object.keys(dependencies)) {
-      const dependency = await installedPackage(name, from);
+  for (const [from, { dependencies, peerDependencies, optionalDependencies }] of found) {
+    for (const name of Object.keys({ ...dependencies, ...peerDependencies, ...optionalDependencies })) {
+      const dependency = Object.hasOwn(hosted, name) ? undefined : await installedPackage(name, from);
       if (!dependency) continue;
       const folder = await realpath(dependency.folder);
       const held = heldVersions.get(folder) ?? dependency.version;

@@ -14,6 +14,8 @@ export const loaded: Record<string, Exports> = {};
 export async function load(...specifiers: string[]): Promise<Exports | undefined> {
   const modules = await Promise.all(specifiers.map(async (specifier) => loaded[specifier] ?? find(specifier)));
   const missing = specifiers.filter((_, index) => !modules[index]).map(packageOf);
+  if (missing.includes('toolpack-runtime'))
+    throw fault('PLUGIN_PACKAGE_MISSING', `To import ${specifiers}, install the runtime's package beside this bundle.`);
   if (missing.length > 0)
     throw fault('PLUGIN_PACKAGE_MISSING', `A package is missing. Run: ${installCommand(missing)}`);
   return modules[0];

@@ -10,7 +10,9 @@ export function packageOf(specifier: string): string {
 export interface InstalledPackage {
   readonly folder: string;
   readonly version: string;
-  readonly dependencies?: Readonly<Record<string, string>>;
+  readonly dependencies?: object;
+  readonly peerDependencies?: object;
+  readonly optionalDependencies?: object;
 }
 
 /** A package as seen from `dir`, or `undefined` if it is not installed there. */

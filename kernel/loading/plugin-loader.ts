@@ -20,7 +20,7 @@ export interface LoaderOptions {
   /** Turns a value of the host's own into a plugin, and returns nothing for other values. */
   readonly adapt?: (value: object, exportName: string) => Awaitable<Plugin | undefined>;
   /** Rewrites each string in the `config` of a list entry, as for variables. It throws to refuse the config. */
-  readonly fillIn?: (text: string, plugin: Plugin) => string;
+  readonly fillIn?: (text: string, plugin: Plugin, origin: string) => string;
   /** Makes the stand-in for a plugin whose code must not run in this process. */
   readonly isolate?: (pack: IsolatedPack) => Promise<Plugin>;
 }

@@ -20,6 +20,9 @@ interface WrappedSchema {
   validate?(value: unknown): Awaitable<{ success: boolean; value?: Record<string, unknown>; error?: Error }>;
 }
 
+/** Marks the tools that `fromTools` has made. */
+export const ADAPTED = Symbol.for('toolpack.ai-sdk.tool');
+
 const WRAPPED = Symbol.for('vercel.ai.schema');
 
 /**
@@ -50,6 +53,7 @@ function toTool(name: string, tool: AiSdkTool): ToolDefinition {
   if (typeof description !== 'string') return refuse('needs a string as its description.');
   return {
     name,
+    ...{ [ADAPTED]: true },
     displayName: title,
     description,
     ...checksOf(tool.inputSchema, refuse),

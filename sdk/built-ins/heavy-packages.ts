@@ -1,7 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { fault, type Kernel, type SDKError } from 'toolpack-runtime/plugin';
-import { installCommand } from '../../kernel/loading/install-command.js';
+import { installCommand, rangeOf } from '../../kernel/loading/install-command.js';
 import { installedVersion } from '../../kernel/loading/packages.js';
+import { satisfies } from '../../kernel/versions.js';
 
 const GRAMMARS = ['c', 'cpp', 'go', 'java', 'python', 'rust'].map((language) => `@ast-grep/lang-${language}`);
 const HTML_PARSERS = ['cheerio', 'htmlparser2', 'parse5-htmlparser2-tree-adapter'];
@@ -18,12 +19,13 @@ export const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
 /** It leaves these out too. Only some MCP servers and some PDFs need them, so no check can tell that they are missing. */
 export const RARELY_NEEDED: readonly string[] = ['@modelcontextprotocol/client', 'unpdf'];
 
-/** One error for each built-in plugin in use that lacks some of its heavy packages. */
+/** One error for each built-in plugin in use that lacks some of its heavy packages, in a version that it works with. */
 export async function* missingPackages(kernel: Kernel): AsyncGenerator<SDKError> {
   const here = fileURLToPath(new URL('.', import.meta.url));
   for (const { name } of kernel.plugins.list().filter(({ source }) => source === 'built-in')) {
     const missing: string[] = [];
-    for (const needed of HEAVY_PACKAGES[name] ?? []) if (!(await installedVersion(needed, here))) missing.push(needed);
+    for (const needed of HEAVY_PACKAGES[name] ?? [])
+      if (!satisfies((await installedVersion(needed, here)) ?? '', rangeOf(needed) ?? '')) missing.push(needed);
     if (missing.length > 0)
       yield fault('PLUGIN_PACKAGE_MISSING', `"${name}" lacks packages. Run: ${installCommand(missing)}`);
   }

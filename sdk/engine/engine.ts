@@ -68,7 +68,7 @@ export class Engine {
       adapt: toPlugin,
       isolate: async (pack) => (await import('../isolation/index.js')).isolate(pack, host),
       adaptItem,
-      fillIn: (text, plugin) => fillIn(text, plugin, env),
+      fillIn: (text, plugin, origin) => fillIn(text, plugin, origin, env),
       hooks: STANDARD_HOOKS,
       collections: await standardCollections(),
       services: { host },

@@ -87,7 +87,7 @@ export class Guest {
       },
     };
     try {
-      const checked = await checkArguments(tool, args);
+      const { arguments: checked } = await checkArguments(tool, args);
       stop.signal.throwIfAborted();
       // Hidden from a spread, which would otherwise set them off.
       Object.defineProperties(context, { run: { enumerable: false }, session: { enumerable: false } });

@@ -50,8 +50,9 @@ export class Completion {
       case 'tool_end': {
         // A script's results can be many and large, which is why it was written.
         if (event.result.parentId) return undefined;
-        const { id, name, arguments: args, content: result, isError, duration, error } = event.result;
-        return this.#record(event.runId, [withError({ id, name, arguments: args, result, isError, duration }, error)]);
+        const { id, name, arguments: args, content: result, isError, duration, error, value } = event.result;
+        const call = withError({ id, name, arguments: args, result, isError, duration }, error);
+        return this.#record(event.runId, [Object.defineProperty(call, 'value', { value })]);
       }
       default:
         return undefined;

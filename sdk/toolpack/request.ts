@@ -59,7 +59,6 @@ export function toRunOptions(request: RunRequest | string): RunOptions & { sessi
 }
 
 export function sessionIn({ session }: Pick<RunRequest, 'session'>): string | undefined {
-  if (session === undefined || session === null) return undefined;
-  if (typeof session === 'string' && session !== '') return session;
+  if (session === undefined || (typeof session === 'string' && session !== '')) return session;
   throw new InvalidRequestError('"session" must be a string that is not empty, such as the id of a conversation.');
 }

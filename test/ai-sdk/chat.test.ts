@@ -1,7 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import * as ai7 from 'ai';
 import * as ai6 from 'ai6';
-import { chatHandler } from 'toolpack-runtime/ai-sdk';
+import { chatHandler, fromTools } from 'toolpack-runtime/ai-sdk';
+import { z } from 'zod';
 import { connect, listen, PNG } from '../providers/support.js';
 import { calling, eventually, gate, plugin, startScripted, tool } from '../support/runtime.js';
 
@@ -81,6 +82,35 @@ describe.each([
     expect(sent()).toMatch(/"thinking":"Look.","signature":"/);
   });
 
+  it("shows a tool's own output, and gives the model its text again in the next turn", async () => {
+    const inputSchema = z.object({});
+    const toModelOutput = () => ({ type: 'text', value: 'Chart shown.' });
+    const chart = ai.tool({ inputSchema, execute: () => ({ points: [1, 2] }), toModelOutput });
+    const key = 'sk-0123456789abcdefghijklmn';
+    const customTools = [
+      fromTools({ chart }),
+      tool('count', () => 42),
+      tool('text', () => '[1]'),
+      tool('env', () => ({ key })),
+    ];
+    const calls = ['chart', 'count', 'text', 'env'].map((name) => ({ name }));
+    const { sdk, model } = await startScripted([{ calls }, 'See.', 'Bye.'], {
+      customTools,
+      env: { OPENAI_API_KEY: key },
+    });
+    const chat = openChat(ai, await serve(chatHandler(sdk)));
+    await chat.sendMessage({ text: 'Draw' });
+    expect(
+      partsOf(chat)
+        .slice(0, 3)
+        .map(({ output }) => output),
+    ).toEqual([{ points: [1, 2] }, 42, '[1]']);
+    expect(JSON.stringify(chat.messages)).not.toContain(key);
+    await chat.sendMessage({ text: 'Thanks' });
+    const resultsIn = ({ entries }) => entries.flatMap(({ role, content }) => (role === 'tool' ? content : []));
+    expect(resultsIn(model.requests[2])).toEqual(resultsIn(model.requests[1]));
+  });
+
   it('runs a call once it is approved', async () => {
     const { api, refunds } = await refundDesk();
     const chat = openChat(ai, api);
@@ -155,8 +185,46 @@ describe('a history that comes from a browser', () => {
   it('runs an approved call only once', async () => {
     const { resend, refunds } = await approved();
     await resend();
-    expect((await resend()).errorText).toBe('Not run. It has been answered before.');
+    expect((await resend()).errorText).toContain('may have taken effect');
     expect(refunds).toEqual([200]);
+  });
+
+  it('can answer again after a failure that came before the call began', async () => {
+    let mode;
+    const { resend, refunds } = await approved({ mode: () => mode, onError: () => 'Failed' });
+    mode = 'missing';
+    await resend();
+    mode = undefined;
+    await resend();
+    expect(refunds).toEqual([200]);
+  });
+
+  it('stays in the mode that a handoff of this server has led to, and in no other', async () => {
+    const mode = (name, handoffs) => ({
+      name,
+      displayName: name,
+      description: '',
+      systemPrompt: `Be ${name}.`,
+      handoffs,
+    });
+    const script = ({ entries, system }) =>
+      entries.length === 1 ? calling('handoff', { to: 'billing' }) : /Be \w+/.exec(system)[0];
+    const { sdk } = await startScripted(script, { customModes: [mode('triage', ['billing']), mode('billing')] });
+    const api = await serve(chatHandler(sdk, { mode: 'triage' }));
+    const chat = openChat(ai7, api);
+    await chat.sendMessage({ text: 'Refund' });
+    const answerTo = async (change, message) => {
+      const messages = structuredClone(chat.messages);
+      messages[1].parts.splice(2);
+      change(messages[1].metadata.toolpack);
+      const copy = openChat(ai7, api, { messages });
+      await copy.sendMessage(message);
+      return partsOf(copy).at(-1).text;
+    };
+    expect(await answerTo(() => {})).toBe('Be billing');
+    expect(await answerTo(() => {}, { text: 'More' })).toBe('Be billing');
+    expect(await answerTo((notes) => (notes.handoffs = {}))).toBe('Be triage');
+    expect(await answerTo((notes) => (notes.mode.signature = 'made-up'), { text: 'More' })).toBe('Be triage');
   });
 
   it('is honoured by another instance only if that has the same secret', async () => {
@@ -193,6 +261,7 @@ describe('a history that comes from a browser', () => {
   it.each([
     [413, 'larger than 1000 bytes', { messages: [said('user', 'a'.repeat(1000))] }],
     [400, 'not JSON', '{'],
+    [400, 'express.json()', ''],
     [400, 'not what useChat sends', { messages: [{ role: 'user', content: 'Hi' }] }],
     [400, 'nests too deep', `${'['.repeat(200)}${']'.repeat(200)}`],
     [400, 'is empty', { messages: [said('system', 'Hi')] }],

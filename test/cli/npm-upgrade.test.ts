@@ -31,6 +31,21 @@ const cjs = (version, word) => ({
   'word.js': `module.exports = '${word}'`,
 });
 
+const roundabout = (version, word) => ({
+  'package.json': {
+    name: 'greeter',
+    version,
+    type: 'module',
+    exports: { '.': './index.js', './head': './head.js' },
+    tail: word.slice(2),
+  },
+  'index.js': `import { createRequire } from 'node:module';
+    import head from 'greeter/head';
+    const word = head + createRequire(import.meta.url)('./package.json').tail;
+    export default ${PLUGIN}`,
+  'head.js': `export default '${word.slice(0, 2)}'`,
+});
+
 async function npmInstall(cwd, ...packages) {
   const folders = await Promise.all(packages.map((files) => folder(files)));
   const flags = ['--install-links', '--offline', '--no-audit', '--no-fund', '--cache', await folder()];
@@ -58,6 +73,7 @@ describe('a reload after npm install', () => {
   it.each([
     ['ES modules', esm],
     ['CommonJS', cjs],
+    ['ES modules that import it by name and require its files', roundabout],
   ])('serves each new version of a package of %s, even where its entry has moved', async (_, version) => {
     const upgrade = await running(version('1.0.0', 'Hello'));
     expect(await upgrade(version('1.1.0', 'Ahoy'))).toBe('Ahoy');
@@ -69,11 +85,11 @@ describe('a reload after npm install', () => {
     expect(await upgrade(esm('1.1.0', "'"))).toMatch(/^Hello .*Version 1.1.0 cannot take the place/);
   });
 
-  it('is refused when a package that the plugin needs has changed too', async () => {
+  it.each(['dependencies', 'peerDependencies'])('is refused when one of its %s has changed too', async (field) => {
     const both = (version, word) => [
       { 'package.json': { name: 'word', version }, 'index.js': `module.exports = '${word}'` },
       {
-        'package.json': { name: 'greeter', version, dependencies: { word: '*' } },
+        'package.json': { name: 'greeter', version, [field]: { word: '*' } },
         'index.js': `const word = require('word'); module.exports = ${PLUGIN}`,
       },
     ];

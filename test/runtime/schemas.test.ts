@@ -130,6 +130,6 @@ it("takes a JSON Schema that is a class's instance, and null for a field that is
     properties = { cents: { type: 'number' } };
   })();
   const { sdk } = await startScripted([calling('pay', { cents: 5 }), 'Paid'], { customTools: [paying(parameters)] });
-  const response = await sdk.generate({ messages, session: null, output: null, approvals: null });
+  const response = await sdk.generate({ messages, output: null, approvals: null });
   expect(response.tool_calls).toMatchObject([{ result: '{"cents":5}' }]);
 });

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is the syntax of config values
-import { describe, expect, it } from '@jest/globals';
-import { failureOf, plugin, start } from '../support/runtime.js';
+import { describe, expect, it, jest } from '@jest/globals';
+import { afterTest, failureOf, folder, plugin, start } from '../support/runtime.js';
 
 async function configSeen(config, env, manifest) {
   let seen;
@@ -29,7 +29,15 @@ describe("variables in a plugin's config", () => {
     expect(seen.store).toBe(store);
   });
 
-  it('name the plugin and the variable when one is not set', async () => {
-    expect((await failureOf(configSeen({ key: '${KEY}' }, {}))).message).toMatch(/"own".*KEY/);
+  it('name the plugin and the variable when one in a config file is not set', async () => {
+    const cwd = await folder({ 'toolpack.config.json': { plugins: [{ use: 'replay', config: { file: '${FILE}' } }] } });
+    expect((await failureOf(start({ cwd }))).message).toMatch(/"replay".*FILE/);
+  });
+
+  it('stay as they are, with a warning, when one in code is not set', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    afterTest(() => warn.mockRestore());
+    expect(await configSeen({ script: 'gzip "${F}"' }, {})).toEqual({ script: 'gzip "${F}"' });
+    expect(warn.mock.calls[0][0]).toContain('write $${F}');
   });
 });

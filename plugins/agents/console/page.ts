@@ -9,7 +9,7 @@ function folderOfPage(): string {
   } catch (error) {
     throw fault(
       'PLUGIN_PACKAGE_MISSING',
-      "A bundle lacks the console's page. Run: npm install toolpack-runtime",
+      "A bundle lacks the console's page. Install the runtime's package beside it.",
       error,
     );
   }

@@ -7,6 +7,7 @@ import {
   object,
   options,
   problemsWith,
+  record,
   text,
   typed,
 } from 'toolpack-runtime/plugin';
@@ -38,16 +39,25 @@ const partSchema = {
   ...open,
 };
 
+/** What the handler has put into a message's metadata, to get it back with the next request. */
+const notesSchema = options({
+  replies: record('Whole replies as JSON, by their signatures', text('')),
+  results: record('By call, the text that the model got in place of the output', text('')),
+  handoffs: record('By call, the signature of its result', text('')),
+  mode: object({ name: text('Where the handoffs have led'), signature: text('') }),
+});
+
 const messageSchema = {
   ...object(
     { role: { enum: ['system', 'user', 'assistant'] }, parts: list('', partSchema) },
-    { metadata: typed<unknown>('') },
+    { metadata: typed<{ toolpack?: Notes } | null>('', { properties: { toolpack: notesSchema } }) },
   ),
   ...open,
 };
 
 const bodySchema = { ...object({ messages: list('', messageSchema, { minItems: 1 }) }), ...open };
 
+export type Notes = Infer<typeof notesSchema>;
 export type UiPart = Infer<typeof partSchema>;
 export type UiMessage = Infer<typeof messageSchema>;
 
@@ -66,6 +76,7 @@ export async function readMessages(request: Request, maxBytes: number): Promise<
     if (size > maxBytes) throw refusal(413, `The conversation is larger than ${maxBytes} bytes.`);
     chunks.push(chunk);
   }
+  if (size === 0) throw refusal(400, 'The body is empty. Does a body parser, such as express.json(), run first?');
   const body = await new Response(Buffer.concat(chunks)).json().then(Object, () => {
     throw refusal(400, 'The body is not JSON.');
   });

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Awaitable, InvalidRequestError, type RunContext, SDKError } from 'toolpack-runtime/plugin';
 import type { CompletionChunk, CompletionRequest } from '../../../schemas/completion.js';
+import { ADAPTED } from '../tools.js';
 import { readMessages, refusal } from './body.js';
 import { History } from './history.js';
 import { Signer } from './signer.js';
@@ -25,7 +26,12 @@ export interface ChatHandlerOptions<Context extends RunContext = RunContext> {
   readonly onError?: (error: unknown) => string;
 }
 
+interface Tools {
+  get(name: string): object | undefined;
+}
+
 interface Streaming {
+  getClient?(): { getToolRegistry(): Tools };
   stream(request: CompletionRequest): AsyncIterable<CompletionChunk>;
 }
 
@@ -67,16 +73,18 @@ export function chatHandler<Context extends RunContext>(
     ];
 
     const signer = new Signer(secret, session, used);
-    const history = new History(await readMessages(request, maxBytes), signer);
+    const history = new History(await readMessages(request, maxBytes), signer, mode);
     const messages = system ? [{ role: 'system', content: system } as const, ...history.messages] : history.messages;
-    const ui = new UiStream(history, signer);
+    let tools: Tools | undefined;
+    const ui = new UiStream(history, signer, (name) => ADAPTED in (tools?.get(name) ?? {}));
     return eventStream(request, async function* (signal) {
       yield* ui.start();
       try {
-        const run = { messages, approvals: history.approvals, context, mode, session, signal };
+        tools = (await sdk).getClient?.().getToolRegistry();
+        const run = { messages, approvals: history.approvals, context, mode: history.mode, session, signal };
         for await (const chunk of (await sdk).stream(run)) yield* ui.take(chunk);
       } catch (error) {
-        if (!signal.aborted) yield* ui.fail(onError(error));
+        if (!signal.aborted) yield* ui.fail(onError(error), Object(error).messages);
       }
     });
   }

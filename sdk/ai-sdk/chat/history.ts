@@ -1,9 +1,12 @@
 import type { ApprovalAnswer, AssistantEntry, ToolCall } from 'toolpack-runtime/plugin';
 import { callsOf, isRecord, textOf } from 'toolpack-runtime/plugin';
+import { toText } from '../../../plugins/core/executor/output.js';
 import type { ContentPart, Message } from '../../../schemas/completion.js';
 import { toMessage } from '../../toolpack/messages.js';
-import { refusal, type UiMessage, type UiPart } from './body.js';
-import type { Signer } from './signer.js';
+import { type Notes, refusal, type UiMessage, type UiPart } from './body.js';
+import { type Signer, UNSIGNED } from './signer.js';
+
+export const HANDOFF = 'handoff';
 
 /** A page's conversation, of which only what this server has signed can make anything run. */
 export class History {
@@ -13,23 +16,37 @@ export class History {
   readonly open = new Map<string, { readonly call: ToolCall; readonly ticket: string }>();
   /** The calls that the page takes for open, and why they are not run. */
   readonly refused = new Map<string, string>();
+  /** Where the handoffs of earlier turns have led. The run follows those of this turn by itself. */
+  mode?: string;
   readonly #ids = new Set<string>();
 
   /** Throws the response that refuses the messages. */
   constructor(
     given: readonly UiMessage[],
     private readonly signer: Signer,
+    private readonly firstMode: string | undefined,
   ) {
+    this.mode = firstMode;
     const messages = given.filter(({ role }) => role !== 'system');
-    for (const message of messages) {
+    const turnStart = messages.findLastIndex(({ role }) => role === 'user');
+    for (const [index, message] of messages.entries()) {
+      const mode = message.metadata?.toolpack?.mode;
+      if (mode && index < turnStart && signer.isSigned(mode.signature, 'mode', firstMode, mode.name))
+        this.mode = mode.name;
       if (message.role === 'user') this.messages.push({ role: 'user', content: message.parts.flatMap(toContent) });
       else this.#addReplies(message, message === messages.at(-1));
     }
     if (this.messages.length === 0) throw refusal(400, 'The conversation is empty.');
   }
 
+  /** It holds only for a conversation that begins in the same mode. */
+  signMode(name: string): string {
+    return this.signer.sign('mode', this.firstMode, name);
+  }
+
   #addReplies({ parts, metadata }: UiMessage, isLast: boolean): void {
-    const originals = this.#originalsIn(metadata);
+    const notes = metadata?.toolpack ?? {};
+    const originals = this.#originalsIn(notes);
     const steps = stepsOf(parts);
     for (const step of steps) {
       const calls = new Map(step.filter(isCall).map((part) => [part, this.#callOf(part)]));
@@ -41,7 +58,9 @@ export class History {
       const entry: AssistantEntry = { role: 'assistant', content };
       this.messages.push({ ...toMessage(entry), original: originals.get(outlineOf(entry)) });
       for (const [part, call] of calls) {
-        const result = resultOf(part) ?? (isLast && step === steps.at(-1) ? this.#reopen(part, call) : leftOpen(part));
+        const result =
+          this.#resultOf(part, call, notes) ??
+          (isLast && step === steps.at(-1) ? this.#reopen(part, call) : leftOpen(part));
         if (result) this.messages.push({ role: 'tool', tool_call_id: call.id, ...result });
       }
     }
@@ -54,13 +73,21 @@ export class History {
     return { id, name: toolName, arguments: isRecord(input) ? input : {} };
   }
 
+  #resultOf(part: UiPart, { id, name }: ToolCall, { results = {}, handoffs = {} }: Notes): Result | undefined {
+    if (part.state !== 'output-available') return failureOf(part);
+    const content = Object.hasOwn(results, id) ? String(results[id]) : toText(part.output);
+    // A run goes on in the mode that such a result names.
+    const isMadeUp = name === HANDOFF && !this.signer.isSigned(String(handoffs[id]), HANDOFF, id, content);
+    return isMadeUp ? failure(UNSIGNED) : { content };
+  }
+
   /** Leaves the call open if its ticket holds, and otherwise gives its result. */
   #reopen(part: UiPart, call: ToolCall): Result | undefined {
     const { approval, callProviderMetadata } = part;
     const ticket = approval?.id ?? callProviderMetadata?.toolpack?.ticket;
     const problem = ticket && this.signer.redeem(ticket, call);
     if (!ticket || problem) {
-      const result = problem ? failure(`Not run. ${problem}`) : leftOpen(part);
+      const result = problem ? failure(problem) : leftOpen(part);
       this.refused.set(call.id, result.content);
       return result;
     }
@@ -71,10 +98,9 @@ export class History {
   }
 
   /** Replies with their reasoning and signatures, which go to the provider as they are, and so must be ours. */
-  #originalsIn(metadata: unknown): Map<string, AssistantEntry> {
-    const signed = Object.entries<unknown>(Object(Object(Object(metadata).toolpack).replies));
-    const entries = signed.flatMap(([signature, json]): AssistantEntry[] =>
-      typeof json === 'string' && this.signer.isSigned(signature, json) ? [JSON.parse(json)] : [],
+  #originalsIn({ replies = {} }: Notes): Map<string, AssistantEntry> {
+    const entries = Object.entries(replies).flatMap(([signature, json]): AssistantEntry[] =>
+      this.signer.isSigned(signature, json) ? [JSON.parse(json)] : [],
     );
     return new Map(entries.map((entry) => [outlineOf(entry), entry]));
   }
@@ -100,9 +126,7 @@ function stepsOf(parts: readonly UiPart[]): UiPart[][] {
   return steps.filter((step) => step.length > 0);
 }
 
-function resultOf({ state, output, errorText = '', approval }: UiPart): Result | undefined {
-  if (state === 'output-available')
-    return { content: typeof output === 'string' ? output : (JSON.stringify(output) ?? '') };
+function failureOf({ state, errorText = '', approval }: UiPart): Result | undefined {
   if (state === 'output-denied') return failure(`Not run. ${approval?.reason ?? 'The user did not approve it.'}`);
   return state === 'output-error' ? failure(errorText) : undefined;
 }

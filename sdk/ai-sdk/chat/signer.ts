@@ -3,6 +3,8 @@ import { isRecord, type ToolCall } from 'toolpack-runtime/plugin';
 
 const TICKET_MS = 7 * 24 * 3600 * 1000;
 
+export const UNSIGNED = 'Not run. This server cannot tell that it made this call.';
+
 /** A database may store a page's messages with their keys in another order. */
 const sorted = (_key: string, value: unknown): unknown =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
@@ -37,9 +39,9 @@ export class Signer {
   redeem(ticket: string, { id, name, arguments: args }: ToolCall): string | undefined {
     const [, serial = '', signature = ''] = /^([^.]*)\.(.*)$/s.exec(ticket) ?? [];
     const expires = Number.parseInt(serial, 10);
-    if (!this.isSigned(signature, serial, id, name, args)) return 'This server cannot tell that it made this call.';
-    if (expires < Date.now()) return 'It has waited for more than a week.';
-    if (this.used.has(ticket)) return 'It has been answered before.';
+    if (!this.isSigned(signature, serial, id, name, args)) return UNSIGNED;
+    if (expires < Date.now()) return 'Not run. It has waited for more than a week.';
+    if (this.used.has(ticket)) return 'This call has been answered before, and may have taken effect then.';
     for (const [old, until] of this.used) {
       if (until >= Date.now()) break;
       this.used.delete(old);

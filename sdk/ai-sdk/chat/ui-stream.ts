@@ -1,7 +1,9 @@
 import { isRecord, type ToolCall } from 'toolpack-runtime/plugin';
-import { parseOr } from '../../../providers/shared/json.js';
-import type { CompletionChunk, ToolCallResult } from '../../../schemas/completion.js';
-import type { History } from './history.js';
+import { NOT_BEGUN } from '../../../kit/call-order.js';
+import { toText } from '../../../plugins/core/executor/output.js';
+import type { CompletionChunk, Message, ToolCallResult } from '../../../schemas/completion.js';
+import type { Notes } from './body.js';
+import { HANDOFF, type History } from './history.js';
 import type { Signer } from './signer.js';
 
 type UiChunk = { readonly type: string } & Readonly<Record<string, unknown>>;
@@ -13,10 +15,13 @@ export class UiStream {
   #prose?: { readonly type: 'text' | 'reasoning'; readonly id: string };
   #parts = 0;
   #isInStep = false;
+  #hasHandedOver = false;
 
   constructor(
     private readonly history: History,
     private readonly signer: Signer,
+    /** Whether a tool was written for the AI SDK, and so for a page that gets all that it returns. */
+    private readonly isAdapted: (name: string) => boolean,
   ) {
     this.#open = new Map([...history.open].map(([id, { call }]) => [id, call]));
   }
@@ -37,7 +42,12 @@ export class UiStream {
     if (chunk.finish_reason) yield* this.#finish(chunk);
   }
 
-  *fail(errorText: string): Generator<UiChunk> {
+  /** `messages` are those that the run had added. */
+  *fail(errorText: string, messages: readonly Message[] = []): Generator<UiChunk> {
+    for (const [id, { ticket }] of this.history.open) {
+      const result = messages.find(({ tool_call_id }) => tool_call_id === id)?.content;
+      if (this.#open.has(id) && (result === undefined || result === NOT_BEGUN)) this.signer.giveBack(ticket);
+    }
     yield* this.#endStep();
     yield { type: 'error', errorText };
   }
@@ -59,17 +69,30 @@ export class UiStream {
     }
   }
 
-  *#answer({ id: toolCallId, isError }: ToolCallResult, result: string): Generator<UiChunk> {
+  *#answer(call: ToolCallResult, result: string): Generator<UiChunk> {
+    const { id: toolCallId, isError } = call;
     if (!this.#open.delete(toolCallId)) return;
     const answer = this.history.approvals[toolCallId];
     if (isRecord(answer) && !answer.approved) yield { type: 'tool-output-denied', toolCallId };
     else if (isError) yield { type: 'tool-output-error', toolCallId, errorText: result };
-    else yield { type: 'tool-output-available', toolCallId, output: /^[[{]/.test(result) ? parseOr(result) : result };
+    else yield* this.#show(call, result);
     if (this.#open.size === 0) yield* this.#endStep();
+  }
+
+  *#show({ id, name, value }: ToolCallResult, result: string): Generator<UiChunk> {
+    const json = jsonOf(value);
+    // Any other tool's value may hold what has been redacted from its text.
+    const output = json !== undefined && (toText(value) === result || this.isAdapted(name)) ? JSON.parse(json) : result;
+    yield { type: 'tool-output-available', toolCallId: id, output };
+    if (toText(output) !== result) yield noting({ results: { [id]: result } });
+    if (name !== HANDOFF) return;
+    this.#hasHandedOver = true;
+    yield noting({ handoffs: { [id]: this.signer.sign(HANDOFF, id, result) } });
   }
 
   *#finish({
     finish_reason: reason,
+    mode,
     messages = [],
     pending_approvals = [],
     sources = [],
@@ -88,8 +111,9 @@ export class UiStream {
     yield* this.#endStep();
     const originals = messages.flatMap(({ original }) => (original ? JSON.stringify(original) : []));
     const replies = Object.fromEntries(originals.map((json) => [this.signer.sign(json), json]));
-    const messageMetadata = originals.length > 0 ? { toolpack: { replies } } : undefined;
-    yield { type: 'finish', finishReason: reason?.replace('_', '-'), messageMetadata };
+    if (originals.length > 0) yield noting({ replies });
+    if (mode && this.#hasHandedOver) yield noting({ mode: { name: mode, signature: this.history.signMode(mode) } });
+    yield { type: 'finish', finishReason: reason?.replace('_', '-') };
   }
 
   *#beginPart(): Generator<UiChunk> {
@@ -112,4 +136,15 @@ export class UiStream {
 
 function inputOf({ id, name, arguments: input }: ToolCall): UiChunk {
   return { type: 'tool-input-available', toolCallId: id, toolName: name, input };
+}
+
+/** The page merges these into its message's metadata. */
+const noting = (toolpack: Notes): UiChunk => ({ type: 'message-metadata', messageMetadata: { toolpack } });
+
+function jsonOf(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
 }
