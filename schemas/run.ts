@@ -160,6 +160,8 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
   readonly category?: string;
   /** What the tool can do. Policy goes by it. `[]` means nothing at all, and leaving it out means unknown. */
   readonly effects?: readonly Effect[];
+  /** What one call does, where that is less than `effects`. It can spare a question, so `execute` must keep to it. */
+  effectsOf?(args: Args, run: Run): Awaitable<readonly Effect[] | undefined>;
   /** Says that whatever it runs is started through the `processes` service, so that a sandbox confines all of it. */
   readonly confinable?: boolean;
   /**
@@ -209,6 +211,8 @@ export interface ToolContext<Context = AnyContext> {
 /** A call with valid arguments that is about to run. */
 export interface GuardedCall extends ToolCall {
   readonly tool: ToolDefinition;
+  /** What the tool's `effectsOf` says of this call. Without it, the tool's `effects` hold. */
+  readonly effects?: readonly Effect[];
   /** What the tool's `parse` was given, if it has one. Its result need not be JSON, nor the same each time. */
   readonly unparsed?: ToolCall['arguments'];
 }

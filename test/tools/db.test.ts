@@ -14,6 +14,7 @@ const ENGINES = {
     blob: 'BLOB',
     endless: `${counting} SELECT i FROM n`,
     slowInsert: `${counting} INSERT INTO people (name) SELECT 'slow' FROM n WHERE i = 1 OR i < 0`,
+    disguised: ["WITH x AS (SELECT 1) /* ' */ DELETE FROM people /* ' */"],
     evasions: ['WITH x AS (SELECT 1) DELETE FROM people', 'DELETE FROM people RETURNING id', 'PRAGMA user_version = 1'],
   },
   PostgreSQL: {
@@ -25,6 +26,7 @@ const ENGINES = {
       "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state = 'active' AND query LIKE 'INSERT%'",
     session: 'SELECT pg_backend_pid() AS id',
     kill: (id) => `SELECT pg_terminate_backend(${id}, 5000)`,
+    disguised: ['SELECT tidy()', "CREATE FUNCTION tidy() RETURNS void LANGUAGE sql AS 'DELETE FROM people'"],
     evasions: [
       'WITH x AS (DELETE FROM people RETURNING id) SELECT * FROM x',
       'DO $$ BEGIN COMMIT; DELETE FROM people; END $$',
@@ -39,6 +41,10 @@ const ENGINES = {
     running: "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT%'",
     session: 'SELECT CONNECTION_ID() AS id',
     kill: (id) => `KILL ${id}`,
+    disguised: [
+      'SELECT tidy()',
+      'CREATE FUNCTION tidy() RETURNS INT DETERMINISTIC BEGIN DELETE FROM people; RETURN 1; END',
+    ],
     evasions: [
       'BEGIN NOT ATOMIC COMMIT; START TRANSACTION READ WRITE; DELETE FROM people; COMMIT; END',
       'SET STATEMENT tx_read_only = 0 FOR DROP TABLE people',
@@ -85,6 +91,37 @@ function program(url, sql, cwd) {
 
 for (const [name, engine] of Object.entries(ENGINES)) {
   (engine.variable ? describeWith(engine.variable) : describe)(`the db tools on ${name}`, () => {
+    it('are asked about only where a statement writes', async () => {
+      const { connect, query } = await database(engine);
+      const asked = [];
+      const approve = (request) => void asked.push(request.arguments.sql);
+      const careful = await connect({}, { policy: { effects: { write: 'ask' } }, approve });
+      for (const sql of [
+        "-- Who?\nselect name FROM people WHERE name <> 'update'",
+        'WITH x AS (SELECT * FROM people) SELECT name FROM x',
+        'EXPLAIN SELECT * FROM people',
+      ])
+        expect(await careful.query(sql)).not.toEqual([]);
+      const writes = [...engine.evasions, 'UPDATE people SET age = 1', 'SELECT * INTO copy FROM people'];
+      for (const sql of writes) expect(await careful.fail('query', { sql })).toMatch('was denied');
+      expect(asked).toEqual(writes);
+      expect(await query('SELECT age FROM people WHERE id = 1')).toEqual([{ age: 36 }]);
+    });
+
+    it('hold a write that looks like a read until it is approved as a write', async () => {
+      const { connect, query } = await database(engine);
+      const [sql, ...preparations] = engine.disguised;
+      for (const preparation of preparations) await query(preparation);
+      const answers = [false, true];
+      const careful = await connect({}, { policy: { effects: { write: 'ask' } }, approve: () => answers.shift() });
+      expect(await careful.fail('query', { sql })).toMatch('would change the database, and was not run');
+      expect(await query('SELECT id FROM people')).toHaveLength(2);
+      await careful.query(sql);
+      expect([answers, await query('SELECT id FROM people')]).toEqual([[], []]);
+      // Where writes are allowed, it simply runs.
+      await query(sql);
+    });
+
     it('insert, update, count and delete rows, with every value bound', async () => {
       const { call, query } = await database(engine);
       const hostile = "O'Neil\\'); DROP TABLE people; -- ? $1 😀";

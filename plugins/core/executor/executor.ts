@@ -88,12 +88,9 @@ export class ToolExecutor implements Executor {
     const tool = run.tools.find(({ name }) => name === call.name);
     if (!tool) throw this.#unavailable(run, call.name);
     const checked = await checkArguments(tool, call.arguments);
-    const guarded = {
-      ...call,
-      tool,
-      ...checked,
-      ...(tool.repair && { arguments: await tool.repair(checked.arguments, run) }),
-    };
+    const args = tool.repair ? await tool.repair(checked.arguments, run) : checked.arguments;
+    const effects = tool.effectsOf && (await tool.effectsOf(args, run));
+    const guarded = { ...call, tool, ...checked, arguments: args, ...(effects && { effects }) };
     const denial = await run.call('toolGuard', guarded).catch((error: unknown): Denial => ({ deny: messageOf(error) }));
     if (!denial) return guarded;
     const { deny, question } = denial;

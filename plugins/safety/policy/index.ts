@@ -54,7 +54,9 @@ export default definePlugin({
         // A no holds even if the call would no longer be asked about.
         const answer = givenAnswer(call, run);
         if (answer !== undefined) return denialIn(answer);
-        if (action === 'ask') return askPerson(call, run, reason);
+        const asItActs = call.effects && { ...call.tool, effects: call.effects };
+        if (action === 'ask' && !(asItActs && decisionOn(asItActs, run).action === 'allow'))
+          return askPerson(call, run, reason);
         return call.tool.needsApproval ? askIfNeeded(call, run) : undefined;
       },
       { stage: STAGE.last },

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { didYouMean, messageOf, onAbort } from 'toolpack-runtime/plugin';
 import { DIALECTS, type Dialect } from './dialects.js';
 import type { Pool } from './pool.js';
@@ -13,6 +14,7 @@ interface QueryOptions {
   readonly signal: AbortSignal;
 }
 
+const REFUSED_AS_WRITE = /read.?only|XAER/i;
 const WHOLE_CATALOGUE = { maxRows: 200_000, maxChars: 50_000_000 };
 
 /** One database, for the length of one call. */
@@ -32,9 +34,22 @@ export class Database {
     try {
       return await this.#run({ sql, params, readOnly: lock !== undefined, maxRows, maxChars });
     } catch (error) {
-      const isRefusal = lock && /read.?only|XAER/i.test(messageOf(error));
+      const isRefusal = lock && REFUSED_AS_WRITE.test(messageOf(error));
       throw isRefusal ? new Error(`${messageOf(error)}\nThe database is read-only, because ${lock}.`) : error;
     }
+  }
+
+  /** Like `query`, but the engine refuses any change. Gives nothing if it has done so. */
+  async queryAsRead(sql: string, params: readonly unknown[]): Promise<Outcome | undefined> {
+    const { lock, file, maxRows, maxChars } = this.options;
+    // Without a file, a statement that gives rows runs in memory.
+    if (lock || (file && !existsSync(file))) return this.query(sql, params);
+    return this.#run({ sql, params, readOnly: true, maxRows, maxChars }).catch((error: Error) => {
+      // PostgreSQL translates its messages.
+      const { code } = (error.cause ?? {}) as { code?: string };
+      if (code === '25006' || REFUSED_AS_WRITE.test(messageOf(error))) return undefined;
+      throw error;
+    });
   }
 
   async tables(): Promise<string[]> {

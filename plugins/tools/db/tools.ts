@@ -4,6 +4,7 @@ import { tool } from '../shared/pack.js';
 import { jsonList } from '../shared/web-results.js';
 import type { Database } from './database.js';
 import type { Settings } from './settings.js';
+import { looksLikeRead } from './sql.js';
 import type { Outcome, Row } from './statement.js';
 
 const table = text('table or schema.table, as stored and without quotes', { minLength: 1 });
@@ -40,8 +41,16 @@ export function dbTools(
         { db, sql: text('One statement, with ? in place of each value. PostgreSQL also takes $1', { pattern: '\\S' }) },
         { params: list(`The values, in order. ${VALUES}`, {}, { default: [] }) },
       ),
-      execute: async (args, context) =>
-        shown(await (await open(args.db, context)).query(args.sql, args.params), format),
+      effectsOf: ({ sql }) => (looksLikeRead(sql) ? reads.effects : undefined),
+      async execute(args, context) {
+        const database = await open(args.db, context);
+        if (looksLikeRead(args.sql)) {
+          const outcome = await database.queryAsRead(args.sql, args.params);
+          if (outcome) return shown(outcome, format);
+          await admitAsWrite(args, context);
+        }
+        return shown(await database.query(args.sql, args.params), format);
+      },
     }),
     tool({
       ...reads,
@@ -97,6 +106,15 @@ export function dbTools(
       execute: async (args, context) => ({ count: await (await open(args.db, context)).count(args.table, args.where) }),
     }),
   ];
+}
+
+/** A SELECT can call a function that writes. The guards have let in a read, so they must see it again. */
+async function admitAsWrite(args: Record<string, unknown>, { run, callId: id }: ToolContext): Promise<void> {
+  const tool = run.tools.find(({ name }) => name === 'db.query');
+  const denial = tool ? await run.call('toolGuard', { id, name: tool.name, arguments: args, tool }) : { deny: '' };
+  if (!denial) return;
+  const advice = denial.question ? 'To have it approved, send it again with /* write */ in front.' : denial.deny;
+  throw new Error(`The statement would change the database, and was not run. ${advice}`);
 }
 
 function shown(outcome: Outcome, format: Settings['format']): Outcome | ToolOutput {

@@ -4,6 +4,7 @@ import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
 import { isWindows } from '../shared/process-tree.js';
 import { output } from '../shared/results.js';
+import { onlyReadsGit } from './git-reads.js';
 import { commandParameter, cwdParameter, inFullShell, inSystemShell } from './launch.js';
 
 function runner(
@@ -25,6 +26,9 @@ function runner(
         timeout: integer('In milliseconds', { minimum: 1, maximum: MAX_TIMER_MS, default: timeoutMs }),
       },
     ),
+    // Another folder could hold a repository of its own, whose config names programs for git to run.
+    effectsOf: ({ command, cwd = '.' }, { session }) =>
+      cwd === '.' && onlyReadsGit(command, session.workspaceRoot) ? ['read'] : undefined,
     async execute({ command, cwd, timeout }, context) {
       const folder = await locateFolder(context.workspace, cwd);
       const finished = await runCommand(context, await launch(command, folder.real), timeout);
@@ -56,6 +60,7 @@ export function outsideTool(timeoutMs: number): ToolDefinition {
   });
   return {
     ...runner('exec.run_outside_sandbox', description, unconfined, timeoutMs),
+    effectsOf: undefined,
     confinable: false,
     needsApproval: true,
     core: ['command'],
