@@ -1,31 +1,37 @@
 import { type ApprovalRequest, cutText } from 'toolpack-runtime/plugin';
 import type { Approver } from '../sdk/index.js';
+import { Allowances, chosenIn } from './allowances.js';
 import { askServerQuestion } from './server-question.js';
 import type { Terminal } from './terminal.js';
 
 const LONGEST_VALUE = 1500;
 
-/** Neither --yes nor "always" answers for such a call. */
+/** --yes does not answer for such a call. */
 export const leavesSandbox = (toolName: unknown): boolean => toolName === 'exec.run_outside_sandbox';
 
-export function noTerminalFor(subject: string): string {
-  const advice = leavesSandbox(subject) ? 'Only a person can let a command out.' : 'Pass --yes to approve every call.';
+export function noTerminalFor(toolName: unknown): string {
+  const advice = leavesSandbox(toolName) ? 'Only a person can let a command out.' : 'Pass --yes to approve every call.';
   return `It needs approval, and there is no terminal to ask in. ${advice}`;
 }
 
-/** Asks at the terminal. "Always" holds for that tool until the command ends. */
+/** Asks at the terminal. */
 export function terminalApprover(terminal: Terminal): Approver {
-  const always = new Set<string>();
-  return (request) => {
+  const allowances = new Allowances();
+  return async (request) => {
     if (request.kind === 'elicitation') return askServerQuestion(request, terminal);
-    const subject = request.kind === 'tool' ? request.name : request.kind;
-    if (!terminal.canAsk) return { approved: false, reason: noTerminalFor(subject) };
+    if (!terminal.canAsk) {
+      const reason = noTerminalFor(request.kind === 'tool' && request.name);
+      return (await allowances.cover(request)) || { approved: false, reason };
+    }
     return terminal.exclusively(async (ask) => {
-      if (always.has(subject)) return true;
-      const mayLast = !leavesSandbox(subject);
-      const answer = await ask(`${request.question}\n${details(request)}[y]es, ${mayLast ? '[a]lways, ' : ''}[N]o: `);
-      if (mayLast && /^a(lways)?$/.test(answer)) always.add(subject);
-      return /^(y(es)?|a(lways)?)$/.test(answer);
+      if (await allowances.cover(request)) return true;
+      const offers = allowances.offersFor(request);
+      const meanings = offers.map(({ word, meaning }) => `"${word}" ${meaning}\n`).join('');
+      const keys = offers.map(({ word }) => `[${word[0]}]${word.slice(1)}, `).join('');
+      const answer = await ask(`${request.question}\n${details(request)}${meanings}[y]es, ${keys}[N]o: `);
+      const chosen = chosenIn(offers, answer);
+      if (chosen) terminal.say(await chosen.take(), 'dim');
+      return chosen !== undefined || /^(y(es)?|a(lways)?)$/.test(answer);
     });
   };
 }

@@ -33,12 +33,14 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--provider <name>', 'the provider to use')
     .option('--model <id>', 'the model to use')
     .option('--mode <name>', 'the mode to run in, such as agent or chat')
+    .option('--accept-edits', 'do not ask before files in the workspace are changed')
     .option('--max-rounds <n>', 'the most rounds of tool calls (default 50)', wholeNumber)
     .option('--json', 'print every event as a line of JSON')
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (words, flags) => finish(await (await import('./commands/run.js')).run(words, flags, terminal)));
 
   loading('chat', 'Talk with an agent in the terminal')
+    .option('--accept-edits', 'do not ask before files in the workspace are changed')
     .option('--continue', 'take up the last conversation of this folder')
     .option('--provider <name>', 'the provider to use')
     .option('--model <id>', 'the model to use')

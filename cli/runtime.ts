@@ -11,6 +11,7 @@ import type { Terminal } from './terminal.js';
 export interface CommonFlags extends ConfigFlags {
   readonly plugin?: readonly string[];
   readonly sandbox?: boolean;
+  readonly acceptEdits?: boolean;
 }
 
 const DEFAULTS: ToolpackConfig = {
@@ -52,6 +53,7 @@ export async function withEngine<Value>(
   const [dir, label] = [process.cwd(), 'the command line'];
   const strongest = { ...config, plugins: [...(config.plugins ?? []), ...(flags.plugin ?? [])] };
   if (flags.sandbox) strongest.security = { ...config.security, sandbox: true };
+  if (flags.acceptEdits) strongest.policy = { acceptEdits: true };
   const files = configFiles({ label: "the command's defaults", dir, config: weakest }, flags, terminal);
   const strays = catchStrays(terminal);
   const engine = await Engine.start(strongest, {

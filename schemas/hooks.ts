@@ -34,7 +34,18 @@ export interface ModelRetry {
 
 /** What a person can be asked about, by `kind`. A plugin with questions of its own augments it. */
 export interface ApprovalRequests {
-  tool: GuardedCall;
+  tool: GuardedCall & {
+    /**
+     * What "always" would mean, as rules for `policy.rules`. Calls of one sort are offered equal rules, so an approver
+     * can simply remember them. Absent where no rule could safely stand for the call.
+     */
+    readonly always?: readonly {
+      readonly tool: string;
+      readonly command?: string;
+      readonly path?: string;
+      readonly action: 'allow';
+    }[];
+  };
 }
 
 export type ApprovalRequest = {

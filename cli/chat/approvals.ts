@@ -1,7 +1,8 @@
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import type { Approval, Decision } from '../../plugins/agents/shared/records.js';
 import type { AgentX } from '../../sdk/agents/types.js';
-import { leavesSandbox, noTerminalFor } from '../approver.js';
+import { Allowances, chosenIn } from '../allowances.js';
+import { noTerminalFor } from '../approver.js';
 import type { Style, Terminal } from '../terminal.js';
 import { planRows } from './activity.js';
 import { diffsOf } from './changes.js';
@@ -12,7 +13,7 @@ type Answer = Omit<Decision, 'approvalId'>;
 
 const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'dim', '\\': 'dim' };
 
-/** Puts the agent's questions to the person, one at a time. "Always" holds for that tool until the chat ends. */
+/** Puts the agent's questions to the person, one at a time. */
 export function answerApprovals(
   agentx: AgentX,
   view: View,
@@ -20,38 +21,35 @@ export function answerApprovals(
   rootOf: (containerId: string) => Promise<string>,
 ): void {
   const { layout } = view;
-  const always = new Set<string>();
+  const allowances = new Allowances();
   const open = new Map<string, AbortController>();
 
   async function ask(approval: Approval, containerId: string, signal: AbortSignal): Promise<Answer> {
-    const subject = approval.toolName ?? approval.kind;
-    if (always.has(subject)) return { approved: true };
+    if (await allowances.cover(approval)) return { approved: true };
+    if (!terminal.canAsk) return { approved: false, reason: noTerminalFor(approval.toolName) };
     const details = await detailsOf(approval, await rootOf(containerId), layout);
     if (signal.aborted) return { approved: false };
     view.report(details);
 
     const key = (letter: string, meaning: string): string => `${layout.paint('bold', `[${letter}]`)} ${meaning}`;
-    const mayLast = !leavesSandbox(subject);
+    const offers = allowances.offersFor(approval);
     const length = details.length > 20 ? ` (${details.length} lines above)` : '';
     const question = [
       ...layout.paragraph(approval.question + length, ['bold', 'yellow']),
-      [key('y', 'once'), ...(mayLast ? [key('a', 'always')] : []), key('n', 'no')].join('  '),
+      [key('y', 'once'), ...(offers.length > 0 ? [key('a', 'always')] : []), key('n', 'no')].join('  '),
+      ...offers.flatMap(({ word, meaning }) => layout.verbatim(`[${word[0]}] ${meaning}`, 'dim')),
     ];
     const typed = (await view.ask(question, signal)).trim();
-    if (mayLast && /^a(lways)?$/i.test(typed)) {
-      always.add(subject);
-      view.report(layout.paragraph(`${subject} is allowed for the rest of this chat.`, 'dim'));
-    }
-    if (/^(y(es)?|o(nce)?|a(lways)?)$/i.test(typed)) return { approved: true };
+    const chosen = chosenIn(offers, typed);
+    if (chosen) view.report(layout.verbatim(await chosen.take(), 'dim'));
+    if (chosen || /^(y(es)?|o(nce)?|a(lways)?)$/i.test(typed)) return { approved: true };
     return { approved: false, reason: /^(no?)?$/i.test(typed) ? undefined : `The user refused, and said: ${typed}` };
   }
 
   agentx.on('approval_request', async ({ data, context }: AgentEvent<'approval_request'>) => {
     const withdrawn = new AbortController();
     open.set(data.approvalId, withdrawn);
-    const { approved, reason } = terminal.canAsk
-      ? await terminal.exclusively(() => ask(data, context.containerId, withdrawn.signal))
-      : { approved: false, reason: noTerminalFor(data.toolName ?? data.kind) };
+    const { approved, reason } = await terminal.exclusively(() => ask(data, context.containerId, withdrawn.signal));
     // It fails only if the question has just been closed, as by an interrupt.
     if (!withdrawn.signal.aborted)
       await agentx.approvals.answer(context.agentId, data.approvalId, approved, reason).catch(() => {});

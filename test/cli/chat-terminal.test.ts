@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { describeWith } from '../network/services.js';
@@ -47,6 +47,30 @@ describeWith('TOOLPACK_TEST_TMUX')('toolpack chat in a terminal', () => {
     await answer('-colour = blue\n│ \\+colour = green', 'A');
     await edit('green', 'black');
     await eventually(async () => expect(await readFile(join(cwd, 'a.ini'), 'utf8')).toMatch('colour = black\r\n'));
+  });
+
+  it('keeps a rule for the project outside it, and accepts edits', async () => {
+    const home = await folder();
+    const { cwd, chat } = await open({}, { home });
+    await chat.enter(doing('exec.run_shell', { command: 'echo one' }));
+    await chat.sees('[a] allows `echo *`');
+    await chat.enter('p');
+    await chat.sees(/Result: .*one/s);
+    await chat.enter(doing('fs.write_file', { path: 'a', content: 'a' }));
+    await chat.sees('[e] accepts all edits');
+    await chat.enter('e');
+    await chat.enter(doing('fs.move', { path: 'a', new_path: 'b' }));
+    await chat.sees('✓ fs.move');
+    expect((await readdir(cwd)).sort()).toEqual(['b', 'model.ts']);
+
+    const next = await chatInTmux({ cwd, home });
+    await next.enter(doing('exec.run_shell', { command: 'echo two' }));
+    await next.sees('✓ exec.run_shell');
+    await next.enter(doing('exec.run_shell', { command: 'echo three > b' }));
+    await next.sees('[y] once  [n] no');
+    await next.enter('n');
+    await next.enter(doing('fs.delete_file', { path: 'b' }));
+    await next.sees('Run fs.delete_file?');
   });
 
   it('shows a command in full, and lets nothing that was being typed approve it', async () => {

@@ -1,4 +1,4 @@
-import type { Effect, McpServerConfig, Plan, PlanStep, TokenUsage } from 'toolpack-runtime/plugin';
+import type { ApprovalRequests, Effect, McpServerConfig, Plan, PlanStep, TokenUsage } from 'toolpack-runtime/plugin';
 
 /** The definition of an agent, and the owner of its conversation. Times are in milliseconds since 1970. */
 export interface ImageRecord {
@@ -111,6 +111,8 @@ export interface Approval {
   readonly toolName?: string;
   readonly input?: Readonly<Record<string, unknown>>;
   readonly effects?: readonly Effect[];
+  /** The rules that "always" would mean, if any can stand for the call. */
+  readonly always?: ApprovalRequests['tool']['always'];
   readonly plan?: PlanOutline;
   /** When it is refused for want of an answer, in milliseconds since 1970. */
   readonly expiresAt?: number;

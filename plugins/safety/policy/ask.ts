@@ -1,4 +1,4 @@
-import type { ApprovalAnswer, Denial, GuardedCall, Run } from 'toolpack-runtime/plugin';
+import type { ApprovalAnswer, ApprovalRequests, Denial, GuardedCall, Run } from 'toolpack-runtime/plugin';
 import { lineageOf, refusalIn } from 'toolpack-runtime/plugin';
 
 const CANNOT_WAIT =
@@ -21,7 +21,7 @@ export function denialIn(answer: ApprovalAnswer): Denial | undefined {
   return deny ? { deny } : undefined;
 }
 
-export async function askPerson(call: GuardedCall, run: Run, why: string): Promise<Denial | undefined> {
+export async function askPerson(call: ApprovalRequests['tool'], run: Run, why: string): Promise<Denial | undefined> {
   const question = `Run ${call.name}?`;
   if (run.settings.approvals) return { deny: CANNOT_WAIT, question };
   const answer = await run.call('approvalAsk', { ...call, kind: 'tool', question });

@@ -1,8 +1,6 @@
-import type { Effect, Infer, RunSettings, ToolDefinition } from 'toolpack-runtime/plugin';
-import type { effectSwitches, policySettings } from './settings.js';
-
-type Config = Infer<{ properties: typeof policySettings & typeof effectSwitches }>;
-type Rule = NonNullable<Config['rules']>[number];
+import type { Effect, RunSettings, ToolDefinition } from 'toolpack-runtime/plugin';
+import { type Config, concerns, isByArgument, type Part, type Rule } from './rules.js';
+import type { effectSwitches } from './settings.js';
 
 export interface Decision {
   readonly action: Rule['action'];
@@ -16,6 +14,8 @@ const SWITCHES: Partial<Record<Effect, keyof typeof effectSwitches>> = {
   write: 'allowFileWrite',
 };
 const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
+const ALLOWED: Decision = { action: 'allow', reason: '' };
+const UNCLEAR: Decision = { action: 'ask', reason: 'The line is too complex to be checked against policy.rules.' };
 
 export function switchedOff(switches: RunSettings['security'], tool: ToolDefinition): Decision | undefined {
   const name =
@@ -24,36 +24,24 @@ export function switchedOff(switches: RunSettings['security'], tool: ToolDefinit
 }
 
 /** A security switch beats every rule, and a rule beats the setting for an effect. */
-export function decide(config: Config, tool: ToolDefinition, isConfined = false): Decision {
-  const byRule = (config.rules ?? [])
-    .filter((rule) => matches(rule, tool))
+export function decide(config: Config, tool: ToolDefinition, isConfined = false, part?: Part): Decision {
+  const rules = (config.rules ?? []).filter((rule) => concerns(rule, tool));
+  const byRule = rules
+    .filter((rule) => !isByArgument(rule) || part?.fits(rule))
     .map(({ action, reason }) => ({ action, reason: reason ?? `A rule in policy.rules says "${action}".` }));
-  const byEffect = (tool.effects ?? ['undeclared' as const]).map((declared) => {
+  const byEffect = (tool.effects ?? ['undeclared' as const]).map((declared): Decision => {
     const isLifted =
       declared === 'shell' && isConfined && config.effects?.shell !== 'deny' && config.effects?.sandboxed;
     const effect = isLifted ? 'sandboxed' : declared;
     const action = config.effects?.[effect] ?? 'allow';
+    if (action === 'ask' && effect === 'write' && config.acceptEdits && part?.isEdit) return ALLOWED;
     return { action, reason: `policy.effects.${effect} is "${action}".` };
   });
-  return (
-    switchedOff(config, tool) ??
-    strictest(byRule) ??
-    strictest(byEffect) ?? { action: 'allow', reason: 'The tool has no effects.' }
-  );
+  const decision = switchedOff(config, tool) ?? strictest(byRule) ?? strictest(byEffect) ?? ALLOWED;
+  const mayHideCommand = part?.isUnclear && rules.some(({ command, action }) => command && action !== 'allow');
+  return decision.action === 'allow' && mayHideCommand ? UNCLEAR : decision;
 }
 
-function strictest(decisions: readonly Decision[]): Decision | undefined {
+export function strictest<Each extends Decision>(decisions: readonly Each[]): Each | undefined {
   return decisions.toSorted((a, b) => STRICTNESS[b.action] - STRICTNESS[a.action])[0];
-}
-
-function matches({ tool: names, category, effect }: Rule, tool: ToolDefinition): boolean {
-  return (
-    (names === undefined || [names].flat().some((pattern) => wildcard(pattern).test(tool.name))) &&
-    (category === undefined || category === tool.category) &&
-    (effect === undefined || (tool.effects ?? []).includes(effect))
-  );
-}
-
-function wildcard(pattern: string): RegExp {
-  return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`);
 }

@@ -1,7 +1,7 @@
-import type { Run, ToolDefinition } from 'toolpack-runtime/plugin';
-import { definePlugin, didYouMean, oncePer, options, STAGE } from 'toolpack-runtime/plugin';
+import type { Awaitable, Denial, GuardedCall, Run } from 'toolpack-runtime/plugin';
+import { definePlugin, didYouMean, options, STAGE } from 'toolpack-runtime/plugin';
 import { askIfNeeded, askPerson, denialIn, givenAnswer, refuseToWait } from './ask.js';
-import { type Decision, decide, switchedOff } from './decide.js';
+import { Judge, type Verdict } from './judge.js';
 import { effectSwitches, policySettings } from './settings.js';
 
 export default definePlugin({
@@ -13,14 +13,7 @@ export default definePlugin({
     configSchema: options({ ...policySettings, ...effectSwitches }),
   },
   setup(ctx, config) {
-    const byConfig = oncePer((tool: ToolDefinition) => decide(config, tool));
-    const decisionOn = (tool: ToolDefinition, run: Run): Decision => {
-      const { security, isSandboxed } = run.settings;
-      const switched = switchedOff(security, tool);
-      if (switched) return switched;
-      if (run.parent) return decisionOn(tool, run.parent);
-      return isSandboxed && tool.confinable ? decide(config, tool, true) : byConfig(tool);
-    };
+    const judge = new Judge(config);
 
     // A misspelt rule leaves the real tool allowed. Only a warning, since tools can arrive later.
     ctx.tap('ready', () => {
@@ -39,9 +32,7 @@ export default definePlugin({
 
     // Hidden rather than unpermitted, so that a model which calls one anyway hears which setting is in the way.
     ctx.tap('modelRequest', (request, run) => {
-      const denied = new Set(
-        run.tools.filter((tool) => decisionOn(tool, run).action === 'deny').map((tool) => tool.name),
-      );
+      const denied = new Set(run.tools.filter((tool) => judge.deniesAll(tool, run)).map((tool) => tool.name));
       return denied.size > 0 ? { ...request, tools: request.tools.filter(({ name }) => !denied.has(name)) } : undefined;
     });
 
@@ -49,15 +40,10 @@ export default definePlugin({
     ctx.tap(
       'toolGuard',
       (call, run) => {
-        const { action, reason } = decisionOn(call.tool, run);
-        if (action === 'deny') return { deny: reason };
-        // A no holds even if the call would no longer be asked about.
-        const answer = givenAnswer(call, run);
-        if (answer !== undefined) return denialIn(answer);
-        const asItActs = call.effects && { ...call.tool, effects: call.effects };
-        if (action === 'ask' && !(asItActs && decisionOn(asItActs, run).action === 'allow'))
-          return askPerson(call, run, reason);
-        return call.tool.needsApproval ? askIfNeeded(call, run) : undefined;
+        const verdict = judge.atOnce(call, run);
+        return verdict
+          ? enforce(verdict, call, run)
+          : judge.byParts(call, run).then((late) => enforce(late, call, run));
       },
       { stage: STAGE.last },
     );
@@ -65,3 +51,12 @@ export default definePlugin({
     ctx.tap('approvalAsk', (_request, run) => refuseToWait(run), { stage: Number.MIN_SAFE_INTEGER });
   },
 });
+
+function enforce({ action, reason, always }: Verdict, call: GuardedCall, run: Run): Awaitable<Denial | undefined> {
+  if (action === 'deny') return { deny: reason };
+  // A no holds even if the call would no longer be asked about.
+  const answer = givenAnswer(call, run);
+  if (answer !== undefined) return denialIn(answer);
+  if (action === 'ask') return askPerson({ ...call, ...(always && { always }) }, run, reason);
+  return call.tool.needsApproval ? askIfNeeded(call, run) : undefined;
+}

@@ -6,6 +6,7 @@ export const effectSwitches = {
   allowFileWrite: flag('false switches off every tool with the write effect'),
 };
 
+const pattern = text('', { minLength: 1 });
 const action = choice('', ['allow', 'ask', 'deny']);
 
 export const policySettings = {
@@ -17,6 +18,7 @@ export const policySettings = {
     undeclared: action,
     sandboxed: action,
   }),
+  acceptEdits: flag('Do not ask before the file tools change the workspace, apart from dot files and the config'),
   rules: list(
     'The strictest rule that matches a call decides. With none, its effects do',
     object(
@@ -25,6 +27,11 @@ export const policySettings = {
         tool: either(text('A tool name, in which * stands for any text'), list('', text(''))),
         category: text(''),
         effect: choice('', ['read', 'write', 'shell', 'network']),
+        command: either(text('A command of a shell line, such as "npm test *"', { minLength: 1 }), list('', pattern)),
+        path: either(
+          text('A glob from the top of the workspace, such as "src/**"', { minLength: 1 }),
+          list('', pattern),
+        ),
         reason: text('What the model is told when the rule denies a call'),
       },
     ),
