@@ -180,6 +180,15 @@ describe('a recording', () => {
     await expect(ask('Letter')).rejects.toThrow('at messages[0].user.sha256');
   });
 
+  it('plays a search for tools with a model that takes them within the conversation', async () => {
+    const script = [calling('tool_search', { query: 'read a file' }), 'Found it'];
+    const [file, server] = [await newFile(), await mock('anthropic', script)];
+    const ask = async (providers) =>
+      (await player(file, { providers, tools: { enabled: true, show: 'core' } })).generate('Go');
+    await ask({ it: { ...server.provider, models: { [TARGETS.anthropic.model]: { defersTools: true } } } });
+    expect((await ask()).content).toBe('Found it');
+  });
+
   it('plays a reply up to where it was aborted', async () => {
     const file = await newFile();
     const stalling = provider((_request, reply) => reply.text('Once upon') ?? gate());

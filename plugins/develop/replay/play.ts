@@ -96,6 +96,7 @@ function standIn(name: string, real: Provider | undefined, models: readonly Mode
     maxTools: real?.maxTools ?? models[0]?.maxTools,
     contextWindow: (model) => factsOf(model)?.contextWindow,
     takesPdf: (model) => factsOf(model)?.takesPdf ?? false,
+    defersTools: (model) => factsOf(model)?.defersTools ?? false,
     async defaultModel() {
       try {
         // With this signal, it answers only if it need not ask its server.

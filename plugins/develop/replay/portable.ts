@@ -28,7 +28,8 @@ export function fromPortable<Value>(value: Value, { use }: Pick<Scope, 'use'>): 
 
 /** The request without call ids, reasoning and signatures, and with a digest in place of each file's data. */
 export function requestOf(request: ModelRequest, scope: Pick<Scope, 'use'>): Request {
-  const { provider, model, system, tools, entries, ...options } = request;
+  // `expectsJson` follows from the prompt, and `foundBy` from the messages. Both of those are compared.
+  const { provider, model, system, tools, entries, expectsJson, foundBy, ...options } = request;
   const described = tools.map(({ name, description, parameters }) => [name, { description, parameters }]);
   return toPortable(
     {

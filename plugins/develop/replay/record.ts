@@ -38,7 +38,8 @@ export function record(ctx: PluginContext, path: string): void {
     described.add(`${name} ${model}`);
     const contextWindow = await provider?.contextWindow?.(model, run.signal);
     const takesPdf = provider?.takesPdf?.(model) || undefined;
-    file.describe({ about: model, provider: name, contextWindow, maxTools: provider?.maxTools, takesPdf });
+    const defersTools = provider?.defersTools?.(model) || undefined;
+    file.describe({ about: model, provider: name, contextWindow, maxTools: provider?.maxTools, takesPdf, defersTools });
   }
 
   function recording(provider: Pick<Provider, 'stream'>, run: Run): Provider['stream'] {

@@ -59,6 +59,7 @@ export interface ModelItem {
   readonly contextWindow?: number;
   readonly maxTools?: number;
   readonly takesPdf?: boolean;
+  readonly defersTools?: boolean;
 }
 
 export type Item = ExchangeItem | ToolItem | ModelItem;
