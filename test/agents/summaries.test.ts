@@ -10,6 +10,11 @@ import { client, isolated, lines, newAgent } from './support.js';
 const isSummary = ({ entries }) => textOf(entries[0]).includes('<events>');
 const said = (n) => `turn ${n} ${'word '.repeat(60)}`;
 const turnsIn = (requests) => JSON.stringify(requests.map(({ entries }) => entries)).match(/turn \d+/g) ?? [];
+const endingOf = (turn) =>
+  turn.then(
+    () => 'answered',
+    (error) => error.code,
+  );
 
 /** A new process on the store in `cwd`. */
 async function open(cwd, { contextWindow, reply = () => 'ok', plugins = [], ...options } = {}) {
@@ -62,17 +67,63 @@ describe('a summary', () => {
     const [endings, pieces] = [[], []];
     while (endings.length < 20 && endings.at(-1) !== 'answered') {
       const { agentx, model } = await open(cwd, { contextWindow: 3000, budget: { tokens: 1500 } });
-      endings.push(
-        await agentx.sessions.send(agentId, 'hi').then(
-          () => 'answered',
-          (error) => error.code,
-        ),
-      );
+      endings.push(await endingOf(agentx.sessions.send(agentId, 'hi')));
       pieces.push(...model.requests);
       await agentx.dispose();
     }
     expect([endings[1], endings.at(-1)]).toEqual(['BUDGET_EXCEEDED', 'answered']);
     expect(turnsIn(pieces)).toEqual(Array.from({ length: 100 }, (_, n) => `turn ${n}`));
+  });
+
+  const pages = Array.from({ length: 20 }, (_, n) => `page ${n} ${'lorem '.repeat(300)}`);
+  const larger = {
+    round: ['Go', { calls: pages.map((_, n) => ({ name: 'page', arguments: { n } })) }, 'ok'],
+    'first message': [pages.join(''), 'ok'],
+  };
+
+  it.each([
+    ['round', 'restarts'],
+    ['round', 'goes on'],
+    ['first message', 'restarts'],
+    ['first message', 'goes on'],
+  ])('of a %s that takes many pieces is stored piece by piece too, when the process %s', async (what, how) => {
+    const [cwd, [message, ...replies]] = [await folder(), larger[what]];
+    const before = await open(cwd, { reply: () => replies.shift(), customTools: [tool('page', ({ n }) => pages[n])] });
+    const { agentId } = await newAgent(before.agentx);
+    await before.agentx.sessions.send(agentId, message);
+
+    const [opened, endings] = [[], []];
+    while (endings.length < 12 && endings.at(-1) !== 'answered') {
+      if (how === 'restarts' || opened.length === 0)
+        opened.push(await open(cwd, { contextWindow: 3000, budget: { tokens: 2500 } }));
+      endings.push(await endingOf(opened.at(-1).agentx.sessions.send(agentId, 'hi')));
+    }
+    const requests = opened.flatMap(({ model }) => model.requests);
+    const events = requests.filter(isSummary).map(({ entries }) => /<events>\n(.*)\n/s.exec(textOf(entries[0]))[1]);
+    expect([endings[1], endings.at(-1)]).toEqual(['BUDGET_EXCEEDED', 'answered']);
+    expect(events.join('').match(/page \d+ (lorem )+/g)).toEqual(pages);
+    expect(textOf(requests.at(-1).entries[0])).toMatch(/\]\nNotes$/);
+  });
+
+  it('of a first turn is sent once, however many turns follow', async () => {
+    const { agentx, model } = await open(await folder());
+    const { agentId } = await newAgent(agentx);
+    await agentx.sessions.send(agentId, 'one');
+    await agentx.sessions.compact(agentId);
+    for (const message of ['two', 'three']) await agentx.sessions.send(agentId, message);
+    const notes = expect.stringMatching(/Notes$/);
+    expect(model.requests.at(-1).entries.map(textOf)).toEqual(['one', notes, 'ok', 'two', 'ok', 'three']);
+  });
+
+  it('is stored when the server gives every call the same id', async () => {
+    const reply = ({ entries }) =>
+      entries.at(-1).role === 'user' ? { calls: [{ id: 'call_0', name: 'echo' }] } : 'ok';
+    const options = { contextWindow: 3000, reply, customTools: [tool('echo', () => 'lorem '.repeat(100))] };
+    const { cwd, agentId, model: before } = await grown(30, options);
+    const { agentx, model } = await open(cwd, { ...options, contextWindow: 30_000 });
+    await agentx.sessions.send(agentId, 'hi');
+    expect(before.requests.some(isSummary)).toBe(true);
+    expect(model.requests[0].entries.slice(0, -2)).toEqual(before.requests.at(-1).entries);
   });
 
   it('made in the middle of a turn keeps the task, the found tools and the start, and every result can be read', async () => {

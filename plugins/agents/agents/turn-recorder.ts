@@ -36,7 +36,7 @@ export class TurnRecorder {
   readonly #handoffs = new Map<string, RunEvents['handoff']>();
   /** By running call. These too are stored with its result. */
   readonly #innerCalls = new Map<string, InnerCall[]>();
-  #firstKept?: string;
+  #standIns?: readonly Entry[];
   #rootId?: string;
   #callsRunning = 0;
   #draft?: Draft;
@@ -103,8 +103,8 @@ export class TurnRecorder {
 
   summary(standIns: readonly Entry[], firstKept: string): void {
     // Each step of a plan tells of the summary that it starts from.
-    if (firstKept !== this.#firstKept) this.#record({ type: 'summary', standIns, firstKept });
-    this.#firstKept = firstKept;
+    if (standIns !== this.#standIns) this.#record({ type: 'summary', standIns, firstKept });
+    this.#standIns = standIns;
   }
 
   end(ending: Pick<EndRecord, 'status' | 'error'>): void {

@@ -1,6 +1,7 @@
-import { type Entry, type Run, textOf, userEntry } from 'toolpack-runtime/plugin';
+import type { Entry, Run } from 'toolpack-runtime/plugin';
 import { sizeOfEntries, sizeOfEntry } from '../shared/size.js';
 import { applyDigest, type Digest, remember } from './digests.js';
+import { entryOf, isNotes, notesIn } from './notes.js';
 import { cutToSize, summarise } from './summarise.js';
 
 /** A conversation before any summary is applied to it, and the summary that is. */
@@ -14,14 +15,6 @@ const RECENT = 0.35;
 const SUMMARY = 0.15;
 const REQUEST = 0.15;
 const LONGEST_SUMMARY = 12_000;
-const HEADING = '[The conversation so far was replaced by these notes on it.]\n';
-
-const isNotes = (entry: Entry): boolean => entry.role === 'user' && textOf(entry).startsWith(HEADING);
-
-export function notesIn(entries: readonly Entry[]): string {
-  const notes = entries.find(isNotes);
-  return notes ? textOf(notes).slice(HEADING.length) : '';
-}
 
 /**
  * Moves `history.digest` on until the conversation takes about half of `room`, or, with a `hint`, until only its newest
@@ -43,10 +36,11 @@ export async function compact(
     entry.role === 'system' || (entry === request && sizeOfEntry(entry) <= room * REQUEST);
 
   const size = Math.min(room * SUMMARY, LONGEST_SUMMARY);
-  for await (const { notes, count } of summarise(run, notesIn(whole), shown.slice(start, end), { room, size, hint })) {
-    const standIns = [...whole.slice(0, start + count).filter(stays), userEntry(HEADING + notes)];
-    const covered = given.length - whole.length + start + count;
-    history.digest = remember(run, given.slice(0, covered), standIns, history.digest);
+  const pieces = summarise(run, notesIn(whole), shown.slice(start, end), { room, size, hint });
+  const before = given.length - whole.length + start;
+  for await (const { notes, count, reach } of pieces) {
+    const standIns = [...whole.slice(0, start + count).filter(stays), entryOf(notes)];
+    history.digest = remember(run, given.slice(0, before + reach), { count: before + count, standIns }, history.digest);
     announce(run, history);
   }
 }
@@ -56,7 +50,7 @@ export function announce(run: Run, { given, digest }: History): void {
   if (!digest) return;
   // Taps may have added entries, left some out or changed them.
   const count = given.length === run.entries.length ? digest.count : run.entries.indexOf(given[digest.count] as Entry);
-  if (count > 0) run.emit({ type: 'compacted', count, standIns: digest.standIns });
+  if (count >= 0) run.emit({ type: 'compacted', count, standIns: digest.standIns });
 }
 
 /** Never at a result, so that no call is parted from it. The newest turn stays whatever its size. */

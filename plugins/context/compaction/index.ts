@@ -2,8 +2,9 @@ import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
 import { ContextOverflowError, definePlugin, oncePer, options } from 'toolpack-runtime/plugin';
 import { sizeOfEntries, sizeOfFrame } from '../shared/size.js';
 import { SHORTENING } from '../shared/stages.js';
-import { announce, compact, type History, notesIn, trimResults } from './compactor.js';
+import { announce, compact, type History, trimResults } from './compactor.js';
 import { applyDigest, covers, recall } from './digests.js';
+import { notesIn } from './notes.js';
 import { compactionSettings } from './settings.js';
 
 interface State extends History {
@@ -90,7 +91,7 @@ export default definePlugin({
           tools: [],
           toolChoice: 'none',
         });
-        return { text: notesIn(request.entries), finishReason: 'stop' };
+        return { text: notesIn(request.entries).text, finishReason: 'stop' };
       },
     });
 
