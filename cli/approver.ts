@@ -52,5 +52,5 @@ function details(request: ApprovalRequest): string {
     const shown = text.length > limit ? `${cutText(text, limit)}… (${text.length} characters in all)` : text;
     return `  ${name}: ${shown.replaceAll('\n', '\n    ')}\n`;
   });
-  return lines.join('');
+  return lines.join('') + (request.preview ? `${request.preview.trimEnd().replace(/^/gm, '  ')}\n` : '');
 }

@@ -35,6 +35,8 @@ export interface ModelRetry {
 /** What a person can be asked about, by `kind`. A plugin with questions of its own augments it. */
 export interface ApprovalRequests {
   tool: GuardedCall & {
+    /** What the tool's `preview` says that the call would do. */
+    readonly preview?: string;
     /**
      * What "always" would mean, as rules for `policy.rules`. Calls of one sort are offered equal rules, so an approver
      * can simply remember them. Absent where no rule could safely stand for the call.
@@ -57,6 +59,7 @@ export interface Denial {
   readonly deny: string;
   /** Set when a person's yes would lift the denial. A run with `approvals` then leaves the call open, and lists it. */
   readonly question?: string;
+  readonly preview?: string;
 }
 
 declare module './plugin.js' {

@@ -180,6 +180,11 @@ export interface ToolDefinition<Args = Record<string, unknown>, Context = AnyCon
   /** Corrects arguments that fit `parameters` but miss what is plainly meant. Guards and people see what it returns. */
   repair?(args: Args, run: Run): Awaitable<Args>;
   /**
+   * What the call would do, for a person who is asked about it: a unified diff, or a sentence. It runs before any approval,
+   * so it must change nothing. If it throws, the question has no preview.
+   */
+  preview?(args: Args, context: ToolContext<Context>): Awaitable<string | undefined>;
+  /**
    * Gets arguments that fit `parameters`, with defaults filled in. A string goes to the model as it is,
    * a `ToolOutput` with its images, and anything else as JSON. A throw goes to the model as an error result.
    */

@@ -6,7 +6,7 @@ import type { ModeConfig } from './modes.js';
 import type { RunOutcome, RunResult } from './outcome.js';
 import type { Scope } from './plugin.js';
 import type { Provider } from './provider.js';
-import type { Run, RunOptions, Session, ToolDefinition, Workspace } from './run.js';
+import type { GuardedCall, Run, RunOptions, Session, ToolDefinition, Workspace } from './run.js';
 import type { PendingApproval, ToolResult } from './tools.js';
 
 /** The surroundings of this runtime. Plugins read these instead of `process`. */
@@ -37,6 +37,8 @@ export interface Executor {
   execute(run: Run, call: ToolCall, options?: { readonly maxChars?: number }): Promise<ToolResult>;
   /** Takes a call through every check and no further, so that it can be left open. It has no events until `execute`. */
   check(run: Run, call: ToolCall): Promise<CheckedCall>;
+  /** What the tool's `preview` says, within the call's time limit. Never rejects. */
+  preview?(run: Run, call: GuardedCall): Promise<string | undefined>;
 }
 
 export interface CheckedCall {

@@ -41,4 +41,6 @@ export type ApprovalAnswer =
 /** A call that has not run, and waits for a person's answer. It has its tool's arguments, before any `parse`. */
 export interface PendingApproval extends Omit<ToolCall, 'malformed'> {
   readonly question: string;
+  /** What the tool's `preview` says that the call would do. */
+  readonly preview?: string;
 }

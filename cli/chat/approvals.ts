@@ -3,31 +3,24 @@ import type { Approval, Decision } from '../../plugins/agents/shared/records.js'
 import type { AgentX } from '../../sdk/agents/types.js';
 import { Allowances, chosenIn } from '../allowances.js';
 import { noTerminalFor } from '../approver.js';
-import type { Style, Terminal } from '../terminal.js';
+import type { Terminal } from '../terminal.js';
 import { planRows } from './activity.js';
-import { diffsOf } from './changes.js';
+import { diffRows, patchRows, quoted } from './diff.js';
 import type { Layout } from './layout.js';
 import type { View } from './view.js';
 
 type Answer = Omit<Decision, 'approvalId'>;
 
-const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'dim', '\\': 'dim' };
-
 /** Puts the agent's questions to the person, one at a time. */
-export function answerApprovals(
-  agentx: AgentX,
-  view: View,
-  terminal: Terminal,
-  rootOf: (containerId: string) => Promise<string>,
-): void {
+export function answerApprovals(agentx: AgentX, view: View, terminal: Terminal): void {
   const { layout } = view;
   const allowances = new Allowances();
   const open = new Map<string, AbortController>();
 
-  async function ask(approval: Approval, containerId: string, signal: AbortSignal): Promise<Answer> {
+  async function ask(approval: Approval, signal: AbortSignal): Promise<Answer> {
     if (await allowances.cover(approval)) return { approved: true };
     if (!terminal.canAsk) return { approved: false, reason: noTerminalFor(approval.toolName) };
-    const details = await detailsOf(approval, await rootOf(containerId), layout);
+    const details = detailsOf(approval, layout);
     if (signal.aborted) return { approved: false };
     view.report(details);
 
@@ -49,7 +42,7 @@ export function answerApprovals(
   agentx.on('approval_request', async ({ data, context }: AgentEvent<'approval_request'>) => {
     const withdrawn = new AbortController();
     open.set(data.approvalId, withdrawn);
-    const { approved, reason } = await terminal.exclusively(() => ask(data, context.containerId, withdrawn.signal));
+    const { approved, reason } = await terminal.exclusively(() => ask(data, withdrawn.signal));
     // It fails only if the question has just been closed, as by an interrupt.
     if (!withdrawn.signal.aborted)
       await agentx.approvals.answer(context.agentId, data.approvalId, approved, reason).catch(() => {});
@@ -61,26 +54,16 @@ export function answerApprovals(
 }
 
 /** Never shortened: the dangerous part could be at the end. */
-async function detailsOf(approval: Approval, root: string, layout: Layout): Promise<string[]> {
-  const { plan, toolName, input = {} } = approval;
+function detailsOf({ plan, toolName, input = {}, preview = '' }: Approval, layout: Layout): string[] {
   if (plan) return planRows(plan, layout);
   if (!toolName) return [];
-  const [bar, more] = [layout.paint('dim', '│ '), layout.paint('dim', '┆ ')];
-  const diffRows = (lines: readonly string[]): string[] =>
-    lines.flatMap((line) => layout.verbatim(line, DIFF_STYLES[line.charAt(0)], bar, more));
-
-  const diffs = await diffsOf(approval, root);
-  if (diffs) {
-    return diffs.flatMap(({ path, isNew, lines }) => [
-      ...layout.verbatim(`${path}${isNew ? ' (new file)' : lines.length === 0 ? ' (no change)' : ''}`, 'bold'),
-      ...diffRows(lines),
-    ]);
-  }
+  const diff = diffRows(preview, layout);
+  if (diff) return diff;
   const rows = Object.entries(input).flatMap(([name, value]) => {
     const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
-    if (name === 'patch') return diffRows(text.split('\n'));
-    if (name === 'command') return layout.verbatim(`$ ${text}`, 'cyan', bar, more);
-    return layout.verbatim(`${name}: ${text.replaceAll('\n', '\n  ')}`, undefined, bar, more);
+    if (name === 'patch') return patchRows(text.split('\n'), layout);
+    if (name === 'command') return quoted(`$ ${text}`, 'cyan', layout);
+    return quoted(`${name}: ${text.replaceAll('\n', '\n  ')}`, undefined, layout);
   });
-  return [...layout.verbatim(toolName, 'bold'), ...rows];
+  return [...layout.verbatim(toolName, 'bold'), ...rows, ...(preview ? quoted(preview, 'yellow', layout) : [])];
 }

@@ -39,7 +39,7 @@ export class Chat {
     this.commands = new Commands(engine, choices, sources, layout);
     this.#conversation = new Conversation(this.agentx, process.cwd());
     this.agentx.onAny((event) => this.activity.hear(event));
-    answerApprovals(this.agentx, view, terminal, (id) => engine.kernel.use('agents').workspaceOf(id));
+    answerApprovals(this.agentx, view, terminal);
     this.#giveBack = terminal.lendTo({
       say: (text, style) => view.report(layout.paragraph(oneLine(text, 1000), style), 'notices'),
       ask(question, signal) {

@@ -14,7 +14,7 @@ interface Props {
 
 /** It never takes the focus: a key meant for something else must not approve a call. */
 export function Question({ agentx, agentId, approval, onAnswered }: Props): VNode {
-  const { approvalId, question, effects, input, plan } = approval;
+  const { approvalId, question, effects, input, preview, plan } = approval;
   const [reason, setReason] = useState('');
   const answering = useAction();
   function answer({ detail: clicks }: MouseEvent, approved: boolean): void {
@@ -32,6 +32,7 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
         <Effects effects={effects} />
       </header>
       {input && <Arguments input={input} />}
+      {preview && <Arguments input={{ Preview: preview }} />}
       {plan && <Steps plan={plan} />}
       <Problem message={answering.problem} />
       <footer>

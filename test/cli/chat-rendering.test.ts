@@ -1,14 +1,9 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { diffsOf } from '../../cli/chat/changes.js';
 import { Layout } from '../../cli/chat/layout.js';
 import { parse, renderBlocks } from '../../cli/chat/markdown.js';
 import { MarkdownStream } from '../../cli/chat/markdown-stream.js';
-import { folder, start } from '../support/runtime.js';
 
 const BLOCKS = [
   '# A title',
@@ -50,35 +45,4 @@ describe('streamed Markdown', () => {
       expect([...stream.add(text), ...stream.end()].join('').replaceAll(' ', '')).toBe(text.replaceAll(' ', ''));
     },
   );
-});
-
-describe('the diff in a question', () => {
-  const before = 'one\ntwo\ntwo\nthree\n';
-  const changes = [
-    { oldText: 'one\ntwo', newText: '$&' },
-    { oldText: 'three', newText: '3' },
-  ];
-
-  it.each([
-    ['fs.write_file', { path: 'a', content: 'one\nnew' }],
-    ['fs.append_file', { path: 'a', content: 'four\n' }],
-    ['fs.replace_in_file', { path: 'a', search: 'two', replace: '2\n2' }],
-    ['fs.batch_write', { files: [{ path: 'a', content: 'other\n' }] }],
-    ['coding.multi_file_edit', { edits: [{ file: 'a', changes }] }],
-  ])('is what %s then does', async (toolName, input) => {
-    const cwd = await folder({ a: before });
-    const [{ lines }] = await diffsOf({ toolName, input }, cwd);
-    await (await start({ cwd, tools: true })).callTool(toolName, input);
-    expect(applyPatch(before, `${lines.join('\n')}\n`)).toBe(await readFile(join(cwd, 'a'), 'utf8'));
-  });
-
-  it.each([
-    ['Edit', { file_path: 'a', old_string: 'two', new_string: 'ambiguous' }],
-    ['fs.write_file', { path: 'a', content: 'AAAA', encoding: 'base64' }],
-    ['fs.write_file', { path: 'binary', content: '' }],
-    ['fs.write_file', { path: '.', content: '' }],
-  ])('is left out where it would be a guess: %s %j', async (toolName, input) => {
-    const cwd = await folder({ a: before, binary: Buffer.from([0xff, 0xfe]) });
-    expect(await diffsOf({ toolName, input }, cwd)).toBeUndefined();
-  });
 });

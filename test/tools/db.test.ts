@@ -108,6 +108,32 @@ for (const [name, engine] of Object.entries(ENGINES)) {
       expect(await query('SELECT age FROM people WHERE id = 1')).toEqual([{ age: 36 }]);
     });
 
+    it('say how many rows a change would meet, and change none to find out', async () => {
+      const { connect, query, url } = await database(engine);
+      const previews = [];
+      const approve = ({ preview }) => void previews.push(preview);
+      const { fail } = await connect({}, { policy: { effects: { write: 'ask' } }, approve });
+      const [one, two] = ['1 row would change.', '2 rows would change.'];
+      const cases = [
+        [two, 'query', { sql: "UPDATE people SET name = ' WHERE id = 1';" }],
+        [
+          one,
+          'query',
+          { sql: 'update people set age = (SELECT ? WHERE 1 = 1) where name = ? -- ?', params: [1, 'Bo'] },
+        ],
+        [one, 'query', { sql: 'DELETE FROM people WHERE id IN (SELECT MIN(id) FROM people) RETURNING id' }],
+        [one, 'update', { table: 'people', data: { age: 1 }, where: 'age IS NULL' }],
+        [two, 'delete', { table: 'people', where: '1 = 1' }],
+        [undefined, 'query', { sql: 'DELETE FROM people LIMIT 1' }],
+        [undefined, 'query', { sql: 'UPDATE people SET age = 1 FROM people AS other' }],
+        [undefined, 'delete', { table: 'missing', where: '1 = 1' }],
+        [engine.variable ? undefined : two, 'delete', { db: url, table: 'people', where: '1 = 1' }],
+      ];
+      for (const [, name, args] of cases) await fail(name, args);
+      expect(previews).toEqual(cases.map(([preview]) => preview));
+      expect(await query('SELECT age FROM people ORDER BY id')).toEqual([{ age: 36 }, { age: null }]);
+    });
+
     it('hold a write that looks like a read until it is approved as a write', async () => {
       const { connect, query } = await database(engine);
       const [sql, ...preparations] = engine.disguised;

@@ -49,6 +49,14 @@ export function outlineOf({ id, summary, status, steps }: Plan): PlanOutline {
 export function toApproval(approvalId: string, request: ApprovalRequest): Approval {
   const base = { approvalId, kind: request.kind, question: request.question };
   if (request.kind !== 'tool') return request.plan ? { ...base, plan: outlineOf(request.plan) } : base;
-  const { id, name, arguments: args, unparsed: input = args, tool, effects = tool.effects, always } = request;
-  return { ...base, toolCallId: id, toolName: name, input, effects, ...(always && { always }) };
+  const { id, name, arguments: args, unparsed: input = args, tool, effects = tool.effects, always, preview } = request;
+  return {
+    ...base,
+    toolCallId: id,
+    toolName: name,
+    input,
+    effects,
+    ...(always && { always }),
+    ...(preview && { preview }),
+  };
 }

@@ -111,6 +111,8 @@ export interface Approval {
   readonly toolName?: string;
   readonly input?: Readonly<Record<string, unknown>>;
   readonly effects?: readonly Effect[];
+  /** What the call would do: a unified diff, or a sentence. */
+  readonly preview?: string;
   /** The rules that "always" would mean, if any can stand for the call. */
   readonly always?: ApprovalRequests['tool']['always'];
   readonly plan?: PlanOutline;

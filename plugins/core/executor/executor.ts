@@ -52,6 +52,14 @@ export class ToolExecutor implements Executor {
     return { pending, execute: () => this.#execute(run, admission) };
   }
 
+  async preview(run: Run, call: GuardedCall): Promise<string | undefined> {
+    const look = async (context: ToolContext): Promise<unknown> => call.tool.preview?.(call.arguments, context);
+    const text = await this.#withContext(run, call, this.config.resultMaxChars, look).catch((error: unknown) =>
+      this.log(`${call.name} has no preview: ${messageOf(error)}`),
+    );
+    return typeof text === 'string' ? text : undefined;
+  }
+
   async #execute(run: Run, admission: Admission, maxChars: number = this.config.resultMaxChars): Promise<ToolResult> {
     const started = performance.now();
     const { id } = admission.call;
@@ -93,9 +101,15 @@ export class ToolExecutor implements Executor {
     const guarded = { ...call, tool, ...checked, arguments: args, ...(effects && { effects }) };
     const denial = await run.call('toolGuard', guarded).catch((error: unknown): Denial => ({ deny: messageOf(error) }));
     if (!denial) return guarded;
-    const { deny, question } = denial;
+    const { deny, question, preview } = denial;
     const pending = question
-      ? { id: call.id, name: tool.name, arguments: guarded.unparsed ?? guarded.arguments, question }
+      ? {
+          id: call.id,
+          name: tool.name,
+          arguments: guarded.unparsed ?? guarded.arguments,
+          question,
+          ...(preview && { preview }),
+        }
       : undefined;
     throw new Refusal('denied', `"${tool.name}" was denied. ${deny}`, pending);
   }
@@ -113,8 +127,21 @@ export class ToolExecutor implements Executor {
     return new Refusal('denied', `"${name}" is not permitted ${reason}.`);
   }
 
-  async #invoke(run: Run, call: GuardedCall, maxChars: number): Promise<ToolAnswer> {
-    const { id, tool } = call;
+  #invoke(run: Run, call: GuardedCall, maxChars: number): Promise<ToolAnswer> {
+    return this.#withContext(run, call, maxChars, (context) => {
+      const execute = (): Promise<ToolAnswer> => runTool(call, context);
+      // There is always an answer, since the last tap calls `execute`.
+      return run.call('toolExecute', { ...call, context, execute }) as Promise<ToolAnswer>;
+    });
+  }
+
+  /** Gives `work` what a tool is given, and stops waiting for it on abort and at the time limit. */
+  async #withContext<Value>(
+    run: Run,
+    { id, tool }: GuardedCall,
+    maxChars: number,
+    work: (context: ToolContext) => Promise<Value>,
+  ): Promise<Value> {
     run.signal.throwIfAborted();
     const stop = new AbortController();
     const stopListening = onAbort(run.signal, () => stop.abort(run.signal.reason));
@@ -139,11 +166,7 @@ export class ToolExecutor implements Executor {
       },
     };
     try {
-      const execute = (): Promise<ToolAnswer> => runTool(call, context);
-      // There is always an answer, since the last tap calls `execute`.
-      return (await run.track(() =>
-        untilAborted(run.call('toolExecute', { ...call, context, execute }), stop.signal),
-      )) as ToolAnswer;
+      return await run.track(() => untilAborted(work(context), stop.signal));
     } catch (error) {
       throw stop.signal.aborted ? stop.signal.reason : error;
     } finally {

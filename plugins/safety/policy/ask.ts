@@ -22,9 +22,10 @@ export function denialIn(answer: ApprovalAnswer): Denial | undefined {
 }
 
 export async function askPerson(call: ApprovalRequests['tool'], run: Run, why: string): Promise<Denial | undefined> {
-  const question = `Run ${call.name}?`;
-  if (run.settings.approvals) return { deny: CANNOT_WAIT, question };
-  const answer = await run.call('approvalAsk', { ...call, kind: 'tool', question });
+  const preview = call.tool.preview && (await run.use('executor').preview?.(run, call));
+  const shown = { question: `Run ${call.name}?`, ...(preview && { preview: run.use('secrets').redact(preview) }) };
+  if (run.settings.approvals) return { deny: CANNOT_WAIT, ...shown };
+  const answer = await run.call('approvalAsk', { ...call, kind: 'tool', ...shown });
   return answer === undefined ? { deny: `${why} ${refusalIn(answer)}` } : denialIn(answer);
 }
 

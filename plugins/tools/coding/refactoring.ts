@@ -1,9 +1,10 @@
 import type { ToolContext, ToolDefinition } from 'toolpack-runtime/plugin';
-import { flag, integer, list, number, object, text } from 'toolpack-runtime/plugin';
+import { flag, type Infer, integer, list, number, object, text, type Workspace } from 'toolpack-runtime/plugin';
 import { type Change, changeBatch, changeFiles, textChange } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { tool } from '../shared/pack.js';
 import { locateToWrite, shownFrom } from '../shared/places.js';
+import { previewOf } from '../shared/preview.js';
 import { counted, listing, output } from '../shared/results.js';
 import type { Ask } from './analyzer.js';
 import type { Rewrite } from './facts.js';
@@ -126,28 +127,31 @@ const change = object(
   { replaceAll: flag('Replace every occurrence. Otherwise there must be exactly one') },
 );
 
+const fileEdit = object({ file: text('The file'), changes: list('', change, { minItems: 1 }) });
+
+async function changeFor({ file, changes }: Infer<typeof fileEdit>, workspace: Workspace): Promise<Change> {
+  const replacements = changes.map(({ oldText, newText, replaceAll }) => ({
+    search: oldText,
+    replace: newText,
+    all: replaceAll,
+  }));
+  return edit(await locateToWrite(workspace, file), replacements);
+}
+
 export const multiFileEdit = tool({
   name: 'coding.multi_file_edit',
   description: 'Replace exact text in several files of any kind. Each change sees the result of those before it.',
   effects: ['write'],
   parameters: object(
     {
-      edits: list('', object({ file: text('The file'), changes: list('', change, { minItems: 1 }) }), {
-        minItems: 1,
-        maxItems: 1000,
-      }),
+      edits: list('', fileEdit, { minItems: 1, maxItems: 1000 }),
     },
     { atomic: flag('Change all of the files or none', { default: true }) },
   ),
+  preview: async ({ edits }, { workspace }) =>
+    previewOf(await Promise.all(edits.map((each) => changeFor(each, workspace)))),
   async execute({ edits, atomic }, { workspace, signal }) {
-    const parts = edits.map(({ file, changes }) => async (): Promise<Change> => {
-      const replacements = changes.map(({ oldText, newText, replaceAll }) => ({
-        search: oldText,
-        replace: newText,
-        all: replaceAll,
-      }));
-      return edit(await locateToWrite(workspace, file), replacements);
-    });
+    const parts = edits.map((each) => () => changeFor(each, workspace));
     const failures = await changeBatch(parts, atomic, signal);
     const content = [`Edited ${edits.length - failures.length} of ${counted(edits.length, 'file')}`, ...failures].join(
       '\n',

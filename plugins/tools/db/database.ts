@@ -72,8 +72,12 @@ export class Database {
 
   async count(table: string, where?: string): Promise<unknown> {
     const filter = where?.trim() ? condition(where) : '';
-    const [row] = await this.#read(`SELECT COUNT(*) AS count FROM ${await this.#table(table)} ${filter}`);
-    return row?.count;
+    return this.countBy(`SELECT COUNT(*) AS count FROM ${await this.#table(table)} ${filter}`);
+  }
+
+  /** The column `count` of a query's first row. */
+  async countBy(sql: string, params?: readonly unknown[]): Promise<unknown> {
+    return (await this.#read(sql, params))[0]?.count;
   }
 
   async insert(table: string, data: Row): Promise<Outcome> {

@@ -10,3 +10,32 @@ const REACHING = /\b(into|(pg|lo)_\w+\W*\(|dblink\w*|load_file|\w+_to_xml\w*)|u&
 export function looksLikeRead(sql: string): boolean {
   return READING.test(sql.replace(COMMENT, ' ')) && !WRITING.test(sql.replace(STRING, '')) && !REACHING.test(sql);
 }
+
+const TOKEN = /--.*|\/\*[\s\S]*?\*\/|'[^']*'|"[^"]*"|`[^`]*`|\$\d+|\w+|\s+|[\s\S]/g;
+/** The engines read these differently. */
+const AMBIGUOUS = /[\\#]|\$\w*\$|\/\*[!M]|--\S/;
+const SIMPLE_CHANGE = /^(update set|delete from)( where)?( returning)?$/;
+const CLAUSE = /^(with|insert|update|set|delete|from|where|returning|using|join|order|limit)$/i;
+
+/** The query that counts the rows which an UPDATE or a DELETE of one table would meet. Nothing for any other statement. */
+export function countingFor(sql: string, params: readonly unknown[]): { sql: string; params: unknown[] } | undefined {
+  if (AMBIGUOUS.test(sql)) return undefined;
+  const clauses = new Map<string, { sql: string; params: unknown[] }>();
+  const order: string[] = [];
+  let [depth, position] = [0, 0];
+  for (const token of sql.replace(/;\s*$/, '').match(TOKEN) ?? []) {
+    depth += Number(token === '(') - Number(token === ')');
+    const clause = clauses.get(order.at(-1) ?? '');
+    if (depth === 0 && CLAUSE.test(token)) {
+      order.push(token.toLowerCase());
+      clauses.set(token.toLowerCase(), { sql: '', params: [] });
+    } else if (clause && /^(\?|\$\d+)$/.test(token)) {
+      clause.sql += '?';
+      clause.params.push(params[token === '?' ? position++ : Number(token.slice(1)) - 1]);
+    } else if (clause) clause.sql += token;
+  }
+  const table = (clauses.get('update') ?? clauses.get('from'))?.sql;
+  if (!SIMPLE_CHANGE.test(order.join(' ')) || table?.includes(',')) return undefined;
+  const where = clauses.get('where') ?? { sql: '1 = 1', params: [] };
+  return { sql: `SELECT COUNT(*) AS count FROM ${table}\nWHERE ${where.sql}`, params: where.params };
+}

@@ -1,10 +1,11 @@
 import type { Effect, ToolContext, ToolDefinition, ToolOutput } from 'toolpack-runtime/plugin';
 import { list, object, record, text } from 'toolpack-runtime/plugin';
 import { tool } from '../shared/pack.js';
+import { counted } from '../shared/results.js';
 import { jsonList } from '../shared/web-results.js';
 import type { Database } from './database.js';
 import type { Settings } from './settings.js';
-import { looksLikeRead } from './sql.js';
+import { countingFor, looksLikeRead } from './sql.js';
 import type { Outcome, Row } from './statement.js';
 
 const table = text('table or schema.table, as stored and without quotes', { minLength: 1 });
@@ -27,6 +28,22 @@ export function dbTools(
   const writes = { effects: ['write' as const, ...reach], timeoutMs: 0 };
   const isLocked = readOnly || !allowFileWrite;
 
+  /** Nobody has approved the call yet, so it reaches no server that a model chose, and runs nothing but a read. */
+  async function rowsMet(
+    db: string,
+    sql: string,
+    context: ToolContext,
+    count: (database: Database) => Promise<unknown>,
+  ): Promise<string | undefined> {
+    if ((db.includes('://') && !names.includes(db)) || !looksLikeRead(sql)) return undefined;
+    const rows = Number(await count(await open(db, context)));
+    return Number.isNaN(rows) ? undefined : `${counted(rows, 'row')} would change.`;
+  }
+  const previewWhere = (
+    { db, table, where }: Record<'db' | 'table' | 'where', string>,
+    context: ToolContext,
+  ): Promise<string | undefined> => rowsMet(db, `SELECT ${where}`, context, (database) => database.count(table, where));
+
   return [
     tool({
       ...reads,
@@ -42,6 +59,12 @@ export function dbTools(
         { params: list(`The values, in order. ${VALUES}`, {}, { default: [] }) },
       ),
       effectsOf: ({ sql }) => (looksLikeRead(sql) ? reads.effects : undefined),
+      preview({ db, sql, params }, context) {
+        const counting = countingFor(sql, params);
+        return (
+          counting && rowsMet(db, counting.sql, context, (database) => database.countBy(counting.sql, counting.params))
+        );
+      },
       async execute(args, context) {
         const database = await open(args.db, context);
         if (looksLikeRead(args.sql)) {
@@ -89,6 +112,7 @@ export function dbTools(
         data: record(`New values by column. ${VALUES}`, {}, { minProperties: 1 }),
         where,
       }),
+      preview: previewWhere,
       execute: async (args, context) => (await open(args.db, context)).update(args.table, args.data, args.where),
     }),
     tool({
@@ -96,6 +120,7 @@ export function dbTools(
       name: 'db.delete',
       description: 'Delete the rows of a database table that meet a condition. Returns how many there were.',
       parameters: object({ db, table, where }),
+      preview: previewWhere,
       execute: async (args, context) => (await open(args.db, context)).delete(args.table, args.where),
     }),
     tool({

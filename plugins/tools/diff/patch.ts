@@ -2,23 +2,12 @@ import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { StructuredPatch, StructuredPatchHunk } from 'diff';
 import { messageOf } from 'toolpack-runtime/plugin';
+import { unifiedDiff } from '../shared/compare.js';
 import { ifMissing, type Place } from '../shared/places.js';
 import { tidyPatch } from './tidy-patch.js';
 
-/** Comparing takes time with the square of this. */
-export const MOST_CHANGED_LINES = 2000;
-
 export async function createPatch(name: string, before: string, after: string, context: number): Promise<string> {
-  if (before === after) return 'The texts are the same.';
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const settings = { context, maxEditLength: MOST_CHANGED_LINES, headerOptions: FILE_HEADERS_ONLY };
-  // With a callback, the comparison yields to the event loop between its steps.
-  const patch = await new Promise<string | undefined>((callback) => {
-    createTwoFilesPatch(name, name, before, after, undefined, undefined, { ...settings, callback });
-  });
-  if (patch === undefined)
-    throw new Error(`The texts differ in more than ${MOST_CHANGED_LINES} lines. Compare smaller parts.`);
-  return patch;
+  return before === after ? 'The texts are the same.' : unifiedDiff([name, name], before, after, context);
 }
 
 export interface Patch {

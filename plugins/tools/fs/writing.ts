@@ -1,16 +1,25 @@
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { flag, list, object, type ToolDefinition, text } from 'toolpack-runtime/plugin';
+import { flag, list, object, type ToolDefinition, text, type Workspace } from 'toolpack-runtime/plugin';
 import { type Change, changeBatch, changeFiles, withFoldersFor } from '../shared/changes.js';
 import { edit } from '../shared/edit.js';
 import { encode, encodingParameter, formatOf, spellsBytes } from '../shared/encodings.js';
 import { whileLocked } from '../shared/locks.js';
 import { tool } from '../shared/pack.js';
 import { existing, locateToWrite, mustSuitFile } from '../shared/places.js';
+import { previewOf } from '../shared/preview.js';
 import { readHead } from '../shared/read.js';
 import { counted, output } from '../shared/results.js';
 
 const encoding = text('Such as utf-16le or windows-1252, or base64 if the content spells bytes', { default: 'utf-8' });
+
+async function writing(
+  workspace: Workspace,
+  file: { path: string; content: string },
+  encoding: string,
+): Promise<Change & { to: Buffer }> {
+  return { place: await locateToWrite(workspace, file.path), to: await encode(file.content, encoding) };
+}
 
 export const writeFile = tool({
   name: 'fs.write_file',
@@ -18,10 +27,11 @@ export const writeFile = tool({
   effects: ['write'],
   core: ['path', 'content'],
   parameters: object({ path: text('The file to write'), content: text('The text to write') }, { encoding }),
-  async execute({ path, content, encoding }, { workspace, signal }) {
-    const bytes = await encode(content, encoding);
-    await changeFiles([{ place: await locateToWrite(workspace, path), to: bytes }], signal);
-    return `Wrote ${counted(bytes.length, 'byte')} to ${path}`;
+  preview: async (args, { workspace }) => previewOf([await writing(workspace, args, args.encoding)]),
+  async execute(args, { workspace, signal }) {
+    const change = await writing(workspace, args, args.encoding);
+    await changeFiles([change], signal);
+    return `Wrote ${counted(change.to.length, 'byte')} to ${args.path}`;
   },
 });
 
@@ -31,6 +41,10 @@ export const appendFile = tool({
   effects: ['write'],
   core: ['path', 'content'],
   parameters: object({ path: text('The file'), content: text('The text to add') }, { encoding }),
+  async preview(args, { workspace }) {
+    const { place, to: added } = await writing(workspace, args, args.encoding);
+    return previewOf([{ place, to: (present) => Buffer.concat([present, added]) }]);
+  },
   async execute({ path, content, encoding }, { workspace, signal }) {
     const place = await locateToWrite(workspace, path);
     await mustSuitFile(place);
@@ -65,6 +79,8 @@ export const replaceInFile = (isCareful: boolean): ToolDefinition =>
       },
       { all: flag('Replace every occurrence', { default: !isCareful }), encoding: encodingParameter },
     ),
+    preview: async ({ path, encoding, ...replacement }, { workspace }) =>
+      previewOf([edit(await locateToWrite(workspace, path), [replacement], encoding)]),
     async execute({ path, encoding, ...replacement }, context) {
       const change = edit(
         await locateToWrite(context.workspace, path),
@@ -94,6 +110,8 @@ export const batchWrite = tool({
       createDirs: flag('Create missing folders', { default: true }),
     },
   ),
+  preview: async ({ files, encoding }, { workspace }) =>
+    previewOf(await Promise.all(files.map((file) => writing(workspace, file, encoding)))),
   async execute({ files, encoding, atomic, createDirs }, { workspace, signal }) {
     const parts = files.map(({ path, content }) => async (): Promise<Change> => {
       const place = await locateToWrite(workspace, path);

@@ -1,10 +1,11 @@
 import { flag, list, number, object, text } from 'toolpack-runtime/plugin';
 import { changeFiles, LARGEST_EDIT_MB } from '../shared/changes.js';
-import { editFile } from '../shared/edit.js';
+import { edit, editFile } from '../shared/edit.js';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked } from '../shared/folders.js';
 import { tool } from '../shared/pack.js';
 import { locate, locateFolder, locateToWrite } from '../shared/places.js';
+import { previewOf } from '../shared/preview.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
 import { counted, listing, output } from '../shared/results.js';
@@ -65,6 +66,8 @@ export const writeTool = tool({
   description: 'Create a file, and any missing folders, or replace all of its content. To change a part, use Edit.',
   effects: ['write'],
   parameters: object({ file_path: file, content: text('The whole content') }),
+  preview: async ({ file_path, content }, { workspace }) =>
+    previewOf([{ place: await locateToWrite(workspace, file_path), to: Buffer.from(content) }]),
   async execute({ file_path, content }, { workspace, signal }) {
     const bytes = Buffer.from(content);
     await changeFiles([{ place: await locateToWrite(workspace, file_path), to: bytes }], signal);
@@ -83,8 +86,10 @@ export const editTool = tool({
   description: `Replace exact text in a file of up to ${LARGEST_EDIT_MB} MB. Give enough of it to be unique.`,
   effects: ['write'],
   parameters: object({ file_path: file, ...strings }, { replace_all: replaceAll, encoding: encodingParameter }),
-  async execute({ file_path, encoding, ...edit }, context) {
-    const count = await editFile(context, file_path, [replacement(edit)], encoding);
+  preview: async ({ file_path, encoding, ...wanted }, { workspace }) =>
+    previewOf([edit(await locateToWrite(workspace, file_path), [replacement(wanted)], encoding)]),
+  async execute({ file_path, encoding, ...wanted }, context) {
+    const count = await editFile(context, file_path, [replacement(wanted)], encoding);
     return output(`Made ${counted(count, 'replacement')} in ${file_path}`, { file_path, replacements_made: count });
   },
 });
@@ -98,6 +103,8 @@ export const multiEditTool = tool({
     { file_path: file, edits: list('', object(strings, { replace_all: replaceAll }), { minItems: 1, maxItems: 1000 }) },
     { encoding: encodingParameter },
   ),
+  preview: async ({ file_path, edits, encoding }, { workspace }) =>
+    previewOf([edit(await locateToWrite(workspace, file_path), edits.map(replacement), encoding)]),
   async execute({ file_path, edits, encoding }, context) {
     const count = await editFile(context, file_path, edits.map(replacement), encoding);
     const value = { file_path, total_edits: edits.length, total_replacements: count };
