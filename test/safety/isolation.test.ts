@@ -176,9 +176,10 @@ onLinux('an isolated pack', () => {
     const { run, cwd } = await withPack();
     const images = [{ type: 'image', source: { type: 'file', path: join(cwd, 'a.txt') } }];
     const forge = `for (let id = 0; id < 9; id++) fs.writeSync(3, JSON.stringify({ id, result: ${JSON.stringify({ content: '', images })} }) + '\\n')`;
-    expect(await run(forge)).toMatch('answer is not valid');
     expect(await run(`fs.writeSync(3, 'null\\n')`)).toMatch('cannot be read');
     expect(await run(`return 'x'.repeat(2e7)`)).toMatch('over 16 MB');
+    // Last, since a forged answer with a later id could reach the next call.
+    expect(await run(forge)).toMatch('answer is not valid');
   });
 
   it('hears of an abort, and keeps its process if it takes notice', async () => {
