@@ -29,6 +29,13 @@ export async function readWhole(place: Place): Promise<Buffer> {
   throw new Error(`${place.name} is larger than ${LARGEST_EDIT_MB} MB, the most that this tool loads.`);
 }
 
+/** What one file holds after its `changes`, in order. */
+export async function bytesAfter(changes: readonly Change[], before: Buffer = Buffer.alloc(0)): Promise<Buffer> {
+  let after = before;
+  for (const { to } of changes) after = typeof to === 'function' ? await to(after) : to;
+  return after;
+}
+
 /** Makes all of the changes or none. Several changes to one file apply in order. */
 export async function changeFiles(changes: readonly Change[], signal: AbortSignal): Promise<void> {
   for (const { place, to } of changes) await (typeof to === 'function' ? existingFile(place) : mustSuitFile(place));
@@ -75,8 +82,7 @@ async function prepare(lock: Lock, changes: readonly Change[], mayUndo: boolean)
     await access(place.real, constants.W_OK).catch(() => Promise.reject(new Error(`${place.name} is read-only.`)));
   }
   const before = typeof first === 'function' || (stats && mayUndo) ? await readWhole(place) : undefined;
-  let after = before ?? Buffer.alloc(0);
-  for (const { to } of changes) after = typeof to === 'function' ? await to(after) : to;
+  const after = await bytesAfter(changes, before);
 
   // A rename would part the file from its other hard links, or from an owner that we cannot give the draft.
   let inPlace = stats !== undefined && stats.nlink > 1;

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import type { Change } from './changes.js';
+import { bytesAfter, type Change } from './changes.js';
 import { unifiedDiff } from './compare.js';
 import { ifMissing, mustSuitFile, type Place } from './places.js';
 
@@ -7,24 +7,15 @@ const LARGEST_FILE = 4 * 2 ** 20;
 
 /** What `changeFiles` would do, as a unified diff. Throws where it would fail, or where a diff could not show it. */
 export async function previewOf(changes: readonly Change[]): Promise<string> {
-  const files = new Map<string, { name: string; before?: Buffer; after: Buffer }>();
-  for (const { place, to } of changes) {
-    const { name, before, after } = files.get(place.real) ?? {
-      name: place.name,
-      before: await bytesAt(place),
-      after: undefined,
-    };
-    files.set(place.real, {
-      name,
-      before,
-      after: typeof to === 'function' ? await to(after ?? before ?? Buffer.of()) : to,
-    });
+  const patches: string[] = [];
+  for (const real of new Set(changes.map(({ place }) => place.real))) {
+    const own = changes.filter(({ place }) => place.real === real);
+    const { place } = own[0] as Change;
+    const before = await bytesAt(place);
+    const after = await bytesAfter(own, before);
+    patches.push(await unifiedDiff([before ? place.name : '/dev/null', place.name], textOf(before), textOf(after), 3));
   }
-
-  const patches = [...files.values()].map(async ({ name, before, after }) =>
-    unifiedDiff([before ? name : '/dev/null', name], textOf(before), textOf(after), 3),
-  );
-  return (await Promise.all(patches)).join('');
+  return patches.join('');
 }
 
 async function bytesAt(place: Place): Promise<Buffer | undefined> {
