@@ -1,4 +1,6 @@
+import { hash } from 'node:crypto';
 import { expect, it } from '@jest/globals';
+import { withinCpuTime } from 'toolpack-runtime/plugin';
 import { serve } from '../network/server.js';
 import { failureOf, folder, start, startScripted, tool } from '../support/runtime.js';
 
@@ -7,6 +9,23 @@ it("refuses a value on which a schema's pattern would never finish", async () =>
   const sdk = await start({ customTools: [tool('say', () => 'ok', { parameters })] });
   expect((await sdk.callTool('say', { word: `${'a'.repeat(60)}b` })).content).toMatch('A pattern of the schema took');
   expect((await sdk.callTool('say', { word: 'aaa' })).content).toBe('ok');
+});
+
+it('keeps the result of work that finished, though its time ran out', () => {
+  // One native call cannot be stopped part of the way, so it always gets to its end.
+  const bytes = Buffer.alloc(128 << 20);
+  expect(withinCpuTime(25, () => hash('sha512', bytes))).toBe(hash('sha512', bytes));
+});
+
+it('gives quick work another try when something else used up its time', () => {
+  let isHeldUp = true;
+  const work = () => {
+    const wasHeldUp = isHeldUp;
+    isHeldUp = false;
+    while (wasHeldUp);
+    return 'done';
+  };
+  expect(withinCpuTime(200, work)).toBe('done');
 });
 
 it('refuses a glob that would never finish, and takes one that only looks so', async () => {

@@ -67,4 +67,9 @@ describe('waiting for a background command', () => {
     const silent = await started('sleep 600');
     expect(await silent.refusal(...silent.reading({ wait_for: 'yes', timeout: 50 }))).toMatch(/^Timed out.*Running$/s);
   });
+
+  it('refuses a pattern that would never finish', async () => {
+    const { refusal, reading } = await started(`echo ${'a'.repeat(60)}b; sleep 600`);
+    expect(await refusal(...reading({ wait_for: '^(a+)+$' }))).toMatch('The pattern takes too long to match.');
+  });
 });

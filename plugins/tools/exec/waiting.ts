@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile, readlink } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runInNewContext } from 'node:vm';
+import { withinCpuTime } from 'toolpack-runtime/plugin';
 import { CAPTURED_CHARS, type Command } from '../shared/command.js';
 import { withoutTerminalCodes } from '../shared/terminal-text.js';
 
@@ -37,8 +37,15 @@ export async function waitFor(
 function hasPrinted({ stdout, stderr }: Command, pattern: string): boolean {
   const text = withoutTerminalCodes([stdout, stderr].map((stream) => stream.text(CAPTURED_CHARS.most, '')).join('\n'));
   if (text.includes(pattern)) return true;
-  const test = 'try { new RegExp(pattern, "m").test(text) } catch { false }';
-  return runInNewContext(test, { pattern, text }, { timeout: MATCH_MS });
+  return withinCpuTime(MATCH_MS, () => matches(text, pattern), 'The pattern takes too long to match.');
+}
+
+function matches(text: string, pattern: string): boolean {
+  try {
+    return new RegExp(pattern, 'm').test(text);
+  } catch {
+    return false;
+  }
 }
 
 async function isOpen(port: number, { pid }: Command): Promise<boolean> {
