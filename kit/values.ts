@@ -44,8 +44,9 @@ export function merge<Value>(weak: Value, strong: unknown): Value {
 export function oncePer<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    const value = known.get(key);
+    if (value !== undefined || known.has(key)) return value as Value;
+    return known.set(key, compute(key)).get(key) as Value;
   };
 }
 
@@ -72,13 +73,14 @@ export function isDeeperThan(depth: number, value: unknown): boolean {
 
 /** The same object with some fields changed. A spread would lose the methods of a class instance. */
 export function withFields<Value extends object>(original: Value, fields: Partial<Value>): Value {
-  return new Proxy(
-    { ...original, ...fields },
-    {
-      get(changed, key) {
-        const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
-        return typeof field === 'function' ? field.bind(original) : field;
-      },
-    },
-  );
+  const changed = { ...original, ...fields };
+  const read = (key: PropertyKey): unknown => {
+    const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
+    return typeof field === 'function' ? field.bind(original) : field;
+  };
+  // A proxy is slow to read, and every round reads every tool.
+  const isData =
+    isPlain(original) && Object.values(Object.getOwnPropertyDescriptors(original)).every(({ get }) => !get);
+  if (isData) return Object.fromEntries(Reflect.ownKeys(changed).map((key) => [key, read(key)])) as Value;
+  return new Proxy(changed, { get: (_changed, key) => read(key) });
 }

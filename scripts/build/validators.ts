@@ -24,6 +24,15 @@ function evaluate(packed) {
   const module = {};
   new Function('module', 'require', code)(module, (name) => runtime[name]);
   return module.exports;
+}
+function sparingEmpty(defaults, load) {
+  let full;
+  return function check(config) {
+    if (Object.keys(config).length === 0) return Object.assign(config, defaults());
+    const fits = (full ??= load())(config);
+    check.errors = full.errors;
+    return fits;
+  };
 }`;
 
 /** Replaces kit/precompiled.ts with ajv's generated code for every schema that start-up checks. */
@@ -44,10 +53,16 @@ export const precompiledValidators: BuildPlugin = {
 
 function entryFor(schema: JsonSchema, useDefaults: boolean): string {
   const ajv = new Ajv({ ...AJV_OPTIONS, useDefaults, code: { source: true } });
-  const source = eagerly(standalone.default(ajv, ajv.compile(schema)));
+  const validate = ajv.compile(schema);
+  const source = eagerly(standalone.default(ajv, validate));
   const { code, errors } = minifySync('validator.js', source, { module: true });
   if (errors.length > 0) throw new Error(`A validator could not be precompiled: ${errors[0]?.message}`);
-  return `"${schemaKey(schema, useDefaults)}": () => evaluate("${deflateRawSync(code).toString('base64')}")`;
+  const key = schemaKey(schema, useDefaults);
+  const load = `() => evaluate("${deflateRawSync(code).toString('base64')}")`;
+  // Most plugins are given no config, and what an empty one comes to is known now.
+  const defaults = {};
+  if (!useDefaults || !validate(defaults)) return `"${key}": ${load}`;
+  return `"${key}": () => sparingEmpty(() => (${JSON.stringify(defaults)}), ${load})`;
 }
 
 /** V8 compiles a function in parentheses at once, instead of parsing it twice. A schema with `$ref` has several. */

@@ -30,7 +30,9 @@ function lastRounds(entries: readonly Entry[], most: number): Entry[][] {
 }
 
 function isSameRound(a: readonly Entry[], b: readonly Entry[]): boolean {
+  // Results nearly always differ, and are the quicker to compare.
+  if (a.some((entry, index) => entry.role === 'tool' && entry.content !== b[index]?.content)) return false;
   const gist = (entry: Entry): unknown =>
-    entry.role === 'tool' ? [entry.content, entry.images] : callsOf(entry).map((call) => [call.name, call.arguments]);
+    entry.role === 'tool' ? entry.images : callsOf(entry).map((call) => [call.name, call.arguments]);
   return isDeepStrictEqual(a.map(gist), b.map(gist));
 }

@@ -69,7 +69,7 @@ export function chatBody(
   request: ModelRequest,
   { history, tools, hosted }: Encoded,
   endpoint: Endpoint,
-  cacheKey: string,
+  cacheKey: () => string,
   dialect: Dialect,
 ): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
@@ -88,7 +88,7 @@ export function chatBody(
     tool_choice: tools && toolChoice !== 'auto' ? toolChoice : undefined,
     ...(enforced && { response_format: { type: 'json_schema', json_schema: schemaFormat(enforced) } }),
     ...(instruction && { response_format: { type: 'json_object' } }),
-    ...(keyField && { [keyField]: cacheKey }),
+    ...(keyField && { [keyField]: cacheKey() }),
     ...effortFields(endpoint.models.effortOf(model), dialect, Boolean(tools) && toolChoice === 'required'),
     ...(tools && refusesToolsWhileReasoning(model) && { reasoning_effort: 'none' }),
     ...(dialect.isRouter && model.startsWith('anthropic/') && { cache_control: { type: 'ephemeral' } }),

@@ -86,7 +86,7 @@ export function responsesBody(
   request: ModelRequest,
   { history, tools: own, hosted }: Encoded,
   { settings, models, isVendorHost }: Endpoint,
-  cacheKey: string,
+  cacheKey: () => string,
 ): Buffer[] {
   const { model, maxTokens, responseFormat: format, toolChoice } = request;
   const effort = models.effortOf(model);
@@ -96,7 +96,7 @@ export function responsesBody(
     model,
     stream: true,
     store: false,
-    prompt_cache_key: cacheKey,
+    prompt_cache_key: cacheKey(),
     include: thinks ? ['reasoning.encrypted_content'] : undefined,
     reasoning: effort ? { effort, summary: 'auto' } : undefined,
     instructions: request.system || undefined,

@@ -32,7 +32,7 @@ export function streaming(endpoint: Endpoint, send: Send, dialect: Dialect): Api
       const response = await send(
         path,
         call.signal,
-        bodyOf(request, encoded, endpoint, cacheKey(request, call), dialect),
+        bodyOf(request, encoded, endpoint, () => cacheKey(request, call), dialect),
       );
       return readEvents<object>(endpoint.http, response, new Decoder(endpoint.name, reply, encoded.names));
     };
