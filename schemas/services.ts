@@ -63,6 +63,27 @@ export interface Compaction {
   perform(run: Run, hint?: string): Promise<RunOutcome>;
 }
 
+/** What an undo or a redo has done. Paths start at the workspace. */
+export interface Undone {
+  /** The start of the message whose turn it was about. Absent when there was no such turn. */
+  readonly request?: string;
+  readonly restored: readonly string[];
+  /** Left as they are, because they have been changed since. */
+  readonly kept: readonly string[];
+  /** Sentences on what the turn may have changed that cannot be taken back. */
+  readonly limits: readonly string[];
+}
+
+/** Takes back what the turns of a session have changed in its workspace. */
+export interface Checkpoints {
+  /** For the last turn whose changes still stand. The same `requestId` again gives the same answer, and does no more. */
+  undo(session: Pick<Session, 'id' | 'workspaceRoot'>, requestId: string): Promise<Undone>;
+  /** The same for the turn that was undone last. */
+  redo(session: Pick<Session, 'id' | 'workspaceRoot'>, requestId: string): Promise<Undone>;
+  /** The changes that `undo` would take back, as a unified diff. */
+  diff(session: Pick<Session, 'id' | 'workspaceRoot'>): Promise<string>;
+}
+
 /** Keeps the runtime's own keys away from models, logs and child processes. */
 export interface Secrets {
   /** Marks a value as secret for as long as the runtime lives. */
@@ -86,6 +107,7 @@ declare module './plugin.js' {
     modes: Modes;
     output: Output;
     compaction: Compaction;
+    checkpoints: Checkpoints;
     secrets: Secrets;
     pdf: PdfReader;
     /** Only in a run. */

@@ -12,6 +12,8 @@ export interface ToolOutput {
   readonly isError?: boolean;
   /** The same result as data, for programs. The model does not see it. */
   readonly value?: unknown;
+  /** Of a command that did not exit with 0, for people. That is an answer, and no error of the tool. */
+  readonly exitCode?: number;
 }
 
 /** What a `toolExecute` tap gives in place of the tool's own work. */
@@ -20,7 +22,7 @@ export type ToolAnswer = Omit<ToolOutput, 'type'> & Pick<ToolResult, 'error'>;
 export type ToolFailure = 'unknown_tool' | 'invalid_arguments' | 'denied' | 'failed' | 'timeout' | 'aborted';
 
 /** The end of one call. */
-export interface ToolResult extends Omit<ToolCall, 'malformed'> {
+export interface ToolResult extends Omit<ToolCall, 'malformed'>, Pick<ToolOutput, 'exitCode'> {
   readonly content: string;
   readonly images?: readonly ImagePart[];
   readonly isError: boolean;

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { fault, isRecord, type PluginControl } from 'toolpack-runtime/plugin';
+import { AbortError, fault, isRecord, type PluginControl, type Undone } from 'toolpack-runtime/plugin';
 import { notFound } from '../../plugins/agents/shared/errors.js';
 import type { AgentEvent } from '../../plugins/agents/shared/events.js';
 import { readMessages } from '../../plugins/agents/shared/paging.js';
@@ -59,16 +59,22 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     agentId: string,
     content: string | readonly unknown[],
     { declineApprovals }: SendOptions = {},
-    compact?: string,
+    purpose?: Pick<ParamsOf<'message.send'>, 'compact' | 'intent'>,
   ): { messageId: string; ended: Reply<'message.send'> } {
     const messageId = `msg_${randomId()}`;
     const sent = Array.isArray(content) ? content.map(withBase64) : content;
     const posted = inOrder(async () => {
       link.useContext(await resolved(config.context));
       if (!followed.has(agentId)) await follow(agentId);
-      return { ended: call('message.send', { agentId, content: sent, messageId, declineApprovals, compact }) };
+      return { ended: call('message.send', { agentId, content: sent, messageId, declineApprovals, ...purpose }) };
     });
     return { messageId, ended: posted.then(({ ended }) => ended) };
+  }
+
+  async function restore(agentId: string, intent: 'undo' | 'redo'): Promise<Undone> {
+    const { undone } = await send(agentId, `/${intent}`, {}, { intent }).ended;
+    if (!undone) throw new AbortError();
+    return undone;
   }
 
   async function interrupt(agentId: string): Reply<'agent.interrupt'> {
@@ -95,6 +101,7 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
       create: (params) => call('image.create', { ...params, imageId: `img_${randomId()}` }),
       get: (imageId) => call('image.get', { imageId }),
       list: (containerId) => call('image.list', { containerId }),
+      activity: async (containerId) => (await link.request('image.activity', { containerId })).activity,
       update: (imageId, updates) => call('image.update', { imageId, updates }),
       delete: (imageId) => call('image.delete', { imageId }),
     },
@@ -111,11 +118,18 @@ export function createClient(link: Link, bus: Bus, config: AgentXConfig): AgentX
     },
     sessions: {
       send: (agentId, content, options) => send(agentId, content, options).ended,
-      compact: (agentId, hint = '') => send(agentId, `/compact ${hint}`.trim(), {}, hint).ended,
+      compact: (agentId, hint = '') => send(agentId, `/compact ${hint}`.trim(), {}, { compact: hint }).ended,
+      steer: (agentId, content) => send(agentId, content, {}, { intent: 'steer' }).ended,
+      retry: (agentId) => send(agentId, 'Try again.', {}, { intent: 'retry' }).ended,
+      undo: (agentId) => restore(agentId, 'undo'),
+      redo: (agentId) => restore(agentId, 'redo'),
+      diff: async (agentId) => (await link.request('image.diff', { imageId: (await follow(agentId)).imageId })).diff,
       interrupt,
       getMessages: async (agentId) => messagesOf(await follow(agentId)),
       getTurns: async (agentId) =>
         (await link.request('image.turns', { imageId: (await follow(agentId)).imageId })).turns,
+      getTimeline: async (agentId, last) =>
+        (await link.request('image.timeline', { imageId: (await follow(agentId)).imageId, last })).turns,
     },
     approvals: {
       list: async (agentId) => (await link.request('agent.snapshot', { agentId })).approvals,

@@ -12,10 +12,12 @@ export type {
   AgentInfo,
   AgentMessage,
   Approval,
+  ImageActivity,
   ImageRecord,
   PlanOutline,
   TurnSummary,
 } from '../../plugins/agents/shared/records.js';
+export type { Span, Timeline } from '../../plugins/agents/shared/timeline.js';
 export { SDKError } from '../../schemas/errors.js';
 export type { BusEventHandler, EventBus, Unsubscribe } from './bus.js';
 export type { Presentation, PresentationOptions, SendOptions } from './presentation.js';

@@ -14,7 +14,7 @@ export interface TextBlock {
   readonly content: string;
 }
 
-export interface ToolBlock {
+export interface ToolBlock extends Pick<ToolResultMessage, 'failure' | 'exitCode'> {
   readonly type: 'tool';
   readonly toolUseId: string;
   readonly toolName: string;
@@ -196,13 +196,21 @@ function withTool<Kind extends Conversation>(holder: Kind, id: string, change: P
   return { ...holder, blocks: holder.blocks.map((block) => (isTool(id)(block) ? { ...block, ...change } : block)) };
 }
 
-function outcomeOf({ toolResult: { output }, duration, innerCalls }: ToolResultMessage): Partial<ToolBlock> {
+function outcomeOf({
+  toolResult: { output },
+  duration,
+  innerCalls,
+  failure,
+  exitCode,
+}: ToolResultMessage): Partial<ToolBlock> {
   const status = output.type.startsWith('error') ? 'error' : 'completed';
   return {
     toolResult: output.value,
     status,
     ...(duration !== undefined && { duration }),
     ...(innerCalls && { innerCalls }),
+    ...(failure && { failure }),
+    ...(exitCode && { exitCode }),
   };
 }
 

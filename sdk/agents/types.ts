@@ -1,7 +1,8 @@
-import type { PluginControl } from 'toolpack-runtime/plugin';
+import type { PluginControl, Undone } from 'toolpack-runtime/plugin';
 import type { AgentXPlatform, CreateDriver } from '../../plugins/agents/shared/platform.js';
-import type { AgentMessage, Approval, TurnSummary } from '../../plugins/agents/shared/records.js';
+import type { AgentMessage, Approval, ImageActivity, TurnSummary } from '../../plugins/agents/shared/records.js';
 import type { ParamsOf, RpcName, RpcResults } from '../../plugins/agents/shared/rpc.js';
+import type { Timeline } from '../../plugins/agents/shared/timeline.js';
 import type { ToolpackInitConfig } from '../engine/config.js';
 import type { EventBus } from './bus.js';
 import type { Presentation, PresentationOptions, SendOptions } from './presentation.js';
@@ -46,6 +47,8 @@ export interface ImageNamespace {
   create(params: Omit<ParamsOf<'image.create'>, 'imageId'>): Reply<'image.create'>;
   get(imageId: string): Reply<'image.get'>;
   list(containerId?: string): Reply<'image.list'>;
+  /** By image, when it was last at work and whether it waits for an answer. */
+  activity(containerId?: string): Promise<Record<string, ImageActivity>>;
   update(imageId: string, updates: ParamsOf<'image.update'>['updates']): Reply<'image.update'>;
   /** Deletes the conversation too. */
   delete(imageId: string): Reply<'image.delete'>;
@@ -63,6 +66,16 @@ export interface AgentNamespace {
 export interface SessionNamespace {
   /** Resolves when the turn has ended or was interrupted. A message sent during a turn waits for its own. */
   send(agentId: string, content: string | readonly unknown[], options?: SendOptions): Reply<'message.send'>;
+  /** Reaches the running turn at its next round, and resolves when that has ended. With no such round it is `send`. */
+  steer(agentId: string, content: string | readonly unknown[]): Reply<'message.send'>;
+  /** Has the model answer again, or go on, after a turn that failed or fell short. Its message is not sent twice. */
+  retry(agentId: string): Reply<'message.send'>;
+  /** Takes back the last turn's changes to the workspace, and tells the model. It needs the `checkpoints` plugin. */
+  undo(agentId: string): Promise<Undone>;
+  /** Puts back what was undone last. */
+  redo(agentId: string): Promise<Undone>;
+  /** The changes that `undo` would take back, as a unified diff. */
+  diff(agentId: string): Promise<string>;
   /** Summarises the conversation now, in a turn of its own. `hint` says what the summary must keep. */
   compact(agentId: string, hint?: string): Reply<'message.send'>;
   /** Resolves when the running turn has stopped. */
@@ -70,6 +83,8 @@ export interface SessionNamespace {
   getMessages(agentId: string): Promise<AgentMessage[]>;
   /** The turns that have ended, each with all the tokens that it took. */
   getTurns(agentId: string): Promise<TurnSummary[]>;
+  /** Every model attempt, call and wait of each turn, or of the `last` so many, those under way too. */
+  getTimeline(agentId: string, last?: number): Promise<Timeline[]>;
 }
 
 export interface ApprovalNamespace {

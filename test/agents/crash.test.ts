@@ -25,9 +25,11 @@ const killer = {
     const store = ctx.use('store');
     const write = store.write.bind(store);
     store.write = async (id, batch, writer) => {
-      if (batch.records?.length) reach();
+      // The record of an attempt leaves the conversation as the commit before it did.
+      const counts = batch.records?.some(({ type }) => !type.startsWith('attempt'));
+      if (counts) reach();
       await write(id, batch, writer);
-      if (batch.records?.length) reach();
+      if (counts) reach();
     };
   },
 };

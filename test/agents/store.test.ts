@@ -182,6 +182,29 @@ async function expectSavedSummary(dataPath) {
   ]);
 }
 
+/** Format 4: attempts, a wait, a steering message, an exit code, a retry, a shortfall and an undo. */
+async function expectSavedTimeline(dataPath) {
+  const { agentx, model } = await MODES.local(['Welcome back'], { dataPath });
+  const turns = await agentx.sessions.getTimeline('clerk');
+  expect(turns).toMatchObject([{ error: 'Down' }, { shortfall: 'max_tokens' }, { request: '/undo', spans: [] }]);
+  expect(turns[0].spans.map(({ ending, exitCode, name }) => ending ?? exitCode ?? name)).toEqual([
+    'error',
+    'retry',
+    'tool_calls',
+    3,
+    'error',
+  ]);
+  await agentx.sessions.send('clerk', 'Hello again');
+  expect(lines(await agentx.sessions.getMessages('clerk'))).toEqual([
+    ...['user: Count the stock', 'assistant: <count>', 'count -> No ledger', 'user: Only the crates', 'error: Down'],
+    ...['user: Try again.', 'assistant: There are', 'user: /undo', expect.stringContaining('stock.txt')],
+    ...['user: Hello again', 'assistant: Welcome back'],
+  ]);
+  expect(model.requests[0].entries.map(({ role }) => role).join(' ')).toBe(
+    'user assistant tool user assistant user user',
+  );
+}
+
 describe('the SQLite store', () => {
   storeSuite(async () => join(await folder(), 'agents.db'));
 
@@ -190,6 +213,17 @@ describe('the SQLite store', () => {
   it('opens a file of format 2 whole', async () => expectSavedDesk(await savedDatabase(2)));
 
   it('opens a file of format 3 whole', async () => expectSavedSummary(await savedDatabase(3)));
+
+  it('opens a file of format 4 whole', async () => expectSavedTimeline(await savedDatabase(4)));
+
+  it('gives the turns of an older format a timeline from their replies', async () => {
+    const { agentx } = await MODES.local([], { dataPath: await savedDatabase(3) });
+    const timelines = await agentx.sessions.getTimeline('clerk');
+    expect(timelines.map(({ usage }) => usage)).toEqual(
+      (await agentx.sessions.getTurns('clerk')).map(({ usage }) => usage),
+    );
+    expect(timelines[0].spans.map(({ kind }) => kind).sort()).toEqual(['model', 'model', 'tool']);
+  });
 
   it('makes a private file, in a folder that is given or missing', async () => {
     const cwd = await folder();
@@ -275,6 +309,12 @@ describeWith('TOOLPACK_TEST_POSTGRES_URL')('the PostgreSQL store', () => {
     const dataPath = await newDatabase();
     await sql(dataPath, await readFile('test/agents/format-3.sql', 'utf8'));
     await expectSavedSummary(dataPath);
+  });
+
+  it('opens a dump of format 4 whole', async () => {
+    const dataPath = await newDatabase();
+    await sql(dataPath, await readFile('test/agents/format-4.sql', 'utf8'));
+    await expectSavedTimeline(dataPath);
   });
 
   it('keeps an open question in a copy of a SQLite store', async () => {

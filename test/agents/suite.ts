@@ -252,6 +252,39 @@ export function agentsSuite(open) {
       ]);
     });
 
+    it('takes a steering message in at the next round', async () => {
+      const script = [calling('write'), 'With tabs'];
+      const { agentx, model } = await open(script, asking);
+      const { agentId } = await newAgent(agentx);
+      const asked = nextEvent(agentx, 'approval_request');
+      const sent = agentx.sessions.send(agentId, 'Format it');
+      const { approvalId } = (await asked).data;
+      const steered = agentx.sessions.steer(agentId, 'Use tabs');
+      await eventually(async () =>
+        expect(lines(await agentx.sessions.getMessages(agentId))).toContain('user: Use tabs'),
+      );
+      await agentx.approvals.answer(agentId, approvalId, true);
+      await Promise.all([sent, steered]);
+
+      const messages = await agentx.sessions.getMessages(agentId);
+      expect(lines(messages).slice(1)).toEqual([
+        'assistant: <write>',
+        'write -> written',
+        'user: Use tabs',
+        'assistant: With tabs',
+      ]);
+      expect(model.requests[1].entries.at(-1).content).toEqual([{ type: 'text', text: 'Use tabs' }]);
+      expect(new Set(messages.map(({ turnId }) => turnId)).size).toBe(1);
+      const [{ spans }, ...others] = await agentx.sessions.getTimeline(agentId);
+      expect(others).toEqual([]);
+      expect(spans.map(({ name }) => name).filter((name) => name !== 'queue')).toEqual([
+        'scripted',
+        'approval',
+        'write',
+        'scripted',
+      ]);
+    });
+
     it("stores a plan's steps with their calls, and shows the plan", async () => {
       const plan = { summary: 'Two things', steps: [{ description: 'Echo' }, { description: 'Answer' }] };
       const script = [calling('submit_plan', plan), calling('echo', { word: 'x' }), 'Echoed.', 'All done.'];

@@ -1,6 +1,7 @@
-import { CallOrder, callsOf, type Entry } from 'toolpack-runtime/plugin';
+import { CallOrder, callsOf, type Entry, sumUsage, type TokenUsage, type UserEntry } from 'toolpack-runtime/plugin';
 import type { Approval, Decision, PlanOutline } from '../shared/records.js';
 import type { Bookmark, EndRecord, SessionRecord, SummaryRecord } from '../shared/store.js';
+import { interruptedPlan } from './plans.js';
 
 type RecordOf<Type extends SessionRecord['type']> = Extract<SessionRecord, { type: Type }>;
 
@@ -13,6 +14,8 @@ export interface OpenTurn extends RecordOf<'queued'> {
   /** Above 1 for a turn that was cut short and carried on. A wait for an answer that was cut short does not count. */
   starts: number;
   isInterrupted: boolean;
+  /** By the attempts so far, of all its starts. */
+  usage?: TokenUsage;
   /** How many records come before it in the log. */
   readonly position: number;
 }
@@ -39,6 +42,10 @@ export class Conversation {
   /** The turns that have not ended, oldest first. */
   readonly open = new Map<string, OpenTurn>();
   readonly ends = new Map<string, EndRecord>();
+  /** For each message that has steered a turn, that turn. */
+  readonly steered = new Map<string, string>();
+  /** The message of the last turn, if the provider refused it. */
+  refused?: UserEntry;
   /** The questions and the plan are those of the latest turn. */
   questions = new Map<string, Question>();
   plan?: PlanOutline;
@@ -52,6 +59,7 @@ export class Conversation {
   records: number;
   /** Where it could have been read from, with the same `history`. */
   bookmark?: Bookmark;
+  readonly isWhole: boolean;
   /** By turn. */
   readonly #beginnings = new Map<string, Bookmark>();
   #order = new CallOrder();
@@ -61,6 +69,7 @@ export class Conversation {
 
   /** From a bookmark on, the records of earlier turns are passed over, since those turns are not known to be open. */
   constructor(from?: Bookmark) {
+    this.isWhole = !from;
     this.bookmark = from;
     this.records = from?.records ?? 0;
     this.#countBefore = from?.messages ?? 0;
@@ -87,6 +96,11 @@ export class Conversation {
     );
   }
 
+  /** Whether that message has had its turn, or has been taken into another's. */
+  isOver(messageId: string): boolean {
+    return this.ends.has(messageId) || this.steered.has(messageId);
+  }
+
   isAwaiting(callId: string): boolean {
     return this.#order.isAwaiting(callId);
   }
@@ -97,6 +111,7 @@ export class Conversation {
     for (const turn of this.open.values()) fork.open.set(turn.turnId, { ...turn });
     fork.questions = new Map(this.questions);
     fork.unbegun = new Set(this.unbegun);
+    fork.plan = this.plan;
     fork.#order = this.#order.copy();
     fork.#held = new Map(this.#held);
     fork.#countBefore = this.count;
@@ -107,9 +122,14 @@ export class Conversation {
   add(record: SessionRecord): MessageRecord[] {
     const before = this.messages.length;
     const turn = this.open.get(record.turnId);
+    // Also for a turn from before the bookmark, since the message may have been queued after it.
+    if (record.type === 'entry' && record.steers) {
+      this.open.delete(record.id);
+      this.steered.set(record.id, record.turnId);
+    }
     if (record.type === 'summary') this.#summarise(record);
     else if (turn) this.#advance(turn, record);
-    else if (record.type === 'queued' && !this.ends.has(record.turnId))
+    else if (record.type === 'queued' && !this.isOver(record.turnId))
       this.open.set(record.turnId, { ...record, position: this.records, starts: 0, isInterrupted: false });
     this.records++;
     return this.messages.slice(before);
@@ -131,6 +151,9 @@ export class Conversation {
         break;
       case 'entry':
         this.#addEntry(record);
+        break;
+      case 'attempted':
+        if (record.usage) turn.usage = sumUsage([turn.usage ?? sumUsage([]), record.usage]);
         break;
       case 'began':
         this.unbegun.delete(record.callId);
@@ -159,7 +182,9 @@ export class Conversation {
         const { error } = record;
         this.#closeCalls(record);
         this.questions.clear();
-        if (this.history.at(-1) === turn.entry && REFUSALS.includes(error?.code ?? '')) this.history.pop();
+        const isRefused = this.history.at(-1) === turn.entry && REFUSALS.includes(error?.code ?? '');
+        if (isRefused) this.history.pop();
+        this.refused = isRefused ? turn.entry : undefined;
         if (error) this.messages.push({ ...record, error });
         this.open.delete(record.turnId);
         this.ends.set(record.turnId, record);
@@ -170,7 +195,7 @@ export class Conversation {
   #start(turn: OpenTurn, record: RecordOf<'started'>): void {
     const kept = turn.starts > 0 ? this.unfinished : [];
     this.#closeCalls(record, record.resumes);
-    this.plan = undefined;
+    this.plan = turn.starts > 0 ? interruptedPlan(this.plan) : undefined;
     this.questions.clear();
     for (const question of kept) {
       const callId = this.unbegun.has(question.callId ?? '') ? question.callId : undefined;
@@ -179,7 +204,7 @@ export class Conversation {
     if (kept.some(({ isResolved }) => !isResolved) || turn.starts++ > 0) return;
     this.#beginnings.set(turn.turnId, { records: turn.position, messages: this.count, mode: this.mode });
     this.#advance(turn, firstMessageOf(turn));
-    if (turn.compact !== undefined) this.history.pop();
+    if (turn.compact !== undefined || turn.restore || turn.isHidden) this.history.pop();
   }
 
   #addEntry(record: RecordOf<'entry'>): void {

@@ -8,6 +8,7 @@ import type { Handlers } from './methods/handlers.js';
 import { imageMethods } from './methods/images.js';
 import { lifecycleMethods } from './methods/lifecycle.js';
 import { readingMethods } from './methods/reading.js';
+import { reviewMethods } from './methods/review.js';
 import { turnMethods } from './methods/turns.js';
 import type { AgentServices } from './services.js';
 import { SessionCache } from './session-cache.js';
@@ -16,7 +17,13 @@ import { runTurn, turnOf } from './turn.js';
 import { TurnLimit } from './turn-limit.js';
 import { workspaceOf } from './workspace.js';
 
-const handlers: Handlers = { ...imageMethods, ...lifecycleMethods, ...turnMethods, ...readingMethods };
+const handlers: Handlers = {
+  ...imageMethods,
+  ...lifecycleMethods,
+  ...turnMethods,
+  ...readingMethods,
+  ...reviewMethods,
+};
 
 export default definePlugin({
   manifest: {
@@ -59,7 +66,8 @@ export default definePlugin({
     }
 
     ctx.tap('entryCommit', (entry, run) => turnOf(run)?.commit(entry, run), { stage: STAGE.first });
-    ctx.tap('event', (event, run) => event.type === 'compacted' && turnOf(run)?.noteSummary(event, run));
+    ctx.tap('event', (event, run) => event.type.endsWith('_delta') || turnOf(run)?.hear(event, run));
+    ctx.tap('history', (_entries, run) => turnOf(run)?.takeInSteering(run), { stage: Number.MIN_SAFE_INTEGER });
     // Just before the policy, which may no longer ask about a call that is carried on.
     ctx.tap('toolGuard', ({ id }, run) => turnOf(run)?.guard(id, run), { stage: STAGE.last - 1 });
     ctx.tap('toolExecute', ({ id }, run) => turnOf(run)?.noteBeginning(id, run), { stage: Number.MIN_SAFE_INTEGER });

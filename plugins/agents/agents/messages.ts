@@ -1,7 +1,8 @@
-import type { ApprovalRequest, Plan } from 'toolpack-runtime/plugin';
+import type { ApprovalRequest } from 'toolpack-runtime/plugin';
 import { assistantContentOf, userContentOf } from '../shared/messages.js';
-import type { AgentMessage, Approval, PlanOutline } from '../shared/records.js';
+import type { AgentMessage, Approval } from '../shared/records.js';
 import type { MessageRecord } from './conversation.js';
+import { outlineOf } from './plans.js';
 
 export function toMessage(record: MessageRecord): AgentMessage {
   const { turnId, at: timestamp } = record;
@@ -10,7 +11,7 @@ export function toMessage(record: MessageRecord): AgentMessage {
     return { id: `${turnId}_error`, turnId, timestamp, role: 'error', subtype: 'error', content, errorCode };
   }
 
-  const { id, entry, usage, duration, innerCalls } = record;
+  const { id, entry, usage, duration, innerCalls, failure, exitCode } = record;
   const base = { id, turnId, timestamp };
   switch (entry.role) {
     case 'system':
@@ -32,18 +33,11 @@ export function toMessage(record: MessageRecord): AgentMessage {
         toolResult,
         duration,
         ...(innerCalls && { innerCalls }),
+        ...(failure && { failure }),
+        ...(exitCode && { exitCode }),
       };
     }
   }
-}
-
-export function outlineOf({ id, summary, status, steps }: Plan): PlanOutline {
-  return {
-    id,
-    summary,
-    status,
-    steps: steps.map(({ id, number, description, status }) => ({ id, number, description, status })),
-  };
 }
 
 export function toApproval(approvalId: string, request: ApprovalRequest): Approval {

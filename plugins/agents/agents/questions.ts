@@ -25,6 +25,7 @@ export class Questions {
     private readonly timeoutMs: number,
     /** Leaves the questions open for whoever carries the turn on. */
     private readonly shutdown: AbortSignal,
+    private readonly onChange: () => unknown,
   ) {}
 
   get waiting(): Pick<Question, 'approval' | 'callId'>[] {
@@ -41,6 +42,7 @@ export class Questions {
     }
     this.writer.record(this.turnId, { type: 'asked', approval, callId });
     this.writer.emit('approval_request', approval);
+    this.onChange();
     return this.#wait({ approval, callId }, signal);
   }
 
@@ -86,6 +88,7 @@ export class Questions {
         if (this.shutdown.aborted) return;
         writer.record(turnId, { type: 'resolved', approvalId, approved, reason });
         writer.emit('approval_resolved', { approvalId, approved, reason });
+        this.onChange();
       };
       this.#waiting.set(approvalId, { approval, callId, settle });
       const reason = `Nobody answered in ${timeoutMs} ms (agents.approvalTimeoutMs).`;

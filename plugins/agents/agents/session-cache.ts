@@ -2,8 +2,9 @@ import { getHeapStatistics } from 'node:v8';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Session } from 'toolpack-runtime/plugin';
 import type { SessionStore } from '../shared/store.js';
-import type { Conversation } from './conversation.js';
+import { Conversation } from './conversation.js';
 import { LogReader } from './log-reader.js';
+import { Timelines } from './timelines.js';
 
 /** The part of a session that is in this process's memory. All of it can be made again from the store. */
 export class CachedSession {
@@ -14,8 +15,9 @@ export class CachedSession {
   /** By turn, the fields of its context that cannot be stored. */
   readonly liveContexts = new Map<string, Session['context']>();
   users = 0;
-  #recent?: LogReader;
-  #whole?: LogReader;
+  #recent?: LogReader<Conversation>;
+  #whole?: LogReader<Conversation>;
+  #timelines?: LogReader<Timelines>;
 
   constructor(
     private readonly store: SessionStore,
@@ -29,14 +31,19 @@ export class CachedSession {
 
   async readWhole(): Promise<Conversation> {
     const recent = await this.#reader();
-    this.#whole ??= recent.from ? new LogReader(this.store, this.sessionId) : recent;
+    this.#whole ??= recent.value.isWhole ? recent : new LogReader(this.store, this.sessionId, new Conversation());
     return this.#whole.read();
   }
 
-  async #reader(): Promise<LogReader> {
+  readTimelines(): Promise<Timelines> {
+    this.#timelines ??= new LogReader(this.store, this.sessionId, new Timelines());
+    return this.#timelines.read();
+  }
+
+  async #reader(): Promise<LogReader<Conversation>> {
     const { store, sessionId } = this;
     const [image] = this.#recent ? [] : await store.images({ sessionId });
-    this.#recent ??= new LogReader(store, sessionId, image?.bookmark);
+    this.#recent ??= new LogReader(store, sessionId, new Conversation(image?.bookmark));
     return this.#recent;
   }
 }

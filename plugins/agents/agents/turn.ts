@@ -1,16 +1,30 @@
-import type { ApprovalAnswer, ApprovalRequest, Denial, Entry, Run, RunEvents, Session } from 'toolpack-runtime/plugin';
+import type {
+  ApprovalAnswer,
+  ApprovalRequest,
+  Denial,
+  Entry,
+  Run,
+  RunEvent,
+  RunEvents,
+  RunOutcome,
+  Session,
+  Undone,
+} from 'toolpack-runtime/plugin';
 import { callsOf, copy, fault, messageOf, onAbort, refusalIn, storedState, userEntry } from 'toolpack-runtime/plugin';
 import { notFound, toErrorData } from '../shared/errors.js';
 import type { AgentIds } from '../shared/records.js';
 import type { Attempt } from '../shared/rpc.js';
 import type { EntryRecord, StoredImage } from '../shared/store.js';
+import { attemptIn } from './attempts.js';
 import type { Conversation, MessageRecord, OpenTurn } from './conversation.js';
 import { contextOf } from './live-context.js';
 import { LogWriter } from './log-writer.js';
 import { mcpServersOf } from './mcp-servers.js';
 import { Questions } from './questions.js';
+import { restore } from './restore.js';
 import type { AgentServices } from './services.js';
 import type { CachedSession } from './session-cache.js';
+import { Steering } from './steering.js';
 import { TurnRecorder } from './turn-recorder.js';
 import { workspaceOf } from './workspace.js';
 
@@ -35,6 +49,11 @@ export function runTurn(services: AgentServices, agent: AgentIds, turnId: string
     const writer = new LogWriter(store, agent, claim, conversation);
 
     for (const state of [...conversation.open.values()]) {
+      // An earlier turn may have taken it in.
+      if (!writer.conversation.open.has(state.turnId)) {
+        if (state.turnId === turnId) return;
+        continue;
+      }
       const turn = new Turn(services, cached, writer, state, attempt.signal);
       if (state.turnId === turnId) return turn.run();
       if (kernel.use('dispatcher').isLive(sessionId, state.turnId)) await turn.run();
@@ -47,9 +66,11 @@ export function runTurn(services: AgentServices, agent: AgentIds, turnId: string
 class Turn {
   readonly #recorder: TurnRecorder;
   readonly #questions: Questions;
+  readonly #steering: Steering;
   readonly #stop = new AbortController();
   /** The conversation that the run was started on, and that run's first entry. */
   #given?: { readonly conversation: Conversation; readonly first?: Entry };
+  #undone?: Undone;
 
   constructor(
     private readonly services: AgentServices,
@@ -59,8 +80,11 @@ class Turn {
     /** Leaves the turn without an end, so that it can be carried on. */
     private readonly shutdown: AbortSignal,
   ) {
-    this.#questions = new Questions(writer, state.turnId, services.config.approvalTimeoutMs, shutdown);
+    this.#questions = new Questions(writer, state.turnId, services.config.approvalTimeoutMs, shutdown, () =>
+      this.#updateImage(),
+    );
     this.#recorder = new TurnRecorder(writer, state, (callId) => this.#questions.close(callId));
+    this.#steering = new Steering(writer, this.#recorder, state);
   }
 
   /** Ends a turn that a crash has left behind, and that nobody has asked for again. */
@@ -87,7 +111,7 @@ class Turn {
       const entries = resume ? conversation.history : entriesToGoOnFrom(conversation);
       this.#given = { conversation, first: entries?.[0] };
       if (entries) await this.#answer(entries, resume, resume ? conversation.modeOfLastReply : conversation.mode);
-      this.#end({ status: 'completed' });
+      this.#end({ status: 'completed', undone: this.#undone });
     } catch (error) {
       if (state.isInterrupted) this.#end({ status: 'interrupted' });
       else if (!shutdown.aborted) this.#end({ status: 'failed', error: toErrorData(error) });
@@ -104,8 +128,22 @@ class Turn {
     return this.writer.flush();
   }
 
+  /** Hears every run of the turn, the quiet ones too. */
+  hear(event: RunEvent, run: Run): void {
+    if (event.type === 'compacted') this.#noteSummary(event, run);
+    const attempt = attemptIn(event, run);
+    if (attempt) this.writer.record(this.state.turnId, attempt);
+    if (attempt?.type === 'waiting')
+      this.writer.emit('retry_wait', { message: attempt.reason, until: Date.now() + attempt.ms });
+  }
+
+  /** Resolves to the run's entries, if it has added to them. */
+  takeInSteering(run: Run): Promise<readonly Entry[]> | undefined {
+    return this.#given && this.#steering.takeIn(this.#given.conversation, run);
+  }
+
   /** Stores a summary, if it is of this conversation. A sub-agent has one of its own. */
-  noteSummary({ count, standIns }: RunEvents['compacted'], { entries }: Run): void {
+  #noteSummary({ count, standIns }: RunEvents['compacted'], { entries }: Run): void {
     if (!this.#given || entries[0] !== this.#given.first) return;
     const isFirstKept = (message: MessageRecord): message is MessageRecord & EntryRecord =>
       message.type === 'entry' && message.entry === entries[count];
@@ -130,11 +168,13 @@ class Turn {
   }
 
   /** Puts a question to the clients. */
-  ask(request: ApprovalRequest, run: Run, signal: AbortSignal): Promise<ApprovalAnswer> {
+  async ask(request: ApprovalRequest, run: Run, signal: AbortSignal): Promise<ApprovalAnswer> {
     const callId = request.kind === 'tool' && this.#recorder.isUnbegun(request.id, run.id) ? request.id : undefined;
-    const answer = this.#questions.ask(request, signal, callId);
+    const answering = this.#questions.ask(request, signal, callId);
     // A message that declines it may be waiting already.
     this.#heedClients();
+    const answer = await answering;
+    this.#steering.passOn(answer, request, run);
     return answer;
   }
 
@@ -147,7 +187,7 @@ class Turn {
   async #answer(entries: readonly Entry[], resume: boolean, remembered: string | undefined): Promise<void> {
     const { kernel, store, config } = this.services;
     const { agent } = this.writer;
-    const { turnId, starts, compact } = this.state;
+    const { turnId, starts } = this.state;
     if (starts > MOST_STARTS)
       throw fault('TURN_GIVEN_UP', `The turn was cut short ${MOST_STARTS} times. It may be what ends the process.`);
     const [image] = await store.images({ imageId: agent.imageId });
@@ -179,22 +219,42 @@ class Turn {
         entries,
         resume,
         settings,
-        perform: compact === undefined ? undefined : (run) => run.use('compaction').perform(run, compact),
+        perform: this.#chore(),
         signal: this.#stop.signal,
         onEvent: (event) => this.#recorder.onEvent(event),
       });
     } finally {
       slotOf(session).turn = undefined;
-      await this.#updateImage(image, session).catch((error: unknown) => this.services.log.warn(messageOf(error)));
+      await this.#keep(session).catch((error: unknown) => this.services.log.warn(messageOf(error)));
     }
   }
 
+  /** What the turn does in place of answering, if anything. */
+  #chore(): ((run: Run) => Promise<RunOutcome>) | undefined {
+    const { turnId, compact, restore: way } = this.state;
+    if (compact !== undefined) return (run) => run.use('compaction').perform(run, compact);
+    if (!way) return undefined;
+    return async (run) => {
+      this.#undone = await restore(run, way, turnId);
+      return { text: '', finishReason: 'stop' };
+    };
+  }
+
   /** Leaves the next process what it needs to go on quickly, and with the same request. */
-  async #updateImage(image: StoredImage, session: Session): Promise<void> {
+  async #keep(session: Session): Promise<void> {
     await this.writer.flush();
-    const [{ bookmark }, state] = [await this.cached.read(), storedState(session)];
-    if (JSON.stringify([bookmark, state]) === JSON.stringify([image.bookmark, image.state ?? {}])) return;
-    await this.services.store.updateImage(image.record.imageId, (old) => ({ ...old, bookmark, state: copy(state) }));
+    await this.#updateImage({ bookmark: (await this.cached.read()).bookmark, state: copy(storedState(session)) });
+  }
+
+  /** Always with the activity, which lets a list show it without reading every log. */
+  async #updateImage(fields?: Partial<StoredImage>): Promise<void> {
+    const { agent, conversation } = this.writer;
+    await this.services.store
+      .updateImage(agent.imageId, (old) => {
+        const waitsUntil = conversation.approvals.at(-1)?.expiresAt;
+        return { ...old, ...fields, activity: { at: Date.now(), waitsUntil } };
+      })
+      .catch((error: unknown) => this.services.log.warn(messageOf(error)));
   }
 
   #heedClients(): void {

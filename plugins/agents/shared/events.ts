@@ -45,6 +45,10 @@ export interface AgentEvents {
   conversation_end: { reason: TurnStatus };
   tool_planned: Call;
   tool_executing: Call & Input;
+  /** A running call says how far it has come. A command's `message` is the end of its output so far. */
+  tool_progress: { toolCallId: string; progress: number; total?: number; message?: string };
+  /** A request to a model has failed, and is tried again at `until`, in milliseconds since 1970. */
+  retry_wait: { message: string; until: number };
   plan_updated: { plan: PlanOutline };
   /** The agent is in the mode `to` from now on. */
   handoff: { from: string; to: string };
@@ -94,6 +98,8 @@ const CATEGORIES: Partial<Record<AgentEventType, Envelope['category']>> = {
   conversation_end: 'state',
   tool_planned: 'state',
   tool_executing: 'state',
+  tool_progress: 'state',
+  retry_wait: 'state',
   plan_updated: 'state',
   handoff: 'state',
   approval_request: 'state',

@@ -1,4 +1,12 @@
-import type { ApprovalRequests, Effect, McpServerConfig, Plan, PlanStep, TokenUsage } from 'toolpack-runtime/plugin';
+import type {
+  ApprovalRequests,
+  Effect,
+  McpServerConfig,
+  Plan,
+  PlanStep,
+  TokenUsage,
+  ToolResult,
+} from 'toolpack-runtime/plugin';
 
 /** The definition of an agent, and the owner of its conversation. Times are in milliseconds since 1970. */
 export interface ImageRecord {
@@ -13,6 +21,14 @@ export interface ImageRecord {
   readonly customData?: Readonly<Record<string, unknown>>;
   readonly createdAt: number;
   readonly updatedAt: number;
+}
+
+/** What a list of images shows of each conversation. */
+export interface ImageActivity {
+  /** When a turn last ended, asked or was answered. */
+  readonly at: number;
+  /** While a question is open: when it expires. */
+  readonly waitsUntil?: number;
 }
 
 export interface AgentIds extends Pick<ImageRecord, 'imageId' | 'containerId' | 'sessionId'> {
@@ -63,7 +79,7 @@ export interface AssistantMessage extends MessageBase {
   readonly duration?: number;
 }
 
-export interface ToolResultMessage extends MessageBase {
+export interface ToolResultMessage extends MessageBase, Pick<ToolResult, 'failure' | 'exitCode'> {
   readonly role: 'tool';
   readonly subtype: 'tool-result';
   readonly toolCallId: string;
@@ -99,6 +115,8 @@ export type AgentMessage = UserMessage | AssistantMessage | ToolResultMessage | 
 /** A plan without its dates and responses. */
 export interface PlanOutline extends Pick<Plan, 'id' | 'summary' | 'status'> {
   readonly steps: readonly Pick<PlanStep, 'id' | 'number' | 'description' | 'status'>[];
+  /** Its turn was stopped or cut short before its end. */
+  readonly isInterrupted?: boolean;
 }
 
 /** A question that waits for a person. */
@@ -131,8 +149,10 @@ export type TurnStatus = 'completed' | 'interrupted' | 'failed';
 export interface TurnSummary {
   readonly turnId: string;
   readonly status: TurnStatus;
-  /** With what left no message: planning, compaction and sub-agents. After a crash, only what came after it. */
+  /** With what left no message: planning, compaction and sub-agents. */
   readonly usage?: TokenUsage;
   /** The setting that cut the turn short, such as `maxToolRounds`. */
   readonly limitReached?: string;
+  /** What is wrong with the last reply of a turn that completed. */
+  readonly shortfall?: 'max_tokens' | 'content_filter' | 'empty';
 }

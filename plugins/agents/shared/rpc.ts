@@ -1,5 +1,6 @@
-import type { InferInput, JsonSchema, Session } from 'toolpack-runtime/plugin';
+import type { InferInput, JsonSchema, Session, Undone } from 'toolpack-runtime/plugin';
 import {
+  choice,
   either,
   flag,
   integer,
@@ -12,8 +13,18 @@ import {
   typed,
 } from 'toolpack-runtime/plugin';
 import type { AgentEvent, Cursor } from './events.js';
-import type { AgentIds, AgentInfo, AgentMessage, Approval, ImageRecord, PlanOutline, TurnSummary } from './records.js';
+import type {
+  AgentIds,
+  AgentInfo,
+  AgentMessage,
+  Approval,
+  ImageActivity,
+  ImageRecord,
+  PlanOutline,
+  TurnSummary,
+} from './records.js';
 import type { Dispatcher, SessionStore } from './store.js';
+import type { Timeline } from './timeline.js';
 
 // No control characters and no half of a surrogate pair, which not every database can hold.
 const id = text('', { minLength: 1, maxLength: 200, pattern: '^[^\\p{Cc}\\p{Cs}]*$' });
@@ -36,12 +47,15 @@ export const RPC_PARAMS = {
   ),
   'image.get': object({ imageId: id }),
   'image.list': options({ containerId: id }),
-  'image.update': object({ imageId: id, updates: options(labels) }),
+  'image.update': object({ imageId: id, updates: options({ ...labels, systemPrompt: text('') }) }),
   'image.delete': object({ imageId: id }),
   'image.run': object({ imageId: id }, { agentId: id }),
   'image.stop': object({ imageId: id }),
   'image.messages': object({ imageId: id }, { offset: integer('', { minimum: 0 }) }),
   'image.turns': object({ imageId: id }),
+  'image.timeline': object({ imageId: id }, { last: integer('Only so many turns', { minimum: 1 }) }),
+  'image.activity': options({ containerId: id }),
+  'image.diff': object({ imageId: id }),
   'agent.get': object({ agentId: id }),
   'agent.list': options({ containerId: id }),
   'agent.destroy': object({ agentId: id }),
@@ -50,7 +64,14 @@ export const RPC_PARAMS = {
   'agent.snapshot': object({ agentId: id }),
   'message.send': object(
     { content: typed<string | readonly unknown[]>('', { type: ['string', 'array'] }) },
-    { agentId: id, imageId: id, messageId: id, declineApprovals: flag(''), compact: text('') },
+    {
+      agentId: id,
+      imageId: id,
+      messageId: id,
+      declineApprovals: flag(''),
+      compact: text(''),
+      intent: choice('What the message is for, if not a turn of its own', ['steer', 'retry', 'undo', 'redo']),
+    },
   ),
   'approval.answer': object({ agentId: id, approvalId: id, approved: flag('') }, { reason: text('') }),
   'session.follow': object({ cursors: record('By session id', either(cursor, { type: 'null' })) }),
@@ -88,13 +109,17 @@ export interface RpcResults {
   'image.messages': { imageId: string; messages: AgentMessage[]; next?: number };
   /** Those that have ended. */
   'image.turns': { turns: TurnSummary[] };
+  'image.timeline': { turns: Timeline[] };
+  /** By image, for those that have had a turn. */
+  'image.activity': { activity: Record<string, ImageActivity> };
+  'image.diff': { diff: string };
   'agent.get': { agent: AgentInfo | null; exists: boolean };
   'agent.list': { agents: AgentInfo[] };
   'agent.destroy': { agentId: string; success: true };
   'agent.destroyAll': { containerId: string };
   'agent.interrupt': { agentId: string };
   'agent.snapshot': Snapshot;
-  'message.send': { agentId: string };
+  'message.send': { agentId: string; undone?: Undone };
   'approval.answer': { approvalId: string };
   /** Leaves out the sessions that do not exist. */
   'session.follow': { cursors: Record<string, Cursor> };

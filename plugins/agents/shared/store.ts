@@ -1,4 +1,13 @@
-import type { Entry, Session, TokenUsage, UserEntry } from 'toolpack-runtime/plugin';
+import type {
+  Entry,
+  FinishReason,
+  RunPurpose,
+  Session,
+  TokenUsage,
+  ToolResult,
+  Undone,
+  UserEntry,
+} from 'toolpack-runtime/plugin';
 import type { ErrorData } from './errors.js';
 import type { AgentEvent } from './events.js';
 import type {
@@ -6,10 +15,11 @@ import type {
   AgentInfo,
   Approval,
   Decision,
+  ImageActivity,
   ImageRecord,
   InnerCall,
   PlanOutline,
-  TurnStatus,
+  TurnSummary,
 } from './records.js';
 
 // What is declared here is stored as JSON. A change to it needs a migration.
@@ -24,6 +34,7 @@ export interface StoredImage {
   readonly bookmark?: Bookmark;
   /** The session's `storedState`, as of its last turn. */
   readonly state?: Readonly<Record<string, unknown>>;
+  readonly activity?: ImageActivity;
 }
 
 /** The beginning of the turn in which the last summary ends. A model needs nothing of the log before it. */
@@ -34,7 +45,7 @@ export interface Bookmark {
   readonly mode?: string;
 }
 
-export interface EntryRecord {
+export interface EntryRecord extends Pick<ToolResult, 'failure' | 'exitCode'> {
   readonly type: 'entry';
   readonly id: string;
   readonly entry: Entry;
@@ -46,6 +57,8 @@ export interface EntryRecord {
   readonly notesCalls?: boolean;
   /** Of a result: the calls that its own call made. */
   readonly innerCalls?: readonly InnerCall[];
+  /** It is the queued message of this `id`, which then has no turn of its own. */
+  readonly steers?: boolean;
 }
 
 /** The model is sent `standIns` in place of all that comes before the message `firstKept`. */
@@ -55,12 +68,22 @@ export interface SummaryRecord {
   readonly firstKept: string;
 }
 
-export interface EndRecord {
+/** A request to a model by any of a turn's runs, its end, or the wait before it is tried again. */
+export type AttemptRecord = { readonly runId: string } & (
+  | { readonly type: 'attempt'; readonly purpose: RunPurpose; readonly model: string }
+  | {
+      readonly type: 'attempted';
+      readonly ending: FinishReason | 'aborted';
+      readonly usage?: TokenUsage;
+      readonly error?: string;
+    }
+  | { readonly type: 'waiting'; readonly reason: string; readonly ms: number }
+);
+
+export interface EndRecord extends Omit<TurnSummary, 'turnId'> {
   readonly type: 'ended';
-  readonly status: TurnStatus;
   readonly error?: ErrorData;
-  readonly usage?: TokenUsage;
-  readonly limitReached?: string;
+  readonly undone?: Undone;
 }
 
 export interface QueuedRecord {
@@ -73,6 +96,12 @@ export interface QueuedRecord {
   readonly declinesApprovals?: boolean;
   /** Asks for a summary, with this hint or an empty one. The entry is then for clients alone. */
   readonly compact?: string;
+  /** Asks for that in place of an answer. The entry is then for clients alone. */
+  readonly restore?: 'undo' | 'redo';
+  /** The entry is for clients alone, and the model answers what came before it. */
+  readonly isHidden?: boolean;
+  /** An earlier turn may take it in. */
+  readonly steers?: boolean;
 }
 
 /** Clients write `queued`, `interrupt` and `answered`. The turn writes the rest. */
@@ -84,6 +113,7 @@ export type RecordBody =
   | { readonly type: 'started'; readonly resumes?: boolean }
   | EntryRecord
   | SummaryRecord
+  | AttemptRecord
   | { readonly type: 'began'; readonly callId: string }
   | { readonly type: 'handoff'; readonly mode: string }
   | { readonly type: 'plan'; readonly plan: PlanOutline }

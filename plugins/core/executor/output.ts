@@ -1,16 +1,16 @@
 import { cutText, isRecord, type ToolAnswer, type ToolOutput, type ToolResult } from 'toolpack-runtime/plugin';
 
-export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value' | 'error'>;
+export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value' | 'error' | 'exitCode'>;
 
 /** What a tool returned, as an answer to `toolExecute`. */
 export function answerOf(returned: unknown): ToolAnswer {
   if (!isRecord(returned) || returned.type !== 'tool_output') return { content: toText(returned), value: returned };
-  const { content, images, isError, value = content } = returned as unknown as ToolOutput;
-  return { content, images, isError, value };
+  const { content, images, isError, value = content, exitCode } = returned as unknown as ToolOutput;
+  return { content, images, isError, value, ...(exitCode && { exitCode }) };
 }
 
 export function outcomeOf(answer: ToolAnswer): Outcome {
-  const { content, images, isError = false, error } = answer;
+  const { content, images, isError = false, error, exitCode } = answer;
   const value = 'value' in answer ? answer.value : content;
   return {
     content: toText(content),
@@ -18,6 +18,7 @@ export function outcomeOf(answer: ToolAnswer): Outcome {
     value,
     error,
     ...(images && { images }),
+    ...(exitCode && { exitCode }),
     ...(isError && { failure: 'failed' }),
   };
 }

@@ -35,6 +35,7 @@ function runner(
       const headline = `${finished.exitCode && !finished.timedOutAfter ? 'Failed. ' : ''}${describeExit(finished)}`;
       return output(report(context, headline, finished), undefined, {
         isError: finished.timedOutAfter !== undefined,
+        exitCode: finished.exitCode ?? undefined,
       });
     },
   });

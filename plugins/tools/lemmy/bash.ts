@@ -51,7 +51,10 @@ export const bashTool = tool({
       success: exitCode === 0 && !timedOutAfter,
     };
     const headline = describeExit(finished) + (hasMoved ? `\nThe working directory is now ${endedIn}` : '');
-    return output(report(context, headline, finished), value, { isError: timedOutAfter !== undefined });
+    return output(report(context, headline, finished), value, {
+      isError: timedOutAfter !== undefined,
+      exitCode: exitCode ?? undefined,
+    });
   },
 });
 

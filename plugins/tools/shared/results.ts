@@ -12,7 +12,11 @@ export function roomForOutput(context: ToolContext): number {
   return Math.max(roomIn(context), context.run.settings.keepsWholeResults ? LONGEST_OUTPUT : 0);
 }
 
-export function output(content: string, value: unknown, more?: Pick<ToolOutput, 'images' | 'isError'>): ToolOutput {
+export function output(
+  content: string,
+  value: unknown,
+  more?: Pick<ToolOutput, 'images' | 'isError' | 'exitCode'>,
+): ToolOutput {
   return { type: 'tool_output', content, value, ...more };
 }
 

@@ -4,6 +4,7 @@ import type { AgentMessage } from '../../shared/records.js';
 import { type Conversation, firstMessageOf, type MessageRecord } from '../conversation.js';
 import { idsOf } from '../granted-store.js';
 import { toMessage } from '../messages.js';
+import { interruptedPlan } from '../plans.js';
 import type { Call, Handlers } from './handlers.js';
 import { liveAmong } from './parked.js';
 
@@ -29,7 +30,13 @@ export const readingMethods = {
     const { sessionId } = (await granted.image(imageId)).record;
     const { ends } = await cache.readWhole(sessionId);
     return {
-      turns: [...ends].map(([turnId, { status, usage, limitReached }]) => ({ turnId, status, usage, limitReached })),
+      turns: [...ends].map(([turnId, { status, usage, limitReached, shortfall }]) => ({
+        turnId,
+        status,
+        usage,
+        limitReached,
+        shortfall,
+      })),
     };
   },
 
@@ -40,7 +47,7 @@ export const readingMethods = {
     const { leftBehind, isBusy } = view(conversation, sessionId, call);
     const count = conversation.count + leftBehind.length;
     const approvals = isBusy ? conversation.approvals : [];
-    const { plan } = conversation;
+    const plan = !isBusy && conversation.open.size > 0 ? interruptedPlan(conversation.plan) : conversation.plan;
     return { count, isBusy, approvals, plan, feed: feed.id, ...(await feed.since(sessionId, count)) };
   },
 

@@ -1,20 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { AbortError, fault, onAbort, SDKError } from 'toolpack-runtime/plugin';
 import { assertStorable, splitContext } from '../../shared/context.js';
-import { type ErrorData, fromErrorData, notFound } from '../../shared/errors.js';
+import { fromErrorData, notFound } from '../../shared/errors.js';
 import { toUserEntry } from '../../shared/messages.js';
 import type { AgentIds, AgentInfo } from '../../shared/records.js';
-import type { RecordBody } from '../../shared/store.js';
+import type { RpcResults } from '../../shared/rpc.js';
+import type { EndRecord, RecordBody } from '../../shared/store.js';
 import { withFilesRead } from '../attachments.js';
 import { missingFrom, notGivenAgain } from '../live-context.js';
 import type { CachedSession } from '../session-cache.js';
 import type { Call, Handlers } from './handlers.js';
+import { marksFor } from './intents.js';
 import { carryOn, keepLiveContext, liveAmong, parkedTurns } from './parked.js';
 import { runImage } from './run-image.js';
 
 export const turnMethods = {
   async 'message.send'(
-    { content, messageId: turnId = `msg_${randomUUID()}`, declineApprovals, compact, ...address },
+    { content, messageId: turnId = `msg_${randomUUID()}`, declineApprovals, compact, intent, ...address },
     call,
   ) {
     const { kernel, cache, config, grant } = call;
@@ -25,16 +27,16 @@ export const turnMethods = {
     const { agentId, sessionId } = agent;
     await call.connection.follow(agent);
 
-    const answer = async (cached: CachedSession): Promise<{ agentId: string }> => {
+    const answer = async (cached: CachedSession): Promise<RpcResults['message.send']> => {
       const { dispatched } = await cached.exclusively(async () => {
         const conversation = await cached.read();
-        const { open, ends } = conversation;
         const parked = parkedTurns(conversation, sessionId, call);
         // A message that is known already was sent again after a lost connection.
-        if (!open.has(turnId) && !ends.has(turnId)) {
+        if (!conversation.open.has(turnId) && !conversation.isOver(turnId)) {
           if (lifecycle !== 'running')
             throw new SDKError(`The agent "${agentId}" is stopped. Create it again.`, 'AGENT_STOPPED', 409);
-          if (liveAmong(conversation, sessionId, call).length >= config.maxWaitingMessages) {
+          const ahead = liveAmong(conversation, sessionId, call).length;
+          if (ahead >= config.maxWaitingMessages) {
             const problem = `"${agentId}" has ${config.maxWaitingMessages} messages to answer (agents.maxWaitingMessages).`;
             throw new SDKError(problem, 'LIMIT_EXCEEDED', 429);
           }
@@ -44,19 +46,21 @@ export const turnMethods = {
             ...(names.length > 0 && { live: names }),
             ...(declineApprovals && { declinesApprovals: true }),
             ...(compact !== undefined && { compact }),
+            ...marksFor(intent, conversation, ahead > 0, call),
           };
           await append(call, sessionId, turnId, { type: 'queued', entry, context: stored, ...marks });
         }
-        if (ends.has(turnId)) return {};
+        if (conversation.isOver(turnId)) return {};
         carryOn(parked, agent, cached, call);
         keepLiveContext(cached, turnId, live);
         return { dispatched: kernel.use('dispatcher').dispatch(agent, turnId) };
       });
       call.letOthersBegin();
       await dispatched;
-      const error = await endOf(call, sessionId, turnId);
+      const { error, undone } = (await endOf(call, sessionId, turnId)) ?? {};
+      cached.liveContexts.delete(turnId);
       if (error) throw fromErrorData(error);
-      return { agentId };
+      return { agentId, ...(undone && { undone }) };
     };
     return call.turnLimit.during(agent, () => cache.use(sessionId, answer));
   },
@@ -128,8 +132,8 @@ export async function interrupt(call: Call, agent: AgentIds, turnIds: readonly s
   for (const turnId of turnIds) await endOf(call, agent.sessionId, turnId);
 }
 
-/** Resolves once the turn has ended and its events are out, to its error if it failed. */
-async function endOf(call: Call, sessionId: string, turnId: string): Promise<ErrorData | undefined> {
+/** Resolves once the message's turn has ended and its events are out. One that has steered another has no end of its own. */
+async function endOf(call: Call, sessionId: string, turnId: string): Promise<EndRecord | undefined> {
   const { store, cache, connection, kernel } = call;
   let wake = (): void => {};
   const { stop } = await store.feed.follow(sessionId, undefined, {
@@ -142,10 +146,11 @@ async function endOf(call: Call, sessionId: string, turnId: string): Promise<Err
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const end = (await cache.read(sessionId)).ends.get(turnId);
-      if (end || (await store.images({ sessionId })).length === 0) {
+      const { ends, steered, open } = await cache.read(sessionId);
+      const [end, host] = [ends.get(turnId), steered.get(turnId)];
+      if (end || (host && !open.has(host)) || (await store.images({ sessionId })).length === 0) {
         await store.feed.catchUp(sessionId);
-        return end?.error;
+        return end;
       }
       kernel.signal.throwIfAborted();
       if (connection.signal.aborted) throw new AbortError();

@@ -46,6 +46,8 @@ const MIGRATIONS: readonly string[] = [
   'SELECT 1',
   // So has format 3: summaries, and turns that only ask for one.
   'SELECT 1',
+  // And format 4: attempts, steering, retries and undo.
+  'SELECT 1',
 ];
 
 /** Brings the tables up to date, in a transaction that nodes take in turn. Resolves to the id of the event feed. */

@@ -33,6 +33,8 @@ const MIGRATIONS: readonly string[] = [
   'SELECT 1',
   // So has format 3: summaries, and turns that only ask for one.
   'SELECT 1',
+  // And format 4: attempts, steering, retries and undo.
+  'SELECT 1',
 ];
 
 /** Opens the store, made or brought up to date as needed. A file that it cannot use is left as it was. */

@@ -1,0 +1,31 @@
+import { callsOf, SDKError } from 'toolpack-runtime/plugin';
+import type { ParamsOf } from '../../shared/rpc.js';
+import type { QueuedRecord } from '../../shared/store.js';
+import type { Conversation } from '../conversation.js';
+import { checkpointsOf } from '../restore.js';
+import type { Call } from './handlers.js';
+
+type Intent = ParamsOf<'message.send'>['intent'];
+
+/** What a message that is no ordinary one adds to its record. */
+export function marksFor(
+  intent: Intent,
+  conversation: Conversation,
+  isBusy: boolean,
+  call: Call,
+): Partial<QueuedRecord> {
+  if (intent === undefined) return {};
+  if (intent === 'steer') return { steers: true };
+  if (intent !== 'retry') {
+    checkpointsOf(call.kernel);
+    return { restore: intent };
+  }
+
+  const { history, open, refused } = conversation;
+  if (isBusy) throw new SDKError('The agent is answering, so there is nothing to try again.', 'AGENT_CONFLICT', 409);
+  if (refused && open.size === 0) return { entry: refused };
+  const last = [...open.values()].findLast(({ starts }) => starts === 0)?.entry ?? history.at(-1);
+  if (!last) throw new SDKError('The agent has had no message to try again.', 'AGENT_CONFLICT', 409);
+  // A model cannot answer a reply of its own, so it then reads this message too.
+  return last.role === 'assistant' && callsOf(last).length === 0 ? {} : { isHidden: true };
+}

@@ -1,0 +1,32 @@
+import { type Checkpoints, fault, type Kernel, type Run, type Undone, userEntry } from 'toolpack-runtime/plugin';
+import type { QueuedRecord } from '../shared/store.js';
+
+const MOST_NAMED = 50;
+
+export function checkpointsOf(kernel: Kernel): Checkpoints {
+  try {
+    return kernel.use('checkpoints');
+  } catch (error) {
+    throw fault('SERVICE_UNKNOWN', 'No changes are kept to undo or show. Add "checkpoints" to plugins.', error);
+  }
+}
+
+/** Does a turn's undo or redo, and tells the model, which would otherwise go on from files that are no more. */
+export async function restore(run: Run, way: NonNullable<QueuedRecord['restore']>, turnId: string): Promise<Undone> {
+  const undone = await run.use('checkpoints')[way](run.session, turnId);
+  const { request, restored, kept, limits } = undone;
+  if (request === undefined) return undone;
+  const lines = [
+    `I have ${way === 'undo' ? 'undone' : 'put back'} your changes for ${JSON.stringify(request)}.`,
+    restored.length > 0 && `As ${way === 'undo' ? 'they were before' : 'you had left them'}: ${named(restored)}`,
+    kept.length > 0 && `Left alone, because they have been changed since: ${named(kept)}`,
+    ...limits,
+  ];
+  await run.commit(userEntry(lines.filter(Boolean).join('\n')));
+  return undone;
+}
+
+function named(paths: readonly string[]): string {
+  const more = paths.length - MOST_NAMED;
+  return paths.slice(0, MOST_NAMED).join(', ') + (more > 0 ? `, and ${more} more` : '');
+}
