@@ -115,6 +115,24 @@ it('reads whole files and rewrites one, and shows the model only the outcome', a
   expect([tool_calls.length, await readFile(join(cwd, 'total.txt'), 'utf8')]).toEqual([1, '40495501']);
 });
 
+it('never lets a cut text pass for the whole', async () => {
+  const text = 'a line of a large file\n'.repeat(500);
+  const cwd = await folder({ 'big.txt': text });
+  const plugins = [{ use: 'code-mode', config: { maxChars: 5000 } }];
+  const sdk = await start({ cwd, plugins, tools: true, customTools: [tool('big', () => text)] });
+  const run = async (code) => (await sdk.callTool('code.run', { code })).content;
+  for (const field of ['content', 'value']) {
+    const code = `const read = await tools.fs_read_file({ path: 'big.txt' });
+      await tools.fs_write_file({ path: 'big.txt', content: read.${field}.toUpperCase() });`;
+    expect(await run(code)).toMatch(/fs_read_file is too long.*\nAt line 2/);
+  }
+  expect(await readFile(join(cwd, 'big.txt'), 'utf8')).toBe(text);
+  expect(await run('return (await tools.big()).content.length')).toMatch(/big is too long/);
+  expect(await run('return (await tools.big()).value.length')).toMatch(/^11500\n/);
+  const search = "return (await tools.fs_search({ path: '.', query: 'line', max_results: 3 })).content.length > 0";
+  expect(await run(search)).toMatch(/^true\n\[1 of 1 results were cut. The first: fs_search/);
+});
+
 it("calls an MCP server's tools", async () => {
   const sdk = await start({ plugins: ['code-mode'], mcpServers: { it: official('server-everything') } });
   const code = 'return (await tools[Object.keys(tools).find((name) => /echo$/.test(name))]({ message: "hi" })).content';

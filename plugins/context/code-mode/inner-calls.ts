@@ -4,6 +4,8 @@ import type { Answer, CallReport } from './protocol.js';
 
 export const NAME = 'code.run';
 const MOST_LISTED = 50;
+/** How the executor and the built-in tools say that a text is not whole. */
+const CUT_NOTE = /^\[Cut[ :].*\]$/m;
 
 export const namesIn = ({ tools }: Run): ToolNames => new ToolNames(tools.map(({ name }) => name));
 
@@ -11,6 +13,7 @@ export const namesIn = ({ tools }: Run): ToolNames => new ToolNames(tools.map(({
 interface Made {
   readonly line: string;
   readonly isError: boolean;
+  readonly wasCut: boolean;
   readonly mayHaveEffect: boolean;
 }
 
@@ -61,10 +64,13 @@ export class InnerCalls {
     return ['These calls had already taken effect:', ...earlier, ...lines.slice(-MOST_LISTED)].join('\n');
   }
 
-  /** A script may have swallowed them, or never have awaited them. */
-  describeFailures(): string {
+  /** What may have made the outcome wrong without the script noticing. */
+  warnings(): string[] {
+    const warn = (what: string, calls: readonly Made[]): string[] =>
+      calls[0] ? [`[${calls.length} of ${this.count} ${what}. The first: ${calls[0].line}]`] : [];
     const failed = this.#made.filter(({ isError }) => isError);
-    return failed[0] ? `[${failed.length} of ${this.count} calls failed. The first: ${failed[0].line}]` : '';
+    const cut = this.#made.filter(({ wasCut }) => wasCut);
+    return [...warn('calls failed', failed), ...warn('results were cut', cut)];
   }
 
   #usageOf(name: string): string {
@@ -80,6 +86,7 @@ export class InnerCalls {
     this.#made.push({
       line: `${this.#names.toWire(name)}(${cutText(JSON.stringify(args), 120)})${outcome}`,
       isError,
+      wasCut: CUT_NOTE.test(content),
       mayHaveEffect: !wasRefused && !(effects?.length === 1 && effects[0] === 'read'),
     });
   }
@@ -88,7 +95,9 @@ export class InnerCalls {
     const secrets = this.context.run.use('secrets');
     const plain = (_key: string, item: unknown): unknown =>
       typeof item === 'bigint' ? String(item) : typeof item === 'string' ? secrets.redact(item) : item;
-    const answer: Answer = { number, content, isError };
+    // A shorter one was cut at a count that the script can set, such as that of a search's matches.
+    const isTooLong = content.length > this.maxChars / 2 && CUT_NOTE.test(content.slice(content.lastIndexOf('\n')));
+    const answer: Answer = { number, content, isError, isTooLong };
     try {
       return JSON.stringify({ ...answer, value }, plain);
     } catch {

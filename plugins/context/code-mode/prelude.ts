@@ -28,9 +28,16 @@ export const PRELUDE: string = `(send, toolNames) => {
     const error = new Error();
     const number = ++count;
     const report = JSON.stringify({ type: 'call', number, name, args });
-    const { content, value, isError } = await new Promise((settle) => sendCalls(queue.push({ number, report, settle })));
+    const answer = await new Promise((settle) => sendCalls(queue.push({ number, report, settle })));
+    const { content, value, isError, isTooLong } = answer;
     if (isError) throw Object.assign(error, { message: name + ' failed: ' + content });
-    return { content, value };
+    if (!isTooLong) return { content, value };
+    // A script would take the start for the whole, and might write it back over the file.
+    const whole = (part) => {
+      if (part !== content) return part;
+      throw new RangeError('The text from ' + name + ' is too long for a script. Ask for it in smaller parts.');
+    };
+    return { get content() { return whole(content); }, get value() { return whole(value); } };
   };
 
   const known = Object.fromEntries(JSON.parse(toolNames).map((name) => [name, caller(name)]));

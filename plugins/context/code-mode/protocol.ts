@@ -24,4 +24,6 @@ export interface Answer {
   readonly content: string;
   readonly value?: unknown;
   readonly isError: boolean;
+  /** The end of `content` is missing. */
+  readonly isTooLong: boolean;
 }

@@ -47,7 +47,7 @@ export async function runScript(
   const problem: string | undefined = limit.signal.reason ?? error;
   const lines = problem
     ? [`The script failed. ${problem}`, calls.describe(), output && `It had printed:\n${output}`]
-    : [printed ? output : SILENT, calls.describeFailures()];
+    : [printed ? output : SILENT, ...calls.warnings()];
   return { type: 'tool_output', content: lines.filter(Boolean).join('\n'), isError: problem !== undefined };
 }
 
