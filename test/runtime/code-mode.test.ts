@@ -63,6 +63,7 @@ describe('a script', () => {
       'await tools.broken().catch(() => {}); return 1',
       '1\n[1 of 1 calls failed. The first: broken({}), which failed: No luck]',
     ],
+    ['async function main() { return (await tools.echo({ n: 5 })).value.n }\nmain();', '5'],
     ['1 + 1', expect.stringContaining('`return`')],
   ])('%s gives %j', async (code, content) => {
     expect(await run(code)).toMatchObject({ content, isError: false });
@@ -76,6 +77,9 @@ describe('a script', () => {
     ['await tools.code_run({ code: "" })', /cannot start another/],
     ['await import("fs")', /could not load module/],
     ['throw { why: 1 }', /It threw {"why":1}/],
+    ['async function main() {\nawait tools.save(); null.a }\nmain();', /TypeError.*\nAt line 2.*\n.*effect:\nsave/],
+    ['console.log("begun"); (async () => { await tools.echo(); throw 7 })()', /It threw 7.*begun$/s],
+    ['await tools.save(); throw new Error("a".repeat(1e5))', /a\.\.\.\nAt line 1.*\n.*effect:\nsave/],
     ['throw 0', /It threw 0/],
     ['await new Promise(() => {})', /nothing will settle/],
     ['const f = () => f() + 1;\nf()', /stack overflow/],

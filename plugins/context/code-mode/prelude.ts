@@ -46,11 +46,13 @@ export const PRELUDE: string = `(send, toolNames) => {
   globalThis.tools = new Proxy(known, { get: (_, name) => (isCall(name) ? caller(name) : known[name]) });
   globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
 
+  const end = async (running) => {
+    const value = await running;
+    if (value !== undefined) print(value);
+  };
   return {
-    start: async (script) => {
-      const value = await script();
-      if (value !== undefined) print(value);
-    },
+    end,
+    endProgram: (running) => running.then(({ value }) => value instanceof Promise && end(value)),
     answer(json) {
       const answer = JSON.parse(json);
       open.get(answer.number)(answer);

@@ -10,6 +10,10 @@ const PAGES_PER_MB = 16;
 const INITIAL_MB = 16;
 /** Well within the thread's own stack, so that a runaway recursion is the script's error and has a line. */
 const STACK_BYTES = 512 * 1024;
+/** JS_EVAL_FLAG_COMPILE_ONLY and JS_EVAL_FLAG_ASYNC of quickjs.h. The second allows `await` in a program. */
+const [COMPILE_ONLY, ASYNC] = [1 << 5, 1 << 7];
+/** So that a long message never crowds out the line and the calls that had taken effect. */
+const LONGEST_MESSAGE = 2000;
 
 interface Instance {
   newContext(): QuickJSContext;
@@ -66,8 +70,13 @@ async function drive(vm: QuickJSContext, handles: Scope, { code, toolNames, memo
 
   const answers = on(port, 'message');
   report({ type: 'computing' });
-  const script = unwrap(vm.evalCode(`(async () => {${code}\n})`, 'script', { type: 'global' }));
-  const ending = unwrap(vm.callMethod(guest, 'start', [script]));
+  // QuickJS tells nobody of a promise that fails unawaited, and many scripts end with a bare `main()`. Only a program gives
+  // the value of its last statement, so a script without a `return` of its own runs as one.
+  const isProgram = !handles.manage(vm.evalCode(code, 'script', ASYNC | COMPILE_ONLY)).error;
+  const running = unwrap(
+    vm.evalCode(isProgram ? code : `(async () => {${code}\n})()`, 'script', isProgram ? ASYNC : 0),
+  );
+  const ending = unwrap(vm.callMethod(guest, isProgram ? 'endProgram' : 'end', [running]));
   for (;;) {
     const { error } = vm.runtime.executePendingJobs();
     if (error) throw failure(error);
@@ -90,9 +99,12 @@ function describe(thrown: unknown, code: string, memoryMb: number): string {
   // With no memory left to make an error in, QuickJS throws null.
   const isOutOfMemory = thrown === null || thrown === '' || message === 'out of memory';
   const said = message === undefined ? `It threw ${JSON.stringify(thrown)}.` : `${name ?? 'Error'}: ${message}`;
-  const problem = isOutOfMemory ? `It ran out of its ${memoryMb} MB of memory.` : said;
+  const problem = isOutOfMemory ? `It ran out of its ${memoryMb} MB of memory.` : shortened(said);
   const line = /\bscript:(\d+)/.exec(stack)?.[1];
   return line
     ? `${problem}\nAt line ${line}: ${code.split('\n')[Number(line) - 1]?.trim().slice(0, 200) ?? ''}`
     : problem;
 }
+
+const shortened = (text: string): string =>
+  text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE).toWellFormed()}...` : text;
