@@ -196,3 +196,19 @@ it("shows a script's calls under it, and stores them", async () => {
     { name: 'nothing', gist: '{}', isError: true },
   ]);
 });
+
+it('keeps the instructions that a script came upon in their place, across turns and a restart', async () => {
+  const cwd = await folder({ 'lib/AGENTS.md': 'No classes.', 'lib/deep/a.txt': 'A' });
+  const code = 'await tools.fs_read_file({ path: "lib/deep/a.txt" })';
+  const reply = ({ entries }) => (entries.length === 1 ? calling('code.run', { code }) : 'ok');
+  const options = { plugins: ['code-mode', 'instructions'], tools: true, reply };
+  const before = await open(cwd, options);
+  const { agentId } = await newAgent(before.agentx);
+  for (const text of ['one', 'two']) await before.agentx.sessions.send(agentId, text);
+  await before.agentx.dispose();
+  const after = await open(cwd, options);
+  await after.agentx.sessions.send(agentId, 'three');
+  const [, first, ...later] = [...before.model.requests, ...after.model.requests].map(({ entries }) => entries);
+  expect(textOf(first[3])).toContain('No classes.');
+  expect(later.map((entries) => entries.slice(0, 4))).toEqual([first, first]);
+});

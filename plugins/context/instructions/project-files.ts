@@ -8,6 +8,7 @@ import {
   messageOf,
   oncePer,
   type Run,
+  storedState,
   type ToolCall,
   userEntry,
 } from 'toolpack-runtime/plugin';
@@ -15,19 +16,22 @@ import { type Confinement, confinedTo, contains, readDocument } from './document
 
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
 const PATH_FIELD = /^(paths?|files?|file_path|new_path|notebook_path|cwd)$/;
+const MOST_STORED = 200;
 
 /** The instruction files of one run. Each folder is read once, so that the prompt stays the same from round to round. */
 export class ProjectFiles {
   readonly #texts = new Map<string, Promise<string>>();
   /** By call of the conversation. */
-  readonly #reached = new Map<string, string[]>();
+  readonly #reached: Map<string, string[]>;
   readonly #folders = new Map<string, string[]>();
   #outer?: Promise<string[]>;
 
   constructor(
     private readonly run: Run,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.#reached = new Map(this.#stored());
+  }
 
   /** The history has a call as the model wrote it, which may not be the path that it came to, and none of a script's. */
   noteCall({ id, parentId = id, arguments: args }: ToolCall): void {
@@ -48,16 +52,30 @@ export class ProjectFiles {
     for (const [index, entry] of entries.entries()) {
       inserted.push(entry);
       const paths = entry.role === 'tool' ? (this.#reached.get(entry.callId) ?? []) : pathsIn(entry);
-      for (const folder of paths.flatMap((path) => this.#foldersTo(path))) {
-        if (!seen.has(folder)) due.push(folder);
-        seen.add(folder);
-      }
+      const fresh = [...new Set(paths.flatMap((path) => this.#foldersTo(path)))].filter((one) => !seen.has(one));
+      for (const folder of fresh) seen.add(folder);
+      if (entry.role === 'tool' && fresh.length > 0) await this.#store(entry.callId, fresh);
+      due.push(...fresh);
       if (due.length === 0 || entries[index + 1]?.role === 'tool') continue;
       const text = (await this.#textsOf(due)).filter(Boolean).join('\n\n');
       if (text) inserted.push(userEntry(this.run.use('secrets').redact(text)));
       due = [];
     }
     return inserted;
+  }
+
+  #stored(): [callId: string, folders: string[]][] {
+    return (storedState(this.run.session).instructions ?? []) as [string, string[]][];
+  }
+
+  /** The history does not show that the call reached them, and later turns must insert the same. */
+  async #store(callId: string, folders: readonly string[]): Promise<void> {
+    const texts = await this.#textsOf(folders);
+    const { root } = this.run.use('workspace');
+    const paths = folders.filter((_, index) => texts[index]).map((folder) => relative(root, folder));
+    if (paths.length === 0) return;
+    const others = this.#stored().filter(([id]) => id !== callId);
+    storedState(this.run.session).instructions = [...others, [callId, paths]].slice(-MOST_STORED);
   }
 
   #startingFolders(): string[] {
