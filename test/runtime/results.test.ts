@@ -67,6 +67,12 @@ describe('a long result', () => {
     expect((await sdk.generate(go)).tool_calls[1].result).toMatch(/^\[There is no result .log.*Offset.*needle/s);
   });
 
+  it('that was not cut has an end too', async () => {
+    const script = [first('small'), reading({ id: 'first', offset: 9 }), 'Done'];
+    const { sdk } = await startScripted(script, { plugins: ['results'], customTools: [tool('small', () => 'abc')] });
+    expect((await sdk.generate(go)).tool_calls[1].result).toBe('The result ends at offset 3.');
+  });
+
   it('makes way for newer ones past keptChars, and the model is told', async () => {
     const script = [first('big'), calling('big'), reading({ id: 'first', query: 'needle' }), 'Done'];
     const options = { plugins: [results({ keptChars: 100_000 })], customTools: [tool('big', () => padded('needle'))] };
@@ -134,6 +140,16 @@ describe('old results', () => {
     expect(contents(next.model.requests[0].entries)).toEqual(contents(before));
     const cleared = before.flatMap((entry, at) => (isCleared(entry) ? textOfPage(at / 2) : []));
     expect([cleared.length > 30, tool_calls.map(({ result }) => result)]).toEqual([true, cleared]);
+  });
+
+  it('do not come back for the request that follows a summary', async () => {
+    let n = 0;
+    const step = () => (n++ < 190 ? { text: 'think '.repeat(400), ...calling('page', { n }) } : 'Done');
+    const model = scripted(({ tools }) => (tools.length === 0 ? 'Notes' : step()), { contextWindow: () => 160_000 });
+    await (await start({ plugins: [model, 'results'], customTools: [page] })).generate(go);
+    const at = model.requests.findLastIndex(({ tools }) => tools.length === 0);
+    const [next, later] = model.requests.slice(at + 1).map(({ entries }) => entries);
+    expect([at > 0, next.some(isCleared), startsWith(later, next)]).toEqual([true, true, true]);
   });
 
   it('stay for the tools of neverClear', async () => {

@@ -18,7 +18,7 @@ interface Round {
 
 /**
  * The entries with notes in place of old large results. It depends on the entries alone, and later ones never undo a
- * clearing, so the next turn and the next process send the same start.
+ * clearing, so the next turn and the next process send the same start. Doing it twice changes nothing.
  */
 export function withOldCleared(entries: readonly Entry[], neverClear: readonly string[]): readonly Entry[] {
   const isClearable = (entry: Entry): entry is ToolEntry =>

@@ -1,4 +1,4 @@
-import type { Run } from 'toolpack-runtime/plugin';
+import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
 import { definePlugin, integer, list, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
 import { SHORTENING } from '../shared/stages.js';
 import { withOldCleared } from './clearing.js';
@@ -61,11 +61,9 @@ export default definePlugin({
       { stage: Number.MAX_SAFE_INTEGER },
     );
 
-    ctx.tap(
-      'modelRequest',
-      (request, run) =>
-        canRead(run) ? { ...request, entries: withOldCleared(request.entries, neverClear) } : undefined,
-      { stage: SHORTENING.clear },
-    );
+    const clear = (request: ModelRequest, run: Run): ModelRequest | undefined =>
+      canRead(run) ? { ...request, entries: withOldCleared(request.entries, neverClear) } : undefined;
+    ctx.tap('modelRequest', clear, { stage: SHORTENING.clear });
+    ctx.tap('modelRequest', clear, { stage: SHORTENING.clearAgain });
   },
 });

@@ -28,7 +28,8 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
       if (!result) throw new Error(`There is no result "${id}". Copy the id from a note that starts with [Cleared.`);
       const kept = keptIn(run).wholeOf(result.content);
       const whole = kept ?? result.content;
-      if (offset > whole.length && kept) throw new Error(`The result ends at offset ${whole.length}.`);
+      const isLost = !kept && wasCut(whole);
+      if (offset > whole.length && !isLost) throw new Error(`The result ends at offset ${whole.length}.`);
 
       const room = Math.max(Math.ceil(maxChars / 2), maxChars - 500);
       const { shown, next } = query ? matchesIn(whole, query, offset, room) : pageOf(whole, offset, room);
@@ -36,7 +37,7 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
         result.callId !== id && `[There is no result "${id}". This is from the last one that was cut.]`,
         shown,
         next !== undefined && `[There is more. Go on with ${readCall({ id: result.callId, query, offset: next })}.]`,
-        !kept && wasCut(whole) && '[What was cut from this result is no longer kept. Make its call again to see that.]',
+        isLost && '[What was cut from this result is no longer kept. Make its call again to see that.]',
       ];
       const images = query || offset ? undefined : result.images;
       return { type: 'tool_output', content: lines.filter(Boolean).join('\n'), images };

@@ -8,5 +8,7 @@ export const SHORTENING = {
   recall: STAGE.last - 2,
   clear: STAGE.last - 1,
   summarise: STAGE.last,
+  /** A new summary is followed by the recent rounds as they were. */
+  clearAgain: STAGE.last + 0.25,
   done: STAGE.last + 0.5,
 } as const;
