@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, extname, join, relative, resolve } from 'node:path';
-import type { ParseError } from 'jsonc-parser';
 import { fault, messageOf } from '../kit/errors.js';
 import { isRecord } from '../kit/values.js';
 import { SDKError } from '../schemas/errors.js';
 import { withImports } from './config-imports.js';
+import { parseJson, parseYaml } from './config-syntax.js';
 import { CODE_EXTENSIONS } from './loading/bundle.js';
 import { type HostedModules, LocalModule } from './loading/local-module.js';
 import { readText } from './read-text.js';
@@ -73,14 +73,7 @@ export class ConfigReader {
     if (!EXTENSIONS.includes(extension))
       throw new Error(`The name of ${file} must end in one of ${EXTENSIONS.join(', ')}.`);
     if (text.includes('\0')) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
-    // Not `cosmiconfig()`, which runs any .config/config.js of the process's folder before anyone can refuse it.
-    const { defaultLoaders } = await import('cosmiconfig');
-    if (!extension.startsWith('.json')) return defaultLoaders['.yaml'](file, text);
-    try {
-      return defaultLoaders['.json'](file, text);
-    } catch (error) {
-      return parseLoosely(text, error);
-    }
+    return extension.startsWith('.json') ? parseJson(file, text) : parseYaml(file, text);
   }
 
   async #evaluate(file: string): Promise<unknown> {
@@ -88,21 +81,13 @@ export class ConfigReader {
     const local = new LocalModule(file);
     try {
       return (await local.load(this.options.hosted ?? {})).default ?? false;
+    } catch (error) {
+      const { cause } = error as Error;
+      // Its message quotes the name, which may be a key that lacks its quotes.
+      if (!/^ReferenceError: \S+ is not defined$/.test(String(cause))) throw error;
+      throw new Error(`${local.placeOfError(cause) ?? file}: The name there is not defined. Import it, or quote it.`);
     } finally {
       for (const [source, text] of local.sources) this.files.set(source, text);
     }
   }
-}
-
-/** JSON as editors take it in settings files, with comments and trailing commas. */
-async function parseLoosely(json: string, strictError: unknown): Promise<unknown> {
-  const { parse, printParseErrorCode } = await import('jsonc-parser');
-  const errors: ParseError[] = [];
-  const value: unknown = parse(json, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return value;
-  // The strict parser explains better, but may have stopped at something that is allowed here.
-  const before = json.slice(0, first.offset);
-  if (!/\/[/*]|,\s*[\]}]/.test(before)) throw strictError;
-  throw new Error(`JSON error in line ${before.split('\n').length}: ${printParseErrorCode(first.error)}.`);
 }

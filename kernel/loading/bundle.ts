@@ -113,6 +113,9 @@ function filesMissedBy({ text, location }: Message, dir: string): string[] {
 function explain({ text, location }: Message, dir: string): string {
   const problem = text.startsWith('Top-level await')
     ? 'Top-level await is not supported. Move it into an async function, such as setup'
-    : text.replace(/^Could not resolve "[^./].*/, '$&. Install that package: it is never installed for you');
+    : text
+        .replace(/^Could not resolve "[^./].*/, '$&. Install that package: it is never installed for you')
+        // A word or a string in the wrong place may be a key.
+        .replace(/(but found|^Unexpected) ["'].*\w.*["']/s, '$1 text');
   return location ? `${resolve(dir, location.file)}:${location.line}:${location.column + 1}: ${problem}` : problem;
 }
