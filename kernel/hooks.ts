@@ -1,9 +1,7 @@
-import { types } from 'node:util';
 import tapable from 'tapable';
 import { fault, messageOf } from '../kit/errors.js';
 import { quoted } from '../kit/suggest.js';
 import { SDKError } from '../schemas/errors.js';
-import type { TapTimer } from '../schemas/kernel.js';
 import type { Logger } from '../schemas/log.js';
 import type { HookKind } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
@@ -54,31 +52,6 @@ export function compileHook(declaration: HookDeclaration, taps: readonly Tap[]):
     const passed: false[] = [];
     return (await hook.promise(subject, caller, passed)) ?? passed[0];
   };
-}
-
-/** The same tap, telling the timers how long each call takes. */
-export function timed(tap: Tap, timers: () => Iterable<TapTimer>): Tap {
-  const place = { plugin: tap.owner.candidate.name, index: tap.owner.taps.indexOf(tap) };
-  const handler: HookFunction = (subject, caller) => {
-    const began = performance.now();
-    const report = (): void => {
-      const time = { ...place, ms: performance.now() - began };
-      try {
-        for (const timer of timers()) timer.record(time);
-      } catch (error) {
-        process.emitWarning(`A tap timer failed: ${messageOf(error)}`);
-      }
-    };
-    let result: unknown;
-    try {
-      result = tap.handler(subject, caller);
-      return result;
-    } finally {
-      if (types.isPromise(result)) result.then(report, report);
-      else report();
-    }
-  };
-  return { ...tap, handler };
 }
 
 function observing(tap: Tap): HookFunction {

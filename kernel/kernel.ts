@@ -128,6 +128,7 @@ class PluginKernel implements Kernel {
   readonly reconfigure: Kernel['reconfigure'] = (keep) => this.plugins.reconfigure(keep);
   readonly reloadTogether: Kernel['reloadTogether'] = async (names) => void (await this.plugins.reloadTogether(names));
   readonly sources: Kernel['sources'] = () => this.plugins.sources();
+  readonly failures: Kernel['failures'] = () => this.plugins.failures();
 
   lease(services: Partial<Services> = {}): Lease {
     return new SnapshotLease(this.#running(), services, { tracker: this.#tracker, newest: () => this.#set.current });

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { fault, messageOf } from '../kit/errors.js';
 import { didYouMean } from '../kit/suggest.js';
 import { SDKError } from '../schemas/errors.js';
-import type { KernelSources, PluginControl, PluginInfo, PluginSpec } from '../schemas/kernel.js';
+import type { Kernel, KernelSources, PluginControl, PluginInfo, PluginSpec } from '../schemas/kernel.js';
 import type { PluginChange } from '../schemas/plugin.js';
 import { Candidate, configOf } from './candidate.js';
 import { ConfigReader, type ConfigReaderOptions } from './config-reader.js';
@@ -25,6 +25,9 @@ export class PluginManager implements PluginControl {
   readonly #loader: PluginLoader;
   /** What the config asked for when it was last applied. Calls may have changed the live set since. */
   #listed = new Map<string, Candidate>();
+  /** By the version that stayed live, so a failure ends when that goes, and not when it is merely restarted. */
+  readonly #reloadErrors = new WeakMap<Candidate, SDKError>();
+  #configError?: SDKError;
   #read: Omit<KernelSources, 'plugins' | 'read'> = {
     config: new Map(),
     matched: [],
@@ -75,8 +78,13 @@ export class PluginManager implements PluginControl {
   }
 
   async reload(name: string): Promise<PluginInfo> {
+    const live = this.set.current.byName.get(name)?.candidate;
+    const [reloaded] = await this.reloadTogether([name]).catch((error: SDKError) => {
+      if (live) this.#reloadErrors.set(live, error);
+      throw error;
+    });
     // There is nothing to describe only if a later call has unloaded it meanwhile.
-    return (await this.reloadTogether([name]))[0] ?? this.#live(name).describe('active');
+    return reloaded ?? this.#live(name).describe('active');
   }
 
   reloadTogether(names: readonly string[]): Promise<PluginInfo[]> {
@@ -127,8 +135,20 @@ export class PluginManager implements PluginControl {
         else plugins.set(live.name, undefined);
       }
       return [...listed.keys()];
+    }).catch((error: SDKError) => {
+      this.#configError = error;
+      throw error;
     });
+    this.#configError = undefined;
     this.#listed = listed;
+  }
+
+  failures(): ReturnType<Kernel['failures']> {
+    const ofPlugins = this.set.current.instances.flatMap(({ name, candidate }) => {
+      const error = this.#reloadErrors.get(candidate);
+      return error ? { name, error } : [];
+    });
+    return this.#configError ? [{ error: this.#configError }, ...ofPlugins] : ofPlugins;
   }
 
   sources(): KernelSources {

@@ -5,8 +5,9 @@ import { didYouMean } from '../kit/suggest.js';
 import type { SDKError } from '../schemas/errors.js';
 import type { TapTimer } from '../schemas/kernel.js';
 import type { Scope } from '../schemas/plugin.js';
-import { compileHook, type HookDeclaration, type HookFunction, type Tap, timed } from './hooks.js';
+import { compileHook, type HookDeclaration, type HookFunction, type Tap } from './hooks.js';
 import { type Contribution, type Instance, releaseInReverse } from './instance.js';
+import { TapClock } from './tap-clock.js';
 
 /** What the host declares for every snapshot. */
 export interface Declarations {
@@ -26,6 +27,7 @@ export class Snapshot {
   readonly #collections: Set<string>;
   readonly #compiled = new Map<string, HookFunction>();
   readonly #compiledWithTimers = new Map<string, HookFunction>();
+  #clock?: TapClock;
   #container?: AwilixContainer;
   #items?: { readonly revision: number; readonly items: Items };
   #holds = 1;
@@ -52,15 +54,19 @@ export class Snapshot {
   }
 
   release(): Promise<void> | undefined {
-    return --this.#holds > 0 ? undefined : releaseInReverse(this.instances);
+    if (--this.#holds > 0) return undefined;
+    this.#clock?.rest();
+    return releaseInReverse(this.instances);
   }
 
   hook(name: string): HookFunction {
     const isTimed = this.#timers().size > 0;
+    // A call that hangs would keep it going after the last timer has left.
+    if (!isTimed) this.#clock?.rest();
     const compiled = isTimed ? this.#compiledWithTimers : this.#compiled;
     let hook = compiled.get(name);
     if (!hook) {
-      const taps = this.tapsOf(name).map((tap) => (isTimed ? timed(tap, () => this.#timers().values()) : tap));
+      const taps = this.tapsOf(name).map((tap) => (isTimed ? this.#timed(tap) : tap));
       hook = compileHook(this.declaration(name), taps);
       compiled.set(name, hook);
     }
@@ -160,6 +166,11 @@ export class Snapshot {
     const clash = other === blamed ? ' twice' : `, and so does "${other.name}"`;
     const problem = `adds "${item.name}" to ${collection}${clash}. Rename one.`;
     return blamed.candidate.fault('ITEM_DUPLICATE', problem, { about: item.name });
+  }
+
+  #timed(tap: Tap): Tap {
+    this.#clock ??= new TapClock(() => this.#timers().values());
+    return this.#clock.timed(tap, this.declaration(tap.hook).kind !== 'notify');
   }
 
   #timers(): ReadonlyMap<string, TapTimer> {

@@ -29,7 +29,16 @@ export {
   text,
   typed,
 } from '../schemas/json-schema.js';
-export type { FileTexts, Kernel, KernelSources, Lease, PluginControl, PluginInfo, TapTime } from '../schemas/kernel.js';
+export type {
+  FileTexts,
+  Kernel,
+  KernelSources,
+  Lease,
+  PluginControl,
+  PluginInfo,
+  TapCall,
+  TapTime,
+} from '../schemas/kernel.js';
 export { isolateSchema } from '../schemas/kernel.js';
 export type { Logger, LogLevel, LogRecord } from '../schemas/log.js';
 export type { Manifest } from '../schemas/manifest.js';

@@ -1,3 +1,4 @@
+import type { SDKError } from './errors.js';
 import { either, flag, type InferInput, integer, list, object, options, record, text, typed } from './json-schema.js';
 import type { HookName, Hooks, ResultOf, Scope, Services, SubjectOf } from './plugin.js';
 
@@ -90,10 +91,18 @@ export interface TapTime {
   readonly ms: number;
 }
 
+/** A call of a tap, which may still be under way. */
+export interface TapCall extends Omit<TapTime, 'ms'> {
+  /** Its time so far, less that in which it waited for the taps that it set off. */
+  readonly ownMs: number;
+}
+
 /** Taps are timed only while the `tapTimers` collection has one of these. */
 export interface TapTimer {
   readonly name: string;
-  record(time: TapTime): void;
+  begin?(call: TapCall): void;
+  /** At the end of each call that began while the timer was in the collection. */
+  record(time: TapTime, call: TapCall): void;
 }
 
 declare module './plugin.js' {
@@ -152,6 +161,8 @@ export interface Kernel extends Scope {
   /** Reloads several plugins as one change. */
   reloadTogether(names: readonly string[]): Promise<void>;
   sources(): KernelSources;
+  /** What is still running in its last good version: each plugin whose reload failed, and without a name the config. */
+  failures(): { readonly name?: string; readonly error: SDKError }[];
   /** Disposes every plugin, last first. */
   stop(): Promise<void>;
 }

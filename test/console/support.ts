@@ -68,3 +68,6 @@ export async function chooseTool(page, name) {
   await link(page, 'Tools').click();
   await page.getByLabel('Tool', { exact: true }).selectOption(name);
 }
+
+export const pluginFile = (name, requires = {}) =>
+  `export default { manifest: ${JSON.stringify({ name, version: '1.0.0', apiVersion: 1, requires })}, setup() {} };`;

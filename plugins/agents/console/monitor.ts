@@ -1,16 +1,17 @@
-import { onAbort, type PluginChange, type PluginContext, type TapTime } from 'toolpack-runtime/plugin';
-import type { ChangeRecord, Overview, TapTotals } from '../shared/admin.js';
+import { onAbort, type PluginChange, type PluginContext, type SDKError } from 'toolpack-runtime/plugin';
+import type { ChangeRecord, Overview } from '../shared/admin.js';
 import type { AgentConnection } from '../shared/rpc.js';
+import './overview-fields.js';
+import { TapTimes } from './tap-times.js';
 
 const CHANGES_KEPT = 100;
-const NEVER_CALLED: TapTotals = { calls: 0, totalMs: 0, longestMs: 0 };
 
 /** Keeps the latest changes to the plugin set, and the time of each tap for as long as an admin is watching. */
 export class Monitor {
   /** Each with the way to stop listening for its end. */
   readonly #watchers = new Map<AgentConnection, () => void>();
   /** By plugin, in the order of its taps. */
-  readonly #totals = new Map<string, TapTotals[]>();
+  readonly #times = new Map<string, TapTimes[]>();
   #changes: readonly ChangeRecord[] = [];
   #stopTiming?: () => void;
 
@@ -26,20 +27,24 @@ export class Monitor {
   watch(connection: AgentConnection): Overview {
     const { ctx } = this;
     if (!this.#watchers.has(connection) && !connection.signal.aborted) {
-      this.#stopTiming ??= ctx.add('tapTimers', { name: ctx.name, record: (time) => this.#count(time) });
+      this.#stopTiming ??= ctx.add('tapTimers', {
+        name: ctx.name,
+        begin: (call) => this.#timesOf(call.plugin, call.index).begin(call),
+        record: (time, call) => this.#times.get(call.plugin)?.[call.index]?.end(time, call),
+      });
       this.#watchers.set(
         connection,
         onAbort(connection.signal, () => this.#forget(connection)),
       );
     }
-    const plugins = ctx
-      .use('kernel')
-      .plugins.list()
-      .map(({ files, taps, ...plugin }) => {
-        const totals = plugin.state === 'active' ? this.#totals.get(plugin.name) : undefined;
-        return { ...plugin, taps: taps.map((tap, index) => ({ ...tap, ...(totals?.[index] ?? NEVER_CALLED) })) };
-      });
-    return { plugins, changes: this.#changes };
+    const kernel = ctx.use('kernel');
+    const plugins = kernel.plugins.list().map(({ files, taps, ...plugin }) => {
+      const timesOf = (index: number): TapTimes =>
+        plugin.state === 'active' ? this.#timesOf(plugin.name, index) : new TapTimes();
+      return { ...plugin, taps: taps.map((tap, index) => ({ ...tap, ...timesOf(index).totals() })) };
+    });
+    const failures = kernel.failures().map(({ name, error }) => ({ name, error: this.#shown(error) }));
+    return { plugins, failures, changes: this.#changes };
   }
 
   #forget(connection: AgentConnection): void {
@@ -50,20 +55,22 @@ export class Monitor {
     this.#stopTiming = undefined;
   }
 
-  #count({ plugin, index, ms }: TapTime): void {
-    const totals = this.#totals.get(plugin) ?? [];
-    const { calls, totalMs, longestMs } = totals[index] ?? NEVER_CALLED;
-    totals[index] = { calls: calls + 1, totalMs: totalMs + ms, longestMs: Math.max(longestMs, ms) };
-    this.#totals.set(plugin, totals);
+  #timesOf(plugin: string, index: number): TapTimes {
+    const times = this.#times.get(plugin) ?? [];
+    this.#times.set(plugin, times);
+    times[index] ??= new TapTimes();
+    return times[index];
+  }
+
+  #shown({ code, message }: SDKError): ChangeRecord['error'] {
+    return { code, message: this.ctx.use('secrets').redact(message) };
   }
 
   #note(change: PluginChange): void {
     const { type, name } = change;
     const id = (this.#changes.at(-1)?.id ?? 0) + 1;
-    let error: ChangeRecord['error'];
-    if (type === 'failed')
-      error = { code: change.error.code, message: this.ctx.use('secrets').redact(change.error.message) };
-    else this.#totals.delete(change.name);
+    const error = type === 'failed' ? this.#shown(change.error) : undefined;
+    if (type !== 'failed') this.#times.delete(change.name);
     this.#changes = [...this.#changes, { id, timestamp: Date.now(), type, name, error }].slice(-CHANGES_KEPT);
     this.#tellWatchers();
   }
