@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { fault } from 'toolpack-runtime/plugin';
 import { SERVER_DEFAULTS } from '../../sdk/agents/runtime.js';
 import { EXIT } from '../exit-codes.js';
+import { localToken } from '../local-token.js';
 import { requireProvider } from '../provider.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
 import type { Terminal } from '../terminal.js';
@@ -25,8 +25,8 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
     plugins: [...(SERVER_DEFAULTS.plugins ?? []), 'console'],
     dataPath: join('.toolpack', 'agents.db'),
   };
-  const fallbackToken = auth ? randomBytes(24).toString('base64url') : undefined;
-  const plugins = [{ use: 'server', config: { fallbackToken } }];
+  const local = auth ? await localToken() : undefined;
+  const plugins = [{ use: 'server', config: { fallbackToken: local?.token } }];
   const config = { defaults: [defaults], provider, model, watch, dataPath, plugins, server: { port, host } };
 
   return withEngine(flags, terminal, config, async (engine) => {
@@ -37,7 +37,8 @@ export async function serve(flags: ServeFlags, terminal: Terminal): Promise<numb
     const listener = await gateway.open();
     try {
       const url = await listener.listen();
-      const token = gateway.hasTokens ? undefined : fallbackToken;
+      const token = gateway.hasTokens ? undefined : local?.token;
+      if (local && token) terminal.say(await local.keep(), 'dim');
       const hasConsole = engine.kernel.plugins.list().some(({ name }) => name === 'console');
       // In the fragment, which a browser sends to no server.
       const link = `${url.replace(/^ws/, 'http')}/${token ? `#token=${token}` : ''}`;
