@@ -12,7 +12,7 @@ export interface Address {
 
 export const linkTo = (view: string, item = ''): string => `#/${view}${item && `/${item}`}`;
 
-export function useAddress(): [address: Address, setToken: (token: string) => void] {
+export function useAddress(): [address: Address, setToken: (token: string) => void, signOut: () => void] {
   const [address, setAddress] = useState(readAddress);
   useEffect(() => {
     const update = (): void => setAddress(readAddress());
@@ -23,7 +23,13 @@ export function useAddress(): [address: Address, setToken: (token: string) => vo
     sessionStorage.setItem(TOKEN_KEY, token);
     setAddress(readAddress());
   };
-  return [address, setToken];
+  const signOut = (): void => {
+    // Drafts go too: the next person may use the same tab.
+    sessionStorage.clear();
+    history.replaceState(null, '', location.pathname);
+    setAddress(readAddress());
+  };
+  return [address, setToken, signOut];
 }
 
 function readAddress(): Address {

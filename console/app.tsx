@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { type Address, linkTo, useAddress } from './address.js';
 import { AgentsView } from './agents/agents-view.js';
-import { type Server, useConnection } from './connection.js';
+import { assertAdmin, REFUSED, type Server, useConnection } from './connection.js';
 import { PluginsView } from './plugins/plugins-view.js';
 import { useOverview } from './plugins/use-overview.js';
+import { SessionContext, Who } from './session.js';
 import { Empty } from './shared/notices.js';
 import { SignIn } from './sign-in.js';
 
 const VIEWS = { agents: 'Agents', runs: 'Runs', plugins: 'Plugins' };
 
 export function App(): VNode {
-  const [address, setToken] = useAddress();
+  const [address, setToken, signOut] = useAddress();
   const [attempt, setAttempt] = useState(0);
   const connection = useConnection(address.token, attempt);
   const retry = (): void => setAttempt(attempt + 1);
@@ -20,14 +21,14 @@ export function App(): VNode {
     retry();
   };
 
-  if (connection.state === 'open') return <Shell server={connection.server} address={address} onSignIn={signIn} />;
+  if (connection.state === 'open')
+    return <Shell server={connection.server} address={address} onSignIn={signIn} onSignOut={signOut} />;
   return (
     <main class="alone">
       {connection.state === 'connecting' && <p class="waiting">Connecting…</p>}
       {connection.state === 'refused' && (
-        <SignIn title="Sign in" problem={address.token && 'The server refused the token.'} onSubmit={signIn}>
-          Paste a token, or open the link that <code>toolpack serve</code> printed. A token that it made up lasts until
-          it stops.
+        <SignIn title="Sign in" problem={address.token && REFUSED} onSubmit={signIn}>
+          Paste a token, or open the link that <code>toolpack serve</code> printed.
         </SignIn>
       )}
       {connection.state === 'failed' && (
@@ -43,23 +44,23 @@ export function App(): VNode {
   );
 }
 
-function Shell({
-  server,
-  address,
-  onSignIn,
-}: {
-  server: Server;
-  address: Address;
+interface ShellProps {
+  readonly server: Server;
+  readonly address: Address;
   onSignIn(token: string): void;
-}): VNode {
+  onSignOut(): void;
+}
+
+function Shell({ server, address, onSignIn, onSignOut }: ShellProps): VNode {
+  const kept = useMemo(() => new Map(), [server.agentx]);
   const view = Object.hasOwn(VIEWS, address.view) ? address.view : 'agents';
   const isPlugins = view === 'plugins';
   // Watched from every view, so that the taps of a chat have been timed by the time that one looks.
   const overview = useOverview(server, isPlugins);
-  const hasFailure = overview.value?.changes.at(-1)?.type === 'failed';
+  const hasFailure = Boolean(overview.value?.failures.length);
 
   return (
-    <div class="shell">
+    <SessionContext.Provider value={{ containers: server.containers, kept }}>
       <header class="top">
         <span class="brand">
           <img src="console.svg" alt="" />
@@ -74,7 +75,7 @@ function Shell({
             >
               {label}
               {name === 'plugins' && hasFailure && (
-                <span class="dot bad" role="img" aria-label="A plugin failed to load" />
+                <span class="dot bad" role="img" aria-label="A plugin or the config failed to load" />
               )}
             </a>
           ))}
@@ -83,6 +84,7 @@ function Shell({
           <span class={server.isOnline ? 'dot good' : 'dot warn'} />
           {server.isOnline ? 'Connected' : 'Offline'}
         </span>
+        <Who isAdmin={server.admin !== undefined} onSignOut={address.token ? onSignOut : undefined} />
       </header>
       {!server.isOnline && (
         <p class="banner" role="alert">
@@ -95,12 +97,12 @@ function Shell({
       )}
       {isPlugins && !server.admin && (
         <main class="alone">
-          <SignIn title="Plugins are for admins" onSubmit={onSignIn}>
+          <SignIn title="Plugins are for admins" onSubmit={(token) => assertAdmin(token).then(() => onSignIn(token))}>
             Use the token that <code>toolpack serve</code> makes up, or one with <code>"admin": true</code> in{' '}
             <code>server.tokens</code>.
           </SignIn>
         </main>
       )}
-    </div>
+    </SessionContext.Provider>
   );
 }

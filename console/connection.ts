@@ -1,11 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { AdminName, AdminNotifications, AdminParams, AdminResults } from '../plugins/agents/shared/admin.js';
 import { Topics } from '../plugins/agents/shared/topics.js';
+import type { Welcome } from '../plugins/agents/shared/wire.js';
 import { Bus } from '../sdk/agents/bus.js';
 import type { Socket } from '../sdk/agents/channel.js';
 import { createClient } from '../sdk/agents/client.js';
 import type { AgentX, SDKError, Unsubscribe } from '../sdk/agents/portable.js';
 import { type LinkObserver, RemoteLink } from '../sdk/agents/remote.js';
+
+export const REFUSED = 'The server refused the token. It is neither the one that it printed nor in server.tokens.';
 
 export interface Admin {
   request<Name extends AdminName>(method: Name, params: AdminParams<Name>): Promise<AdminResults[Name]>;
@@ -19,6 +22,7 @@ export interface Server {
   readonly agentx: AgentX;
   /** Only for an admin. */
   readonly admin?: Admin;
+  readonly containers: Welcome['containers'];
   /** While this is false, the link is trying to connect again. */
   readonly isOnline: boolean;
 }
@@ -43,25 +47,45 @@ export function useConnection(token: string, attempt: number): Connection {
   return connection;
 }
 
+/** Tries a token on a connection of its own, so that the page's stays as it is. Rejects unless it is an admin's. */
+export async function assertAdmin(token: string): Promise<void> {
+  let agentx: AgentX | undefined;
+  const tried = await new Promise<Connection>((resolve) => {
+    agentx = connect(token, resolve);
+  });
+  void agentx?.dispose();
+  if (tried.state === 'failed') throw new Error(tried.message);
+  if (tried.state !== 'open') throw new Error(REFUSED);
+  if (!tried.server.admin) throw new Error('This token is not an admin\'s: it lacks "admin": true in server.tokens.');
+}
+
 function connect(token: string, report: (connection: Connection) => void): AgentX {
   const url = new URL('.', location.href).href.replace(/^http/, 'ws');
   const config = { headers: token ? { authorization: `Bearer ${token}` } : undefined };
   const [bus, listeners] = [new Bus(), new Topics<(params: never) => void>()];
   const admin: Admin = {
-    request: (method, params) => link.requestOnce(method, params) as never,
+    async request(method, params) {
+      // The server would answer by closing the socket.
+      if (new Blob([JSON.stringify(params)]).size > welcome.maxFrameBytes)
+        throw new Error(`The request is larger than ${welcome.maxFrameBytes} bytes (server.maxFrameBytes).`);
+      return link.requestOnce(method, params) as never;
+    },
     on: (method, handler) => listeners.add(method, handler),
   };
-  let isAdmin = false;
+  let welcome: Welcome;
 
   const opened = (isOnline: boolean): void =>
-    report({ state: 'open', server: { agentx, admin: isAdmin ? admin : undefined, isOnline } });
+    report({
+      state: 'open',
+      server: { agentx, admin: welcome.admin ? admin : undefined, containers: welcome.containers, isOnline },
+    });
   const ended = (error: Error): void =>
     report(
       (error as SDKError).code === 'UNAUTHORISED' ? { state: 'refused' } : { state: 'failed', message: error.message },
     );
   const observer: LinkObserver = {
-    onConnected(welcome) {
-      isAdmin = welcome.admin;
+    onConnected(given) {
+      welcome = given;
       opened(true);
     },
     onDisconnected: (reason, isFinal) => (isFinal ? ended(reason) : opened(false)),

@@ -2,20 +2,20 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AgentX } from '../../sdk/agents/portable.js';
 import { linkTo } from '../address.js';
-import { ContainerField, Field, submitting, useContainer, useFocus } from '../shared/forms.js';
+import { ContainerField, containerIdOf, Field, submitting, useContainer, useFocus } from '../shared/forms.js';
 import { Problem } from '../shared/notices.js';
 import { useAction } from '../shared/use-async.js';
 
 export function NewAgent({ agentx, onCreated }: { agentx: AgentX; onCreated(imageId: string): void }): VNode {
   const [name, setName] = useState('');
   const [systemPrompt, setSystemPrompt] = useState('');
-  const container = useContainer(agentx);
+  const container = useContainer(agentx, 'new agent');
   const first = useFocus<HTMLInputElement>();
   const creating = useAction();
 
   async function create(): Promise<void> {
     const { record } = await agentx.images.create({
-      containerId: container.value.trim(),
+      containerId: containerIdOf(container),
       name: name.trim() || undefined,
       systemPrompt: systemPrompt.trim() || undefined,
     });

@@ -15,6 +15,7 @@ export function Details({ admin, plugin, plugins }: Props): VNode {
   const { name, version, description, source, origin, requires, taps, services, items } = plugin;
   const reloading = useAction();
   const facts: [string, readonly string[]][] = [
+    ['version', [version]],
     ['source', [source]],
     ['listed in', [origin]],
     ['requires', Object.entries(requires).map(([other, range]) => (range === '*' ? other : `${other} ${range}`))],
@@ -27,7 +28,6 @@ export function Details({ admin, plugin, plugins }: Props): VNode {
     <section class="card details" aria-label={name}>
       <header>
         <h2>{name}</h2>
-        <span class="tag">{version}</span>
         <button type="button" onClick={() => reloading.run(() => admin.request('admin.reload', { name }))}>
           Reload
         </button>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { asText } from '../shared/format.js';
-import { type Binding, Field } from '../shared/forms.js';
+import { type Binding, Field, submitOnEnter } from '../shared/forms.js';
 import type { Parameter } from './parameters.js';
 
 export function ParameterField({ parameter, ...binding }: Binding & { parameter: Parameter }): VNode {
@@ -8,8 +8,9 @@ export function ParameterField({ parameter, ...binding }: Binding & { parameter:
   const aside = [type, kind === 'json' && 'as JSON', isRequired && 'required'].filter(Boolean).join(' · ');
 
   function controlOf(control: object): VNode {
+    // A number input would pass off what it cannot read as empty, and change under a scrolling mouse.
     if (kind === 'number')
-      return <input {...control} type="number" step="any" required={isRequired} placeholder={fallback} />;
+      return <input {...control} type="text" class="name" required={isRequired} placeholder={fallback} />;
     if (kind === 'choice')
       return (
         <select {...control} required={isRequired}>
@@ -21,7 +22,16 @@ export function ParameterField({ parameter, ...binding }: Binding & { parameter:
           ))}
         </select>
       );
-    return <textarea {...control} class="name" rows={1} spellcheck={false} placeholder={fallback} />;
+    return (
+      <textarea
+        {...control}
+        class="name"
+        rows={1}
+        spellcheck={false}
+        placeholder={fallback}
+        onKeyDown={submitOnEnter}
+      />
+    );
   }
 
   return (

@@ -1,4 +1,4 @@
-import { isRecord, messageOf } from 'toolpack-runtime/plugin';
+import { isRecord } from 'toolpack-runtime/plugin';
 import { asText } from '../shared/format.js';
 
 /** One argument of a tool, as a form asks for it. Whatever has no simpler control is typed as JSON. */
@@ -14,9 +14,6 @@ export interface Parameter {
   /** The schema of a JSON value that has parts. */
   readonly shape?: string;
 }
-
-/** What is in each control, by the parameter's name. A choice is held as its JSON. */
-export type Typed = ReadonlyMap<string, string>;
 
 const KINDS = new Map<unknown, Parameter['kind']>([
   ['string', 'text'],
@@ -42,23 +39,4 @@ export function parametersOf(schema: object): Parameter[] {
       shape: kind === 'json' && Object.keys(rules).some((key) => key !== 'type') ? asText(rules) : undefined,
     };
   });
-}
-
-/** An empty control is left out, unless it is for text that is required. The executor checks the rest. */
-export function argumentsOf(parameters: readonly Parameter[], typed: Typed): Record<string, unknown> {
-  const entries = parameters.flatMap(({ name, kind, isRequired }): [string, unknown][] => {
-    const text = typed.get(name) ?? '';
-    if (kind === 'text') return text || isRequired ? [[name, text]] : [];
-    if (!text.trim()) return [];
-    return [[name, kind === 'number' ? Number(text) : parseJson(text, `"${name}"`)]];
-  });
-  return Object.fromEntries(entries);
-}
-
-export function parseJson(text: string, what: string): unknown {
-  try {
-    return JSON.parse(text.trim());
-  } catch (error) {
-    throw new Error(`${what} is not JSON: ${messageOf(error)}`);
-  }
 }

@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ChangeRecord, Overview } from '../../plugins/agents/shared/admin.js';
+import type { Overview } from '../../plugins/agents/shared/admin.js';
 import { linkTo } from '../address.js';
 import type { Admin, Server } from '../connection.js';
-import { moment } from '../shared/format.js';
 import { Pending } from '../shared/notices.js';
 import type { Loaded } from '../shared/use-async.js';
+import { Changes, Failures } from './changes.js';
 import { Details } from './details.js';
 import { Graph } from './graph.js';
 import { Hooks } from './hooks.js';
 import { Tools } from './tools.js';
 
-const TABS = { graph: 'Dependencies', hooks: 'Hooks', tools: 'Tools' };
+/** The last is for a narrow screen, which has no room for it at the side. */
+const TABS = { graph: 'Dependencies', hooks: 'Hooks', tools: 'Tools', changes: 'Changes' };
 
 interface Props {
   readonly server: Server;
@@ -28,7 +29,7 @@ export function PluginsView({ server, admin, overview, tab: wanted }: Props): VN
         <Pending of={overview} />
       </main>
     );
-  const { plugins, changes } = overview.value;
+  const { plugins, failures, changes } = overview.value;
   const active = plugins.filter(({ state }) => state === 'active');
   const tab = Object.hasOwn(TABS, wanted) ? wanted : 'graph';
   const chosen = active.find(({ name }) => name === chosenName);
@@ -46,42 +47,23 @@ export function PluginsView({ server, admin, overview, tab: wanted }: Props): VN
           ))}
         </nav>
         <div key={tab} class="scroll">
-          {tab === 'graph' && <Graph plugins={active} chosen={chosen} choose={choose} />}
+          <Failures failures={failures} />
+          {tab === 'graph' && (
+            <Graph plugins={active} failed={failures.map(({ name }) => name)} chosen={chosen} choose={choose} />
+          )}
           {tab === 'hooks' && <Hooks plugins={active} />}
           {tab === 'tools' && <Tools server={server} admin={admin} version={toolsVersion} />}
+          {tab === 'changes' && (
+            <div class="column">
+              <Changes changes={changes} />
+            </div>
+          )}
         </div>
       </main>
       <aside>
         {tab === 'graph' && chosen && <Details key={chosenName} admin={admin} plugin={chosen} plugins={active} />}
-        <Changes changes={changes} />
+        {tab !== 'changes' && <Changes changes={changes} />}
       </aside>
     </div>
-  );
-}
-
-function Changes({ changes }: { changes: readonly ChangeRecord[] }): VNode {
-  return (
-    <section class="changes" aria-label="Changes">
-      <h2>Changes</h2>
-      {changes.length === 0 && (
-        <p class="quiet">
-          Reloads and load errors show here as they happen. With <code>--watch</code>, saving a plugin reloads it.
-        </p>
-      )}
-      <ol aria-live="polite">
-        {changes.toReversed().map(({ id, timestamp, type, name, error }) => (
-          <li key={id}>
-            <header>
-              <span class={error ? 'dot bad' : 'dot good'} />
-              <span class="gist">
-                <strong>{name ?? 'A change'}</strong> {type}
-              </span>
-              <small>{moment(timestamp)}</small>
-            </header>
-            {error && <pre class="problem">{`${error.code}\n${error.message}`}</pre>}
-          </li>
-        ))}
-      </ol>
-    </section>
   );
 }

@@ -3,29 +3,31 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { CALLER_PREFIX, type CallResult, type ToolInfo } from '../../plugins/agents/shared/admin.js';
 import type { Approval } from '../../sdk/agents/portable.js';
 import type { Admin, Server } from '../connection.js';
+import { useKept } from '../session.js';
 import { asText, duration } from '../shared/format.js';
-import { Field, submitting } from '../shared/forms.js';
+import { type Binding, containerIdOf, Field, submitting } from '../shared/forms.js';
 import { Picture } from '../shared/markdown.js';
 import { Mark, Problem } from '../shared/notices.js';
 import { Effects, Question } from '../shared/question.js';
 import { useAction } from '../shared/use-async.js';
+import { argumentsOf, parseArguments, type Typed, typedOf } from './arguments.js';
 import { ParameterField } from './parameter-field.js';
-import { argumentsOf, parametersOf, parseJson, type Typed } from './parameters.js';
+import { parametersOf } from './parameters.js';
 
 interface Props {
   readonly server: Server;
   readonly admin: Admin;
   readonly tool: ToolInfo;
-  readonly containerId: string;
+  readonly container: Binding;
 }
 
-export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerId }: Props): VNode {
+export function ToolForm({ server: { agentx, isOnline }, admin, tool, container }: Props): VNode {
   const parameters = parametersOf(tool.parameters);
-  const [typed, setTyped] = useState<Typed>(new Map());
+  const [typed, setTyped] = useKept<Typed>(`fields of ${tool.name}`, new Map());
   /** All the arguments as one object, for what a schema's `properties` do not tell. */
-  const [json, setJson] = useState<string>();
+  const [json, setJson] = useKept<string | undefined>(`JSON of ${tool.name}`, undefined);
   const [questions, setQuestions] = useState<readonly Approval[]>([]);
-  const [result, setResult] = useState<CallResult>();
+  const [result, setResult] = useKept<CallResult | undefined>(`result of ${tool.name}`, undefined);
   const callerId = useRef('');
   const button = useRef<HTMLButtonElement>(null);
   const calling = useAction();
@@ -38,14 +40,14 @@ export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerI
 
   async function call(): Promise<void> {
     setResult(undefined);
-    const given = json === undefined ? argumentsOf(parameters, typed) : parseJson(json, 'The text');
+    const given = json === undefined ? argumentsOf(parameters, typed) : parseArguments(json);
     const agentId = CALLER_PREFIX + crypto.getRandomValues(new Uint32Array(3)).join('-');
     const stopListening = admin.on('admin.question', (question) => {
       if (question.agentId === agentId) setQuestions((open) => [...open, question.approval]);
     });
     callerId.current = agentId;
     try {
-      const params = { containerId, agentId, name: tool.name, arguments: given as Record<string, unknown> };
+      const params = { containerId: containerIdOf(container), agentId, name: tool.name, arguments: given };
       setResult(await admin.request('admin.callTool', params));
     } finally {
       callerId.current = '';
@@ -55,7 +57,9 @@ export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerI
   }
 
   async function toggleJson(): Promise<void> {
-    setJson(json === undefined ? asText(argumentsOf(parameters, typed)) : undefined);
+    if (json === undefined) return setJson(asText(argumentsOf(parameters, typed)));
+    setTyped(typedOf(parameters, parseArguments(json)));
+    setJson(undefined);
   }
 
   function onAnswered(approval: Approval): void {
@@ -94,6 +98,9 @@ export function ToolForm({ server: { agentx, isOnline }, admin, tool, containerI
             <button type="button" onClick={stop}>
               Stop
             </button>
+          )}
+          {json === undefined && parameters.some(({ kind }) => kind === 'text' || kind === 'json') && (
+            <small class="keys">Shift+Enter starts a new line</small>
           )}
           <button type="button" class="plain-button" onClick={() => calling.run(toggleJson)}>
             {json === undefined ? 'Write as JSON' : 'Back to the form'}

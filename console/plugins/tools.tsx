@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Admin, Server } from '../connection.js';
+import { useKept } from '../session.js';
 import { ContainerField, Field, useContainer } from '../shared/forms.js';
 import { Empty, Pending } from '../shared/notices.js';
 import { useLoaded } from '../shared/use-async.js';
@@ -10,8 +10,8 @@ import { ToolForm } from './tool-form.js';
 export function Tools({ server, admin, version }: { server: Server; admin: Admin; version: string }): VNode {
   const { agentx, isOnline } = server;
   const loaded = useLoaded(() => (isOnline ? admin.request('admin.tools', {}) : undefined), [admin, isOnline, version]);
-  const container = useContainer(agentx);
-  const [name, choose] = useState('');
+  const container = useContainer(agentx, 'tool');
+  const [name, choose] = useKept('tool', '');
   if (!loaded.value) return <Pending of={loaded} />;
 
   const tools = loaded.value.tools.toSorted((a, b) => a.name.localeCompare(b.name));
@@ -46,7 +46,7 @@ export function Tools({ server, admin, version }: { server: Server; admin: Admin
         </Field>
         <ContainerField {...container} />
       </div>
-      {tool && <ToolForm key={name} server={server} admin={admin} tool={tool} containerId={container.value.trim()} />}
+      {tool && <ToolForm key={name} server={server} admin={admin} tool={tool} container={container} />}
     </div>
   );
 }

@@ -5,7 +5,10 @@ import { type Loaded, useLoaded } from '../shared/use-async.js';
 
 const REFRESH_MS = 2000;
 
-/** The server tells of changes to its plugins. The times of their taps are asked for while they are `onScreen`. */
+/**
+ * The server tells of changes to its plugins. It is asked again while the times of their taps are `onScreen`, and
+ * while something is broken, since a config that is mended may change no plugin.
+ */
 export function useOverview({ admin, isOnline }: Server, onScreen: boolean): Loaded<Overview> {
   const overview = useLoaded(
     () => (isOnline ? admin?.request('admin.watch', {}) : undefined),
@@ -13,10 +16,11 @@ export function useOverview({ admin, isOnline }: Server, onScreen: boolean): Loa
   );
   const { value, problem, reload } = overview;
   useEffect(() => admin?.on('admin.changed', reload), [admin, reload]);
+  const isPolled = onScreen || Boolean(value?.failures.length);
   // Counted from the last answer, so that a slow one is not overtaken.
   useEffect(() => {
-    const timer = onScreen && (value || problem) ? setTimeout(reload, REFRESH_MS) : undefined;
+    const timer = isPolled && (value || problem) ? setTimeout(reload, REFRESH_MS) : undefined;
     return () => clearTimeout(timer);
-  }, [onScreen, value, problem, reload]);
+  }, [isPolled, value, problem, reload]);
   return overview;
 }

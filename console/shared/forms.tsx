@@ -1,6 +1,7 @@
 import type { ComponentChildren, RefObject, VNode } from 'preact';
-import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { AgentX } from '../../sdk/agents/portable.js';
+import { SessionContext, useKept } from '../session.js';
 import { useLoaded } from './use-async.js';
 
 export interface Binding {
@@ -31,32 +32,57 @@ export function Field({ label, aside, hint, value, onChange, children }: FieldPr
   );
 }
 
-type ContainerChoice = Binding & { readonly known: readonly string[] };
+type ContainerChoice = Binding & { readonly known: readonly string[]; readonly isLimited: boolean };
 
-/** The first container there is, until another is typed. */
-export function useContainer(agentx: AgentX): ContainerChoice {
-  const known = useLoaded(() => agentx.containers.list(), [agentx]).value?.containerIds ?? [];
-  const [typed, onChange] = useState<string>();
-  return { known, value: typed ?? known[0] ?? 'default', onChange };
+/** The first of the person's containers, until another is typed. `form` names whose choice it is. */
+export function useContainer(agentx: AgentX, form: string): ContainerChoice {
+  const { containers } = useContext(SessionContext);
+  const isLimited = containers !== '*';
+  // The server lists only those that are in use, which a new tenant's are not.
+  const inUse = useLoaded(() => (isLimited ? undefined : agentx.containers.list()), [agentx, isLimited]);
+  const known = isLimited ? containers : (inUse.value?.containerIds ?? []);
+  const [typed, onChange] = useKept<string | undefined>(`container of ${form}`, undefined);
+  return { known, isLimited, value: typed ?? known[0] ?? (isLimited ? '' : 'default'), onChange };
 }
 
-/** A text box that offers the containers there are, and takes the name of a new one too. */
-export function ContainerField({ known, ...binding }: ContainerChoice): VNode {
+/** A choice of the person's containers. One who may reach them all gets a text box, to name a new one too. */
+export function ContainerField({ known, isLimited, ...binding }: ContainerChoice): VNode {
   const list = useId();
+  const options = known.map((id) => <option key={id} value={id} label={id} />);
+  const hint =
+    isLimited && known.length === 0
+      ? 'Your token has none. An admin can list some under "containers" in server.tokens.'
+      : 'Each has its own folder for tools to work in.';
   return (
-    <Field label="Container" hint="Each has its own folder for tools to work in." {...binding}>
-      {(control) => (
-        <>
-          <input {...control} type="text" list={list} required />
-          <datalist id={list}>
-            {known.map((id) => (
-              <option key={id} value={id} />
-            ))}
-          </datalist>
-        </>
-      )}
+    <Field label="Container" hint={hint} {...binding}>
+      {(control) =>
+        isLimited ? (
+          <select {...control} required>
+            {options}
+          </select>
+        ) : (
+          <>
+            <input {...control} type="text" list={list} required />
+            <datalist id={list}>{options}</datalist>
+          </>
+        )
+      }
     </Field>
   );
+}
+
+/** Reads the choice for a request. The server's refusal would speak of a "containerId". */
+export function containerIdOf({ value }: Binding): string {
+  const id = value.trim();
+  if (/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(id)) return id;
+  throw new Error('"Container" needs a name of 1 to 200 printable characters.');
+}
+
+/** As in the chat: in a text area, Enter sends the form, and Shift+Enter starts a new line. */
+export function submitOnEnter(press: KeyboardEvent): void {
+  if (press.key !== 'Enter' || press.shiftKey || press.isComposing) return;
+  press.preventDefault();
+  (press.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
 }
 
 export const submitting =

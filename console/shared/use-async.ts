@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useState } from 'preact/hooks';
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from 'toolpack-runtime/plugin';
 
 export interface Loaded<Value> {
@@ -36,14 +36,20 @@ export interface Action {
 
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ isRunning: false });
+  // The state is only seen after the next render.
+  const isRunning = useRef(false);
+  const change = (next: typeof state): void => {
+    isRunning.current = next.isRunning;
+    setState(next);
+  };
   return {
     ...state,
     run(work) {
-      if (state.isRunning) return;
-      setState({ isRunning: true });
+      if (isRunning.current) return;
+      change({ isRunning: true });
       work().then(
-        () => setState({ isRunning: false }),
-        (error: unknown) => setState({ isRunning: false, problem: messageOf(error) }),
+        () => change({ isRunning: false }),
+        (error: unknown) => change({ isRunning: false, problem: messageOf(error) }),
       );
     },
   };
