@@ -80,6 +80,7 @@ describe('a script', () => {
     ['async function main() {\nawait tools.save(); null.a }\nmain();', /TypeError.*\nAt line 2.*\n.*effect:\nsave/],
     ['console.log("begun"); (async () => { await tools.echo(); throw 7 })()', /It threw 7.*begun$/s],
     ['await tools.save(); throw new Error("a".repeat(1e5))', /a\.\.\.\nAt line 1.*\n.*effect:\nsave/],
+    ['require("fs")', /not defined\nAt line 1.*\nA script has only `console` and `tools`/],
     ['throw 0', /It threw 0/],
     ['await new Promise(() => {})', /nothing will settle/],
     ['const f = () => f() + 1;\nf()', /stack overflow/],

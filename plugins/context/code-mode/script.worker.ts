@@ -14,6 +14,8 @@ const STACK_BYTES = 512 * 1024;
 const [COMPILE_ONLY, ASYNC] = [1 << 5, 1 << 7];
 /** So that a long message never crowds out the line and the calls that had taken effect. */
 const LONGEST_MESSAGE = 2000;
+/** Models reach for `fs`, `require` or a tool's bare name. */
+const ONLY_TOOLS = 'A script has only `console` and `tools`. Call a tool as `await tools.NAME({ ... })`.';
 
 interface Instance {
   newContext(): QuickJSContext;
@@ -101,9 +103,8 @@ function describe(thrown: unknown, code: string, memoryMb: number): string {
   const said = message === undefined ? `It threw ${JSON.stringify(thrown)}.` : `${name ?? 'Error'}: ${message}`;
   const problem = isOutOfMemory ? `It ran out of its ${memoryMb} MB of memory.` : shortened(said);
   const line = /\bscript:(\d+)/.exec(stack)?.[1];
-  return line
-    ? `${problem}\nAt line ${line}: ${code.split('\n')[Number(line) - 1]?.trim().slice(0, 200) ?? ''}`
-    : problem;
+  const place = line && `At line ${line}: ${code.split('\n')[Number(line) - 1]?.trim().slice(0, 200) ?? ''}`;
+  return [problem, place, name === 'ReferenceError' && ONLY_TOOLS].filter(Boolean).join('\n');
 }
 
 const shortened = (text: string): string =>

@@ -25,7 +25,7 @@ export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
     ),
     async execute({ id, query, offset = 0 }, { run, maxChars }) {
       const result = await resultFor(id, run);
-      if (!result) throw new Error(`There is no result "${id}". Copy the id from a note that starts with [Cleared.`);
+      if (!result) throw new Error(`There is no result "${id}". Copy the id from a [Cut] or [Cleared] note.`);
       const kept = keptIn(run).wholeOf(result.content);
       const whole = kept ?? result.content;
       const isLost = !kept && wasCut(whole);
