@@ -11,6 +11,10 @@ export interface Bill {
   sent: number;
   uncached: number;
   hasOverflowed: boolean;
+  /** The tokens of the first request. */
+  first: number;
+  /** When the last request came, by `performance.now()`. */
+  askedAt: number;
 }
 
 /** A scripted model. It is given the results of its last calls. */
@@ -53,8 +57,9 @@ const textOf = (value: unknown): string =>
 /** A Chat Completions server on loopback that plays `play`, answers any request without tools with a summary, and counts. */
 export async function startModel(play: Play): Promise<{ baseUrl: string; bill: Bill; close(): Promise<void> }> {
   const cache = new PrefixCache();
-  const bill: Bill = { calls: 0, sent: 0, uncached: 0, hasOverflowed: false };
+  const bill: Bill = { calls: 0, sent: 0, uncached: 0, hasOverflowed: false, first: 0, askedAt: Number.NaN };
   const server = await mockServer('openai-chat', ({ body }): MockReply => {
+    bill.askedAt = performance.now();
     const { tools = [], messages } = body as { tools?: unknown[]; messages: Message[] };
     const { sent, uncached } = cache.add([JSON.stringify(tools), ...messages.map(textOf)]);
     if (sent > WINDOW) {
@@ -63,6 +68,7 @@ export async function startModel(play: Play): Promise<{ baseUrl: string; bill: B
         failure: { status: 400, code: 'context_length_exceeded', message: 'The input exceeds the context window.' },
       };
     }
+    bill.first ||= sent;
     bill.calls++;
     bill.sent += sent;
     bill.uncached += uncached;

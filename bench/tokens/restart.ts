@@ -7,8 +7,8 @@ const MESSAGES = 20_000;
 const ANSWER = 'A reply of ordinary length, which explains what was changed and why. '.repeat(12);
 const question = (n: number): string => `Question ${n}: what does this part of the program do, and can it be simpler?`;
 
-/** Stores a long conversation, and gives the way to say "hi" to it in a new runtime. That tells how long it took to open. */
-export async function storeLongConversation({ cwd, baseUrl }: Place): Promise<() => Promise<number>> {
+/** Stores a long conversation, and gives the way to say "hi" to it in a new runtime. */
+export async function storeLongConversation({ cwd, baseUrl }: Place): Promise<() => Promise<void>> {
   const options = { cwd, env: {}, dataPath: 'agents.db' };
   const instant: Provider = {
     name: 'instant',
@@ -24,15 +24,9 @@ export async function storeLongConversation({ cwd, baseUrl }: Place): Promise<()
   await first.dispose();
 
   return async () => {
-    const started = performance.now();
-    let opened = 0;
     const local = { type: 'openai', baseUrl, model: 'local', contextWindow: WINDOW } as const;
     const agentx = await createAgentX({ ...options, providers: { local }, tools: true });
-    agentx.on('message_start', () => {
-      opened ||= performance.now() - started;
-    });
     await agentx.sessions.send(agentId, 'hi');
     await agentx.dispose();
-    return opened;
   };
 }

@@ -14,6 +14,8 @@ export interface Calls {
 export interface Work {
   readonly files: Readonly<Record<string, string>>;
   readonly task: string;
+  /** The files that the work changes, as they must be afterwards. */
+  readonly edited?: Readonly<Record<string, string>>;
   /** Ends with `DONE` if every result was what it should be. */
   play(calls: Calls): Play;
 }
@@ -49,6 +51,7 @@ export function coding(largest: number, suiteTests: number): Work {
 
   return {
     files: { ...files, 'test.js': TEST_RUNNER },
+    edited: Object.fromEntries(chosen.flatMap(([path, text], n) => (n % 4 === 0 ? [] : [[path, change + text]]))),
     task: 'Make retries count their attempts in the same way everywhere, and get the tests to pass.',
     *play({ read, edit, run }) {
       const step = (call: ScriptedCall): { text: string; calls: ScriptedCall[] } => ({
@@ -57,9 +60,12 @@ export function coding(largest: number, suiteTests: number): Work {
       });
       for (let block = 0; block < ROUNDS / 10; block++) {
         const four = paths.slice(block * 4, block * 4 + 4);
-        yield step(run(`grep -n "export" ${four.join(' ')}`));
-        for (const path of four)
-          if (!(yield step(read(path)))[0]?.includes('Revision 1')) return `${path} was not read.`;
+        const [matches = ''] = yield step(run(`grep -n "export" ${four.join(' ')}`));
+        if (!matches.includes('export') || matches.includes('[Cut')) return 'The search was not seen whole.';
+        for (const path of four) {
+          const [text = ''] = yield step(read(path));
+          if (!text.includes(String(files[path]).trim())) return `${path} was not read whole.`;
+        }
         for (const path of four.slice(1)) yield step(edit(path, '// Revision 1\n', change));
         for (const count of [30, suiteTests]) {
           let [log = ''] = yield step(run(`node test.js ${count}`));
