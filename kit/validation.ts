@@ -140,7 +140,8 @@ function describe(error: ErrorObject, root: unknown, schema: JsonSchema): Proble
       const field: string = error.params.additionalProperty;
       const known = Object.keys(valueAt(rule, ['properties']) ?? {});
       const hint = didYouMean(field, known, { orList: known.length <= 12 });
-      return about([...path, field], `is not a known field.${hint}`);
+      // YAML without a space after its colon makes a key part of a field's name.
+      return about([...path, field.replace(/(?<=[:=]).+/s, '...')], `is not a known field.${hint}`);
     }
     case 'enum':
       return about(

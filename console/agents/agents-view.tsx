@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { ImageRecord } from '../../sdk/agents/portable.js';
 import { linkTo } from '../address.js';
 import type { Server } from '../connection.js';
 import { Runs } from '../runs/runs.js';
 import { Empty, Pending, Problem } from '../shared/notices.js';
 import { useAction, useLoaded } from '../shared/use-async.js';
+import { AgentList, NEW } from './agent-list.js';
 import { Chat } from './chat.js';
+import { EditAgent } from './edit-agent.js';
 import { NewAgent } from './new-agent.js';
-
-const NEW = 'new';
 
 /** The list of agents, beside the chat or the runs of one of them. */
 export function AgentsView({ server, view, imageId }: { server: Server; view: string; imageId: string }): VNode {
@@ -30,7 +30,7 @@ export function AgentsView({ server, view, imageId }: { server: Server; view: st
       </main>
     );
 
-  const images = list.value.records.toSorted((a, b) => b.createdAt - a.createdAt);
+  const images = list.value.records;
   const chosen = images.find((image) => image.imageId === imageId);
   const isAwaited = imageId !== '' && list.value.readFor !== imageId;
   const show = (id?: string): void => {
@@ -39,7 +39,8 @@ export function AgentsView({ server, view, imageId }: { server: Server; view: st
 
   function content(): VNode {
     if (imageId === NEW) return <NewAgent agentx={agentx} onCreated={show} />;
-    if (chosen) return <Agent key={imageId} server={server} image={chosen} view={view} onDeleted={show} />;
+    if (chosen)
+      return <Agent key={imageId} server={server} image={chosen} view={view} onEdited={list.reload} onDeleted={show} />;
     if (isAwaited) return <Pending of={list} />;
     if (images.length === 0)
       return (
@@ -59,22 +60,7 @@ export function AgentsView({ server, view, imageId }: { server: Server; view: st
 
   return (
     <div class={chosen || isAwaited || imageId === NEW || images.length === 0 ? 'split shows-content' : 'split'}>
-      <nav class="side" aria-label="Agents">
-        <a class="button" href={linkTo('agents', NEW)}>
-          New agent
-        </a>
-        {images.map((image) => (
-          <a
-            key={image.imageId}
-            class="row"
-            href={linkTo(view, image.imageId)}
-            aria-current={image === chosen ? 'page' : undefined}
-          >
-            <span>{image.name}</span>
-            <small>{image.containerId}</small>
-          </a>
-        ))}
-      </nav>
+      <AgentList agentx={agentx} images={images} view={view} chosenId={imageId} />
       <main>{content()}</main>
     </div>
   );
@@ -84,22 +70,29 @@ function Agent({
   server,
   image,
   view,
+  onEdited,
   onDeleted,
 }: {
   server: Server;
   image: ImageRecord;
   view: string;
+  onEdited(): void;
   onDeleted(): void;
 }): VNode {
   const { agentx } = server;
   const { imageId, name, containerId } = image;
   const agent = useLoaded(() => agentx.agents.create({ imageId }), [agentx, imageId]);
+  const [isEditing, setEditing] = useState(false);
   const deleting = useAction();
   const remove = (): void => {
     if (confirm(`Delete "${name}" and its conversation?`))
       deleting.run(() => agentx.images.delete(imageId).then(() => onDeleted()));
   };
   const Content = view === 'runs' ? Runs : Chat;
+  const stopEditing = (): void => {
+    setEditing(false);
+    onEdited();
+  };
 
   return (
     <>
@@ -109,12 +102,16 @@ function Agent({
         </a>
         <h1>{name}</h1>
         <span class="tag">{containerId}</span>
+        <button type="button" class="plain-button" disabled={!server.isOnline} onClick={() => setEditing(true)}>
+          Edit
+        </button>
         <button type="button" class="plain-button" disabled={!server.isOnline} onClick={remove}>
           Delete
         </button>
       </header>
       <Problem message={deleting.problem} />
-      {agent.value ? <Content server={server} agentId={agent.value.agentId} /> : <Pending of={agent} />}
+      {isEditing && <EditAgent agentx={agentx} image={image} onDone={stopEditing} />}
+      {!isEditing && (agent.value ? <Content server={server} agentId={agent.value.agentId} /> : <Pending of={agent} />)}
     </>
   );
 }

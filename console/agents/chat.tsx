@@ -1,7 +1,8 @@
-import type { VNode } from 'preact';
+import { Fragment, type VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from 'toolpack-runtime/plugin';
 import { totalUsage } from '../../plugins/agents/shared/totals.js';
-import type { PlanOutline, Presentation, PresentationState } from '../../sdk/agents/portable.js';
+import type { PlanOutline, Presentation, PresentationState, TurnSummary } from '../../sdk/agents/portable.js';
 import type { Server } from '../connection.js';
 import { shortfallOf, tokens } from '../shared/format.js';
 import { useFocus } from '../shared/forms.js';
@@ -10,10 +11,14 @@ import { Question, Steps } from '../shared/question.js';
 import { useLoaded } from '../shared/use-async.js';
 import { useRecord } from '../shared/use-record.js';
 import { Composer, useDraft } from './composer.js';
+import { endingsOf } from './endings.js';
 import { Message } from './message.js';
 import { useEndOfLog } from './use-end-of-log.js';
+import { useRetryWait } from './use-retry-wait.js';
+import { useSteering } from './use-steering.js';
 
 const DOING = { idle: '', thinking: 'Thinking…', responding: 'Writing…', executing: 'Running tools…' };
+const RESTORE = { undo: 'Undo file changes', redo: 'Redo' };
 
 interface Props {
   readonly server: Server;
@@ -39,11 +44,14 @@ export function Chat({ server, agentId }: Props): VNode {
 }
 
 function Conversation({ server, agentId, presentation }: Props & { presentation: Presentation }): VNode {
+  const { agentx } = server;
   const state = usePresentation(presentation);
   const { conversations, streaming, status, approvals = [], plan } = state;
   const [draft, setDraft] = useDraft(agentId);
   const [problem, setProblem] = useState<string>();
-  const { messages: stored = [], turns = [] } = useRecord(server.agentx, agentId).value ?? {};
+  const record = useRecord(agentx, agentId).value ?? { messages: [], turns: [], isQuiet: false };
+  const [steering, steer] = useSteering(agentx, agentId);
+  const retryWait = useRetryWait(agentx, agentId);
   const box = useFocus<HTMLTextAreaElement>();
   const log = useEndOfLog();
   const isBusy = status !== 'idle';
@@ -58,19 +66,36 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
     [presentation],
   );
 
-  async function send(): Promise<void> {
+  /** Shows why `work` was refused, unless it came to a turn, which shows its own failure. */
+  async function post(work: () => Promise<unknown>, onRefused?: () => void): Promise<void> {
     const before = presentation.getState().conversations.length;
-    setDraft(() => '');
     setProblem(undefined);
     log.follow();
-    await presentation.send(draft);
-    const wasRefused = presentation.getState().conversations.length === before;
-    if (wasRefused) setDraft((typedSince) => draft + typedSince);
+    box.current?.focus();
+    const problem = await work().then(() => undefined, messageOf);
+    if (presentation.getState().conversations.length > before) return;
+    if (problem) setProblem(problem);
+    onRefused?.();
+  }
+
+  function send(): void {
+    const giveBack = (): void => setDraft((typedSince) => draft + typedSince);
+    setDraft(() => '');
+    void post(() => (isBusy ? steer(draft) : presentation.send(draft)), giveBack);
+  }
+
+  async function restore(way: 'undo' | 'redo'): Promise<void> {
+    const { request } = await agentx.sessions[way](agentId);
+    if (request === undefined) setProblem(`There is nothing to ${way}.`);
   }
 
   const messages = streaming ? [...conversations, streaming] : conversations;
-  const spent = totalUsage(stored, turns);
-  const doing = approvals.length > 0 ? 'Waiting for your answer' : DOING[status];
+  const endings = endingsOf(messages, record, isBusy);
+  const spent = totalUsage(record.messages, record.turns);
+  const doing = approvals.length > 0 ? 'Waiting for your answer' : (isBusy && retryWait) || DOING[status];
+  const canAct = !isBusy && server.isOnline;
+  const hasCalled = record.messages.some(({ role }) => role === 'tool');
+  const hasUndone = record.messages.some((message) => message.role === 'user' && message.content === '/undo');
 
   return (
     <>
@@ -89,12 +114,24 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
         )}
         <div class="column messages">
           {messages.map((message, index) => (
-            <Message key={index} message={message} />
+            <Fragment key={index}>
+              <Ending turn={endings.get(index)} />
+              <Message message={message} />
+            </Fragment>
+          ))}
+          <Ending
+            turn={endings.get(messages.length)}
+            onRetry={canAct ? () => post(() => agentx.sessions.retry(agentId)) : undefined}
+          />
+          {steering.map((text, index) => (
+            <p key={index} class="user plain pending" title="The agent reads this at its next step">
+              {text}
+            </p>
           ))}
           {approvals.map((approval) => (
             <Question
               key={approval.approvalId}
-              agentx={server.agentx}
+              agentx={agentx}
               agentId={agentId}
               approval={approval}
               onAnswered={() => box.current?.focus()}
@@ -115,11 +152,36 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
           onInterrupt={() => presentation.interrupt()}
         />
         <footer>
-          <small role="status">{doing || shortfallOf(turns.at(-1))}</small>
+          <small role="status">{doing}</small>
+          {canAct &&
+            ([hasCalled && 'undo', hasUndone && 'redo'] as const).map(
+              (way) =>
+                way && (
+                  <button key={way} type="button" class="plain-button" onClick={() => post(() => restore(way))}>
+                    {RESTORE[way]}
+                  </button>
+                ),
+            )}
           <small>{spent.inputTokens + spent.outputTokens > 0 && `Tokens: ${tokens(spent)}`}</small>
         </footer>
       </div>
     </>
+  );
+}
+
+function Ending({ turn, onRetry }: { turn?: TurnSummary; onRetry?: () => void }): VNode | null {
+  const reason = turn && shortfallOf(turn);
+  const offersRetry = onRetry && (reason || turn?.status === 'failed');
+  if (!reason && !offersRetry) return null;
+  return (
+    <p class="ending">
+      {reason && <small>{reason}</small>}
+      {offersRetry && (
+        <button type="button" onClick={onRetry}>
+          Retry
+        </button>
+      )}
+    </p>
   );
 }
 
@@ -131,6 +193,7 @@ function Plan({ plan, isBusy }: { plan: PlanOutline; isBusy: boolean }): VNode {
         <strong>Plan</strong>
         <span class="gist">{plan.summary}</span>
         <small>
+          {plan.isInterrupted && 'Interrupted at '}
           {done} of {plan.steps.length}
         </small>
       </summary>

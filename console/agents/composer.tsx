@@ -27,7 +27,7 @@ interface Props {
 }
 
 export function Composer({ box, text, isBusy, isOnline, onChange, onSend, onInterrupt }: Props): VNode {
-  const canSend = isOnline && !isBusy && text.trim() !== '';
+  const canSend = isOnline && text.trim() !== '';
   const submit = submitting(() => canSend && onSend());
   const interrupt = (): void => {
     onInterrupt();
@@ -47,18 +47,19 @@ export function Composer({ box, text, isBusy, isOnline, onChange, onSend, onInte
         ref={box}
         rows={1}
         aria-label="Message"
-        placeholder="Write a message"
+        placeholder={isBusy ? 'Write to steer this turn' : 'Write a message'}
         value={text}
         onInput={(event) => onChange(event.currentTarget.value)}
         onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && submit(event)}
       />
-      {isBusy ? (
+      {isBusy && (
         <button key="stop" type="button" title="Esc" disabled={!isOnline} onClick={interrupt}>
           Stop
         </button>
-      ) : (
+      )}
+      {(!isBusy || canSend) && (
         <button key="send" type="submit" class="primary" disabled={!canSend}>
-          Send
+          {isBusy ? 'Steer' : 'Send'}
         </button>
       )}
     </form>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Block, Conversation, ToolBlock } from '../../sdk/agents/portable.js';
-import { asText } from '../shared/format.js';
+import { asText, troubleOf } from '../shared/format.js';
 import { Markdown, Picture } from '../shared/markdown.js';
 import { Mark } from '../shared/notices.js';
 import { Arguments } from '../shared/question.js';
@@ -30,12 +30,15 @@ function blockOf(block: Block, isTyped: boolean): VNode {
 function ToolCall({ call }: { call: ToolBlock }): VNode {
   const [isOpen, setOpen] = useState(false);
   const [first = ''] = Object.values(call.toolInput);
+  const trouble = troubleOf(call.failure, call.exitCode);
+  const didNotEnd = call.failure === 'denied' || call.failure === 'aborted';
   return (
     <details class="card call" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <Mark status={call.status} />
+        <Mark status={didNotEnd ? 'skipped' : trouble ? 'error' : call.status} label={trouble} />
         <span class="name">{call.toolName}</span>
         <span class="gist">{asText(first).slice(0, GIST_CHARS)}</span>
+        {trouble && <small>{trouble}</small>}
       </summary>
       {isOpen && <Arguments input={call.toolInput} />}
       {isOpen &&

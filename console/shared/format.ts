@@ -1,5 +1,5 @@
 import type { TokenUsage } from 'toolpack-runtime/plugin';
-import type { TurnSummary } from '../../plugins/agents/shared/records.js';
+import type { Span, TurnSummary } from '../../sdk/agents/portable.js';
 
 export function duration(ms: number): string {
   if (ms < 0.995) return `${ms.toFixed(2)} ms`;
@@ -15,10 +15,35 @@ export function tokens({ inputTokens, outputTokens, cachedTokens, cost }: TokenU
   return `${inputTokens.toLocaleString()} in${cached} · ${outputTokens.toLocaleString()} out${price}`;
 }
 
+const SHORTFALLS = {
+  max_tokens: "The reply was cut off at the model's output limit",
+  content_filter: 'The provider withheld the reply',
+  empty: 'The model gave an empty reply',
+};
+
 /** Why a turn ended early. A failure is left out, because it has a message of its own. */
-export function shortfallOf(turn: TurnSummary | undefined): string | undefined {
-  if (turn?.status === 'interrupted') return 'Interrupted';
-  return turn?.limitReached && `Stopped at its ${turn.limitReached} limit`;
+export function shortfallOf({ status, limitReached, shortfall }: Partial<TurnSummary>): string | undefined {
+  if (status === 'interrupted') return 'Interrupted';
+  return limitReached ? `Stopped at its ${limitReached} limit` : shortfall && SHORTFALLS[shortfall];
+}
+
+const ENDINGS: Record<NonNullable<Span['ending']>, string | undefined> = {
+  stop: undefined,
+  tool_calls: undefined,
+  length: 'cut off',
+  content_filter: 'withheld',
+  error: 'failed',
+  failed: 'failed',
+  unknown_tool: 'failed',
+  invalid_arguments: 'failed',
+  denied: 'denied',
+  timeout: 'timed out',
+  aborted: 'interrupted',
+};
+
+/** What went wrong with a call or an attempt, if anything did. */
+export function troubleOf(ending: Span['ending'], exitCode?: number): string | undefined {
+  return (ending && ENDINGS[ending]) ?? (exitCode ? `exit code ${exitCode}` : undefined);
 }
 
 export function moment(timestamp: number): string {

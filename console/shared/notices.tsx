@@ -31,6 +31,6 @@ export function Pending({ of: { problem, reload } }: { of: Loaded<unknown> }): V
   );
 }
 
-export function Mark({ status }: { status: string }): VNode {
-  return <span class={`mark ${status}`} role="img" aria-label={status.replace('_', ' ')} />;
+export function Mark({ status, label }: { status: string; label?: string }): VNode {
+  return <span class={`mark ${status}`} role="img" aria-label={label ?? status.replace('_', ' ')} />;
 }

@@ -32,14 +32,14 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
         <Effects effects={effects} />
       </header>
       {input && <Arguments input={input} />}
-      {preview && <Arguments input={{ Preview: preview }} />}
+      {preview && <Preview text={preview} />}
       {plan && <Steps plan={plan} />}
       <Problem message={answering.problem} />
       <footer>
         <input
           type="text"
           aria-label="Reason"
-          placeholder="Reason (optional)"
+          placeholder="A note for the agent (optional)"
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
@@ -51,6 +51,19 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
         </button>
       </footer>
     </section>
+  );
+}
+
+function Preview({ text }: { text: string }): VNode {
+  const isDiff = text.startsWith('--- ');
+  return (
+    <pre class="preview">
+      {spelledOut(text)
+        .split(/^/m)
+        .map((line) =>
+          isDiff && line[0] === '+' ? <ins>{line}</ins> : isDiff && line[0] === '-' ? <del>{line}</del> : line,
+        )}
+    </pre>
   );
 }
 

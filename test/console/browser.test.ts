@@ -80,7 +80,8 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     expect(await messageBox(page).inputValue()).toBe('A draft');
     rest.open();
     await shows(page, '1,200 in · 34 out');
-    expect(await replies(page)).toEqual(['One two three']);
+    // The text is drawn with the next frame, and the total at once.
+    await eventually(async () => expect(await replies(page)).toEqual(['One two three']));
     expect(await page.getByRole('article', { name: 'You' }).allInnerTexts()).toEqual(['Count']);
   });
 
@@ -165,7 +166,7 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
     // The plan's own model call has left no message.
     await shows(page, 'Tokens: 30 in · 15 out');
     await link(page, 'Runs').click();
-    await shows(page, '2 model calls · 0 tool calls · 30 in · 15 out');
+    await shows(page, '3 model calls · 0 tool calls · 30 in · 15 out');
   });
 
   it('says that a turn stopped at a limit, also after a refresh', async () => {
@@ -244,7 +245,7 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('the console in Chromium', () => {
         .replace(/[\d.]+ m?s/, 'TIME')
         .trim(),
     );
-    expect(rows.sort()).toEqual([
+    expect(rows.filter((row) => !row.includes('for its turn')).sort()).toEqual([
       ...Array(2).fill('model scripted TIME 10 in · 5 out'),
       'tool missing TIME failed',
       'tool slow TIME',

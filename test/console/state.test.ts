@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { createKernel } from 'toolpack-runtime/kernel';
 import { rawClient } from '../agents/support.js';
-import { afterTest, eventually, failureOf, folder, gate, plugin, writeFiles } from '../support/runtime.js';
+import { afterTest, eventually, failureOf, folder, gate, plugin, start, writeFiles } from '../support/runtime.js';
 import { ADMIN, bearer, pluginFile, serveConsole } from './support.js';
 
 async function shop(files, options) {
@@ -71,6 +71,12 @@ it.each([
   const error = await failureOf(shop(files));
   expect(error).toMatchObject({ code: 'CONFIG_UNREADABLE', message: expect.stringContaining(said) });
   expect(inspect(error, { depth: null })).not.toContain('k3y');
+});
+
+it('quotes no key that a missing space has made part of a field name', async () => {
+  const cwd = await folder({ 'toolpack.config.yaml': 'server: {token:k3y0fMine}' });
+  const { message } = await failureOf(start({ cwd }));
+  expect(message).toContain('"server.token:..." is not a known field');
 });
 
 describe("a tap's own time", () => {

@@ -3,22 +3,11 @@ import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { start } from '../support/runtime.js';
+import { RECORDED_SETTINGS, toStream } from './recorded.js';
 import { user } from './support.js';
 
 const dir = process.env.TOOLPACK_RECORDINGS;
 const read = (name) => readFileSync(join(dir, name), 'utf8');
-const SETTINGS = {
-  'openai-chat': { type: 'openai', api: 'chat' },
-  'openai-responses': { type: 'openai', api: 'responses' },
-  anthropic: { type: 'anthropic' },
-  gemini: { type: 'gemini' },
-};
-
-function toStream(protocol, lines) {
-  const isNamed = protocol === 'anthropic' || protocol === 'openai-responses';
-  const frames = lines.map((line) => `${isNamed ? `event: ${JSON.parse(line).type}\n` : ''}data: ${line}\n\n`);
-  return Buffer.from(frames.join('') + (protocol === 'openai-chat' ? 'data: [DONE]\n\n' : ''));
-}
 
 function split(bytes, sizes) {
   const pieces = [];
@@ -35,7 +24,7 @@ else {
       // A socket would join the pieces again, so they come through the fetch option.
       let pieces;
       const fetch = async () => new Response(ReadableStream.from(pieces));
-      const provider = { ...SETTINGS[protocol], baseUrl: 'http://127.0.0.1:9', fetch };
+      const provider = { ...RECORDED_SETTINGS[protocol], baseUrl: 'http://127.0.0.1:9', fetch };
       const sdk = await start({
         providers: { recorded: provider },
         tools: { autoExecute: false },

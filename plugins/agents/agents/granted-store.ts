@@ -18,7 +18,11 @@ export class GrantedStore {
 
   assertContainer(containerId: string): void {
     if (!isGranted(this.grant, containerId))
-      throw new SDKError(`The container "${containerId}" is not one of yours.`, 'FORBIDDEN', 403);
+      throw new SDKError(
+        `The container "${containerId}" is not one of yours ("containers" in server.tokens).`,
+        'FORBIDDEN',
+        403,
+      );
   }
 
   containers(containerId?: string): Promise<string[]> {

@@ -1,7 +1,6 @@
 import { onAbort, type PluginChange, type PluginContext, type SDKError } from 'toolpack-runtime/plugin';
 import type { ChangeRecord, Overview } from '../shared/admin.js';
 import type { AgentConnection } from '../shared/rpc.js';
-import './overview-fields.js';
 import { TapTimes } from './tap-times.js';
 
 const CHANGES_KEPT = 100;

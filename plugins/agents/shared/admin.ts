@@ -26,6 +26,12 @@ export interface TapTotals {
   readonly calls: number;
   readonly totalMs: number;
   readonly longestMs: number;
+  /** Like those two, less the time of the taps that it waited for. */
+  readonly ownMs: number;
+  readonly longestOwnMs: number;
+  /** How many calls have not ended, and the longest own time among them so far. */
+  readonly pending: number;
+  readonly pendingMs: number;
 }
 
 export interface WatchedPlugin extends Omit<PluginInfo, 'taps' | 'files'> {
@@ -43,6 +49,8 @@ export interface ChangeRecord {
 
 export interface Overview {
   readonly plugins: readonly WatchedPlugin[];
+  /** What is broken now. One without a name is the config's. */
+  readonly failures: readonly Pick<ChangeRecord, 'name' | 'error'>[];
   /** The latest ones, oldest first. */
   readonly changes: readonly ChangeRecord[];
 }
