@@ -9,7 +9,8 @@ export interface Notes {
   readonly part?: { readonly length: number; readonly hash: string };
 }
 
-export const isNotes = (entry: Entry): boolean => entry.role === 'user' && textOf(entry).startsWith(HEADING);
+export const isNotes = (entry: Entry): boolean =>
+  entry.role === 'user' && entry.content[0]?.type === 'text' && entry.content[0].text.startsWith(HEADING);
 
 export function entryOf({ text, part }: Notes): Entry {
   const reach = part ? `\n[They also cover the first ${part.length} characters of what follows (${part.hash}).]` : '';

@@ -13,10 +13,12 @@ export class Transcript {
 
   /** With `resume`, the calls at the end of `history` stay open. */
   constructor(history: readonly Entry[], resume = false) {
-    const given = withUniqueIds(history);
+    const from = soundUpTo(history);
+    const given = from === history.length ? [] : withUniqueIds(history).slice(from);
     if (resume) [this.begun, this.#given] = [new Set(), new Set(given.filter(({ role }) => role === 'tool'))];
     this.#order = new CallOrder((id) => this.begun?.has(id) ?? true);
-    this.entries = given.flatMap((entry) => this.#order.add(entry)).concat(resume ? [] : this.#order.interrupt());
+    const mended = given.flatMap((entry) => this.#order.add(entry));
+    this.entries = history.slice(0, from).concat(mended, resume ? [] : this.#order.interrupt());
   }
 
   get openCalls(): ToolCall[] {
@@ -40,6 +42,23 @@ export class Transcript {
     this.added.push(...added);
     return added;
   }
+}
+
+/** How many entries at the start need no mending. Mostly all, and checking costs a fraction of mending. */
+function soundUpTo(history: readonly Entry[]): number {
+  const used = new Set<string>();
+  let at = 0;
+  for (let entry = history[0]; entry && entry.role !== 'tool'; entry = history[at]) {
+    let next = at + 1;
+    for (const part of entry.role === 'assistant' ? entry.content : []) {
+      if (part.type !== 'tool_call') continue;
+      const result = history[next++];
+      if (!part.id || used.has(part.id) || result?.role !== 'tool' || result.callId !== part.id) return at;
+      used.add(part.id);
+    }
+    at = next;
+  }
+  return at;
 }
 
 /** Some servers call every call "call_0", or nothing, and others refuse a history like that. */
