@@ -1,4 +1,4 @@
-import type { Agent, request as httpRequest, IncomingMessage } from 'node:http';
+import type { Agent, request as httpRequest, IncomingMessage, RequestOptions } from 'node:http';
 import { finished, Readable } from 'node:stream';
 import type { ReadableStream as WebStream } from 'node:stream/web';
 import { urlToHttpOptions } from 'node:url';
@@ -49,10 +49,13 @@ export async function openTransport(server: URL, env: Host['env'], ownFetch?: Fe
 
 function overAgent(request: typeof httpRequest, agent: Agent): Transport {
   const joiner = new Joiner();
+  /** Nearly every request goes where the one before it went. */
+  let last: { readonly url: string; readonly target: RequestOptions } | undefined;
   return {
     async send(url, { method, headers, body, signal }) {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        const { protocol, hostname, port, path, auth } = urlToHttpOptions(new URL(url));
+        if (last?.url !== url) last = { url, target: urlToHttpOptions(new URL(url)) };
+        const { protocol, hostname, port, path, auth } = last.target;
         // node:http copies its options several times a request, so it gets a small object in place of a URL.
         const options = {
           agent,

@@ -27,7 +27,8 @@ export default definePlugin({
 function describeContext(context: BaseContext, run: Run): string {
   if (!context) return '';
   const { includeWorkingDirectory = true, includeToolCategories = true, custom } = context === true ? {} : context;
-  const categories = [...new Set(run.tools.map((tool) => tool.category))].filter(Boolean);
+  const categories: string[] = [];
+  for (const { category } of run.tools) if (category && !categories.includes(category)) categories.push(category);
   const lines = [
     includeWorkingDirectory && `Working directory: ${run.session.workspaceRoot}`,
     includeToolCategories && categories.length > 0 && `Tool categories: ${categories.join(', ')}`,
