@@ -17,8 +17,11 @@ export async function restore(run: Run, way: NonNullable<QueuedRecord['restore']
   const { request, restored, kept, limits } = undone;
   if (request === undefined) return undone;
   const lines = [
-    `I have ${way === 'undo' ? 'undone' : 'put back'} your changes for ${JSON.stringify(request)}.`,
-    restored.length > 0 && `As ${way === 'undo' ? 'they were before' : 'you had left them'}: ${named(restored)}`,
+    way === 'undo'
+      ? `I have undone your changes and withdrawn my request ${JSON.stringify(request)}. Do not make them again unless I ask.`
+      : `I have put back your changes for ${JSON.stringify(request)}.`,
+    restored.length > 0 &&
+      `These files are now as ${way === 'undo' ? 'they were before that request' : 'you had left them'}: ${named(restored)}`,
     kept.length > 0 && `Left alone, because they have been changed since: ${named(kept)}`,
     ...limits,
   ];
