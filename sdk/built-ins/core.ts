@@ -28,6 +28,7 @@ export const core: Family = {
   catalogue: {
     ...always,
     approval: () => import('../../plugins/safety/approval/index.js'),
+    checkpoints: () => import('../../plugins/safety/checkpoints/index.js'),
     watch: () => import('../../plugins/develop/watch/index.js'),
     'plugin-tools': () => import('../../plugins/tools/plugin/index.js'),
     logging: () => import('../../plugins/develop/logging/index.js'),
