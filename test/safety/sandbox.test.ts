@@ -121,6 +121,26 @@ onLinux('what a sandboxed command can write', () => {
     expect(await call('fs.write_file', { path: 'tools/other.ts', content: 'x' })).not.toMatch('sandbox');
   });
 
+  it('leaves out the packages that the runtime would import, but not the caches beside them', async () => {
+    const place = await machine({
+      'project/node_modules/toolpack-runtime/index.js': '',
+      'project/node_modules/undici/index.js': '',
+    });
+    place.outside('ln -s ../../home node_modules/.tmp');
+    const { sh, call } = await sandboxed(place);
+    const path = 'node_modules/undici/index.js';
+    for (const command of [`echo x > ${path}`, 'mkdir node_modules/bufferutil', 'touch node_modules/.tmp/x'])
+      expect(await sh(command)).toMatch('blocked a write');
+    expect(await call('fs.write_file', { path, content: 'x' })).toMatch('The sandbox protects');
+    expect(await sh('touch node_modules/.cache/x node_modules/.vite-temp/x')).toBe('Exit code 0');
+
+    const allowed = await sandboxed(place, { allowWrite: ['node_modules'] });
+    expect(await allowed.sh(`echo x > ${path}`)).toBe('Exit code 0');
+    expect(await allowed.sh('echo x > node_modules/toolpack-runtime/index.js')).toMatch('blocked a write');
+    const elsewhere = await sandboxed(await machine({ [`project/${path}`]: '' }));
+    expect(await elsewhere.sh(`echo x > ${path}`)).toBe('Exit code 0');
+  });
+
   it('loses a protected file that was missing, when it ends', async () => {
     const place = await machine();
     place.outside('git init -q');

@@ -22,7 +22,7 @@ export function whatWasBlocked(output: string, incidents: Incidents, { allowedHo
   const to = refusedHosts.length > 0 ? ` to ${refusedHosts.join(', ')}` : '';
   return [
     WRITE.test(output) &&
-      "The sandbox blocked a write. Commands can write only in the workspace and in $TMPDIR, and not to git's hooks and config, the runtime's config or its plugins.",
+      "The sandbox blocked a write. Commands can write only in the workspace and in $TMPDIR, and not to git's hooks and config, the runtime's config, its plugins or the node_modules that it is installed in.",
     READ.test(output) && 'The sandbox may have blocked a read: it hides credentials and other private files.',
     SOCKET.test(output) && 'The sandbox may have blocked this: it allows no Unix sockets and no special privileges.',
     (refusedHosts.length > 0 || NETWORK.test(output)) &&

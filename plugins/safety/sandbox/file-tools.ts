@@ -15,6 +15,6 @@ export function assertAllowed({ path, real, forWriting, workspace }: PathUse, { 
     guarded.some((other) => overlaps(other.toLowerCase())) ||
     [...view.rules].some(([other, access]) => access === 'none' && contains(real, other));
   if (!isProtected) return;
-  const reason = "it is or holds git's own files, the runtime's config, a plugin or a private file";
+  const reason = "it is or holds git's own files, the runtime's config or packages, a plugin or a private file";
   throw fault('PATH_PROTECTED', `The sandbox protects ${path}: ${reason}. Only the user can change it.`);
 }

@@ -16,15 +16,26 @@ export const CONFIG_NAME = /^toolpack\.config\.([cm]?[jt]s|jsonc?|ya?ml)$/i;
 
 export const startUpFilesIn = (home: string): string[] => IN_HOME.map((name) => join(home, name));
 
+/** Where test runners and bundlers write in `node_modules`. No import leads there. */
+export const CACHES = ['.cache', '.tmp', '.vite', '.vite-temp'];
+
+/** The runtime's package and those of its plugins, each with the `node_modules` that has it and what it imports. */
+export function installedFor(kernel: Kernel, cwd: string): { modules: string; folder: string }[] {
+  const sources = kernel.plugins.list().map(({ source }) => source);
+  const names = ['toolpack-runtime', ...sources].flatMap((source) => /^(@[^/]+\/)?\w[\w.-]*/.exec(source)?.[0] ?? []);
+  return [...new Set(names)].flatMap(
+    (name) =>
+      [cwd, ...foldersAbove(cwd)]
+        .map((above) => ({ modules: join(above, 'node_modules'), folder: join(above, 'node_modules', name) }))
+        .find(({ folder }) => existsSync(folder)) ?? [],
+  );
+}
+
 /** The config, and the code of the plugins. */
 export function runtimeFilesOf(kernel: Kernel, cwd: string): string[] {
   const { config, plugins: read, globFolders } = kernel.sources();
   const plugins = kernel.plugins.list();
-  const packages = plugins.map(({ source }) => source).filter((source) => /^(@[^/]+\/)?[\w.-]+/.test(source));
-  const installed = ['toolpack-runtime', ...new Set(packages)].flatMap((source) => {
-    const name = source.split('/', source.startsWith('@') ? 2 : 1).join('/');
-    return [cwd, ...foldersAbove(cwd)].map((folder) => join(folder, 'node_modules', name)).find(existsSync) ?? [];
-  });
+  const installed = installedFor(kernel, cwd).map(({ folder }) => folder);
   // An agent goes on editing the isolated tools that it loads, and a file that did not load. During start-up none is live yet.
   const fixed = plugins.filter(({ isIsolated, origin }) => !(isIsolated && origin === 'plugins.load'));
   const isFixed = (file: string): boolean => plugins.length === 0 || fixed.some(({ source }) => source === file);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -5,7 +6,7 @@ import { expandVariables, fault, type Host, type Kernel, type SandboxGrants } fr
 import { FileView, SYSTEM_FILES } from '../shared/file-view.js';
 import { contains } from '../shared/paths.js';
 import { credentialsIn, filesOfStore, isWithheld, MACHINE_SECRETS } from './hidden.js';
-import { gitFilesIn, runtimeFilesOf, startUpFilesIn } from './protected.js';
+import { CACHES, gitFilesIn, installedFor, runtimeFilesOf, startUpFilesIn } from './protected.js';
 import type { Config } from './settings.js';
 
 export interface Layout {
@@ -43,13 +44,25 @@ export class Rules {
     view.restrict('none', hidden);
     view.grant('read', pathsOf('allowRead'));
 
+    // The runtime imports packages on first use, so a changed one would run outside at the very next call.
+    const modules = [...new Set(installedFor(kernel, cwd).map(({ modules }) => modules))].filter(
+      (folder) => view.isWritable(folder) && !writable.includes(folder),
+    );
+    const caches = modules
+      .flatMap((folder) => CACHES.map((name) => join(folder, name)))
+      .filter((cache) => view.isWritable(cache));
     const guarded = [
+      ...modules,
       ...(await Promise.all(writable.map(gitFilesIn))).flat(),
       ...runtimeFilesOf(kernel, cwd),
       ...startUpFilesIn(this.#home),
     ];
     if (workspace) await this.#makeGlobFolders(workspace);
-    return { view, guarded: [...new Set([...guarded, ...view.restrict('read', guarded)])] };
+    const reals = view.restrict('read', guarded);
+    // One that cannot be made stays read-only.
+    await Promise.allSettled(caches.filter((cache) => !existsSync(cache)).map((cache) => mkdir(cache)));
+    view.grant('write', caches);
+    return { view, guarded: [...new Set([...guarded, ...reals])] };
   }
 
   /** A command's variables, less those of the host that it has no business with. */

@@ -32,12 +32,16 @@ export class FileView {
     return 'none';
   }
 
+  /** For a path as it was named, which may lead through symlinks. */
+  isWritable(path: string): boolean {
+    return this.accessTo(this.#realOf(path)) === 'write';
+  }
+
   /** A path in a writable place needs no grant, and must get none: it may have been made a symlink to anywhere. */
   grant(access: 'read' | 'write', paths: readonly string[]): void {
     for (const path of paths.toSorted()) {
       const real = this.#realOf(path);
-      const places = real === path ? [real] : foldersAbove(path).map((folder) => this.#realOf(folder));
-      if (places.some((place) => this.accessTo(place) === 'write')) continue;
+      if ((real === path ? [path] : foldersAbove(path)).some((place) => this.isWritable(place))) continue;
       if (real !== path && existsSync(real)) this.links.set(path, real);
       if (this.accessTo(real) !== access) this.rules.set(real, access);
     }
