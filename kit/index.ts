@@ -71,5 +71,5 @@ export { ToolNames } from './tool-names.js';
 export { sumUsage, toUsage } from './usage.js';
 export { problemsWith } from './validation.js';
 export { copy, isDeeperThan, isRecord, merge, once, oncePer } from './values.js';
-export { expandVariables } from './variables.js';
+export { expandVariables, looksSecret } from './variables.js';
 export { onAbort, untilAborted, within } from './waiting.js';

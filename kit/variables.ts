@@ -11,3 +11,14 @@ export function expandVariables(text: string, env: Readonly<Record<string, strin
     return value;
   });
 }
+
+const SECRET_NAME = /secret|token(?!iz)|passw|credential|apikey|(^|_)(key|pass|pat|auth|dsn)(_|$)|_pwd(_|$)/i;
+const URL_WITH_PASSWORD = /:\/\/[^/\s:]*:[^/\s]*@/;
+
+/**
+ * Whether an environment variable is named like a key, a token or a password, or holds a URL with a password.
+ * @example const shown = looksSecret(name, value) ? '[hidden]' : value;
+ */
+export function looksSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value);
+}

@@ -190,7 +190,12 @@ onLinux('what a sandboxed command can see', () => {
 
   it('is no other process, and no secret variable', async () => {
     const env = { CI_TOKEN: 'hunter2', DB: 'postgres://me:hunter2@db/x', NPM_TOKEN: 'wanted', PLAIN: 'plain' };
-    const { sh } = await sandboxed(await machine(), { allowEnv: ['NPM_TOKEN'] }, { env });
+    const secrets = ['GH_PAT', 'MYSQL_PWD', 'SENTRY_DSN', 'CLIENTSECRET'];
+    for (const name of secrets) env[name] = 'hunter2';
+    const { sh, call } = await sandboxed(await machine(), { allowEnv: ['NPM_TOKEN'] }, { env });
+    for (const key of ['CI_TOKEN', 'DB', ...secrets])
+      expect(await call('system.env', { key })).toBe(`The sandbox hides ${key}.`);
+    expect(await call('system.env', { key: 'PLAIN' })).toBe('plain');
     const said = await sh('env; cat /proc/*/environ');
     expect(said).not.toMatch('hunter2');
     expect(said).toMatch(/NPM_TOKEN=wanted.*PLAIN=plain|PLAIN=plain.*NPM_TOKEN=wanted/s);

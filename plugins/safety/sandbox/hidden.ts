@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { looksSecret } from 'toolpack-runtime/plugin';
 
 /** Where common programs keep logins, from the home folder. */
 const CREDENTIALS = [
@@ -19,13 +20,11 @@ export const MACHINE_SECRETS: readonly string[] = ['/run', '/etc/shadow', '/etc/
 /** A SQLite file with its side files, or a folder that holds them. */
 export const filesOfStore = (path: string): string[] => ['', '-wal', '-shm', '-journal'].map((end) => path + end);
 
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS(WORD|WD)?|CREDENTIALS?|AUTH(TOKEN)?)(_|$)|PGPASSWORD/i;
-const URL_WITH_PASSWORD = /:\/\/[^/\s]*:[^/\s]*@/;
 const FOR_TENANTS = /^(PATH|LANG|LANGUAGE|LC_\w+|TERM|TZ|(GIT_|MAN)?(PAGER|EDITOR)|VISUAL|GIT_TERMINAL_PROMPT)$/;
 
 /** Whether a command goes without one of the host's variables. */
 export function isWithheld(name: string, value: string, isTenant: boolean): boolean {
   if (isTenant) return !FOR_TENANTS.test(name);
   // GIT_CONFIG_KEY_0 names a setting, and git fails without it.
-  return (SECRET_NAME.test(name) && !name.startsWith('GIT_CONFIG_')) || URL_WITH_PASSWORD.test(value);
+  return looksSecret(name.replace(/^GIT_CONFIG_KEY/, ''), value);
 }
