@@ -280,6 +280,14 @@ onLinux('work in the sandbox', () => {
     expect(await call('Bash', { command: 'ls' })).toMatch(/b.txt$/);
   });
 
+  it('is not called blocked for showing code that names errors', async () => {
+    const code = "retryOn(['EROFS', 'EBUSY', 'EACCES', 'EPERM', 'ECONNREFUSED', 'ENOTFOUND'])";
+    const { sh } = await sandboxed(await machine({ 'project/a.js': code }));
+    expect(await sh('cat a.js')).toBe(`Exit code 0\nstdout:\n${code}`);
+    expect(await sh(`node -e "fs.writeFileSync('../x', '')"`)).toMatch('blocked a write');
+    expect(await sh(`node -e "net.connect(4321, '127.0.0.1')"`)).toMatch('blocked the connection');
+  });
+
   it('leaves it only when a person agrees, whatever the policy allows', async () => {
     const place = await machine();
     const args = { command: 'echo x > ../out' };

@@ -8,11 +8,12 @@ export interface Incidents {
   readonly movedAside: readonly string[];
 }
 
-const WRITE = /read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b/i;
-const READ = /permission denied|\bEACCES\b/i;
-const SOCKET = /operation not permitted|\bEPERM\b/i;
+// A code counts only after the name of a call, as Node prints it. By itself it is more likely a line of source code.
+const WRITE = /read-only file system|resource busy/i;
+const READ = /permission denied|\b(spawn|listen|connect) (\S+ )?EACCES\b/i;
+const SOCKET = /operation not permitted|\b(listen|connect) EPERM\b/i;
 const NETWORK =
-  /could(n't| not) (resolve|connect)|failed to connect|name resolution|network is unreachable|name or service not known|unable to resolve host|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b/i;
+  /could(n't| not) (resolve|connect)|failed to connect|name resolution|network is unreachable|name or service not known|unable to resolve host|\b(getaddrinfo|connect) (EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b/i;
 
 /** The kernel does not say what it has refused, so most of this goes by the errors that programs print. */
 export function whatWasBlocked(output: string, incidents: Incidents, { allowedHosts = [] }: Config): string[] {
