@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { expect, it } from '@jest/globals';
 import { withinCpuTime } from 'toolpack-runtime/plugin';
 import { serve } from '../network/server.js';
-import { failureOf, folder, start, startScripted, tool } from '../support/runtime.js';
+import { failureOf, folder, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 it("refuses a value on which a schema's pattern would never finish", async () => {
   const parameters = { type: 'object', properties: { word: { type: 'string', pattern: '^(a+)+$' } } };
@@ -38,6 +38,31 @@ it('refuses a glob that would never finish, and takes one that only looks so', a
     expect((await sdk.callTool(name, args)).content).toMatch('Use fewer wildcards');
   }
   expect((await sdk.callTool('fs.glob', { pattern: '*-*-*.txt' })).content).toBe('a-b-c.txt');
+});
+
+it('lets other work go on while it writes a large result, which is the same JSON as ever', async () => {
+  const rows = Array.from({ length: 20_000 }, (_, id) =>
+    id % 7 ? { id, at: new Date(id), no: undefined } : undefined,
+  );
+  const byId = Object.fromEntries(rows.map((row, id) => [id % 2 ? id : `"${id}`, row]));
+  const text = `"${'😀'.repeat(300_000)}\n\ud800`;
+  const value = { none: undefined, rows, skipped: () => {}, deep: [[byId], text, 1], own: { rows, toJSON: () => 1 } };
+  let [turns, written] = [0, ''];
+  const execute = () => {
+    const count = () => written || setImmediate(count, turns++);
+    setImmediate(count);
+    return value;
+  };
+  const noting = tapping('toolResult', ({ content }) => void (written = content));
+  const circle = { rows };
+  circle.again = circle;
+  const customTools = [tool('large', execute), tool('big', () => [1n, text]), tool('circle', () => circle)];
+  const sdk = await start({ customTools, plugins: [noting] });
+  await sdk.callTool('large');
+  expect(written === JSON.stringify(value)).toBe(true);
+  expect(turns).toBeGreaterThan(5);
+  expect((await sdk.callTool('big')).content).toMatch(/^\["1","\\"😀/);
+  expect((await sdk.callTool('circle')).content).toMatch('circular');
 });
 
 it('runs none of the calls of a reply that has more than 1,000', async () => {

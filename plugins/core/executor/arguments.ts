@@ -41,7 +41,7 @@ async function check(tool: ToolDefinition, given: Arguments): Promise<Arguments>
   });
   if (!misfit) return filled;
   // Generated schemas often have a default that does not fit them, such as null for a string.
-  const problems = await problemsWith(parameters, given);
+  const problems = isDeepStrictEqual(filled, given) ? misfit : await problemsWith(parameters, given);
   if (problems) throw invalid(problems);
   return copy(given);
 }

@@ -181,7 +181,7 @@ async function runTool({ tool, arguments: args }: GuardedCall, context: ToolCont
   try {
     // An earlier tap may have outlasted the time limit.
     context.signal.throwIfAborted();
-    return answerOf(await tool.execute(args, context));
+    return await answerOf(await tool.execute(args, context));
   } catch (error) {
     return withError({ content: messageOf(error), isError: true, value: undefined }, error);
   }

@@ -1,12 +1,21 @@
 import { cutText, isRecord, type ToolAnswer, type ToolOutput, type ToolResult } from 'toolpack-runtime/plugin';
+import { isLarge, stringifyInPieces } from './large-json.js';
 
 export type Outcome = Pick<ToolResult, 'content' | 'isError' | 'images' | 'failure' | 'value' | 'error' | 'exitCode'>;
 
 /** What a tool returned, as an answer to `toolExecute`. */
-export function answerOf(returned: unknown): ToolAnswer {
-  if (!isRecord(returned) || returned.type !== 'tool_output') return { content: toText(returned), value: returned };
-  const { content, images, isError, value = content, exitCode } = returned as unknown as ToolOutput;
-  return { content, images, isError, value, ...(exitCode && { exitCode }) };
+export async function answerOf(returned: unknown): Promise<ToolAnswer> {
+  const { content, images, isError, value = content, exitCode } = outputOf(returned);
+  const isSlow = typeof content !== 'string' && isLarge(content);
+  const text = isSlow ? await stringifyInPieces(content, toText) : toText(content);
+  return { content: text, images, isError, value, ...(exitCode && { exitCode }) };
+}
+
+/** What a tool returned, in the long form. Its `content` is not yet text. */
+export function outputOf(returned: unknown): Omit<ToolOutput, 'type' | 'content'> & { readonly content: unknown } {
+  if (!isRecord(returned) || returned.type !== 'tool_output') return { content: returned };
+  const { content, images, isError, value, exitCode } = returned as unknown as ToolOutput;
+  return { content, images, isError, value, exitCode };
 }
 
 export function outcomeOf(answer: ToolAnswer): Outcome {
