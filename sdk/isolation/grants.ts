@@ -7,6 +7,7 @@ import type { IsolatedPack } from '../../kernel/loading/plugin-loader.js';
 import { credentialsIn } from '../../plugins/safety/sandbox/hidden.js';
 import { CONFIG_NAME, gitFilesIn, runtimeFilesOf, startUpFilesIn } from '../../plugins/safety/sandbox/protected.js';
 import type { Layout } from '../../plugins/safety/sandbox/rules.js';
+import { listedIn } from '../../plugins/safety/shared/address-policy.js';
 import { FileView, SYSTEM_FILES } from '../../plugins/safety/shared/file-view.js';
 import { contains, foldersAbove, realPlace } from '../../plugins/safety/shared/paths.js';
 
@@ -35,6 +36,8 @@ export class Grants {
     private readonly host: Host,
   ) {
     const { read = [], write = [], hosts = [], env = [], memoryMb = 256 } = isolate;
+    // Throws on an entry that it cannot read.
+    listedIn(hosts, 'isolate.hosts');
     this.#home = host.env.HOME ?? homedir();
     const placed = (path: string): string => resolve(isolate.dir, path.replace(/^~(?=\/|$)/, this.#home));
     [this.#read, this.#write, this.hosts, this.memoryMb] = [read.map(placed), write.map(placed), hosts, memoryMb];

@@ -14,7 +14,7 @@ import { importFrom } from '../../kernel/loading/evaluate.js';
 import { LocalModule } from '../../kernel/loading/local-module.js';
 import { PluginLoader } from '../../kernel/loading/plugin-loader.js';
 import { checkArguments } from '../../plugins/core/executor/arguments.js';
-import { answerOf } from '../../plugins/core/executor/output.js';
+import { outputOf } from '../../plugins/core/executor/output.js';
 import { LOG_LEVELS } from '../../schemas/log.js';
 import { hosted } from '../engine/hosted.js';
 import { toPlugin } from '../engine/shorthands.js';
@@ -91,7 +91,7 @@ export class Guest {
       stop.signal.throwIfAborted();
       // Hidden from a spread, which would otherwise set them off.
       Object.defineProperties(context, { run: { enumerable: false }, session: { enumerable: false } });
-      const { images, ...answer } = answerOf(await tool.execute(checked, context));
+      const { images, ...answer } = outputOf(await tool.execute(checked, context));
       return { ...answer, images: images && (await Promise.all(images.map(asData))) };
     } finally {
       this.#calls.delete(id);

@@ -108,7 +108,7 @@ function standIn(tool: Answer<'setUp'>[number], keeper: Keeper, grants: Grants):
         .catch((error: Error) => {
           throw Object.assign(error, { message: messageOf(error) + adviceOn(error, process) });
         });
-      return { type: 'tool_output', ...answer };
+      return { type: 'tool_output', ...answer } as ToolOutput;
     },
   } as ToolDefinition;
 }

@@ -5,11 +5,10 @@ import { isDeeperThan, type LogLevel, messageOf, onAbort, problemsWith, within }
 import type { Sandbox } from '../../plugins/safety/shared/sandbox.js';
 import { LOG_LEVELS } from '../../schemas/log.js';
 import type { Answer, Method, Questions, Reply } from './protocol.js';
-import { ANSWERS, CHANNEL, LARGEST_MESSAGE_MB, linesOf } from './protocol.js';
+import { ANSWERS, CHANNEL, LARGEST_MESSAGE_MB, linesOf, MOST_NESTING } from './protocol.js';
 
 /** How long a process has to show that it has heard an abort. */
 const PATIENCE_MS = 1000;
-const MOST_NESTING = 100;
 const KEPT_OUTPUT = 4000;
 const OUT_OF_MEMORY = /out of memory|bad_alloc|allocation fail/i;
 

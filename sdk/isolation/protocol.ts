@@ -1,12 +1,13 @@
 // What the host and a pack's process say to each other: one JSON object a line.
 import type { Readable } from 'node:stream';
 import type { Infer, ToolContext } from 'toolpack-runtime/plugin';
-import { choice, flag, list, object, record, text, typed } from 'toolpack-runtime/plugin';
+import { choice, flag, list, object, options, record, text, typed } from 'toolpack-runtime/plugin';
 import type { Built } from '../../kernel/loading/local-module.js';
 import { toolSchema } from '../../schemas/tool-project.js';
 
 export const CHANNEL = 3;
 export const LARGEST_MESSAGE_MB = 16;
+export const MOST_NESTING = 100;
 
 export type PackCode =
   { readonly file: string; readonly built: Built } | { readonly use: string; readonly dir: string };
@@ -21,6 +22,7 @@ export interface Questions {
   dispose: null;
 }
 
+const anything = typed<unknown>('');
 const image = object(
   { type: { const: 'image' }, source: object({ type: { const: 'data' }, data: text(''), mimeType: text('') }) },
   { detail: choice('', ['auto', 'low', 'high']) },
@@ -34,7 +36,8 @@ export const ANSWERS = {
     properties: { ...toolSchema.properties, needsApproval: flag('') },
     additionalProperties: false,
   }),
-  execute: object({ content: text('') }, { isError: flag(''), images: list('', image), value: typed<unknown>('') }),
+  // Content is made into text in the host, so that a value does not travel twice.
+  execute: options({ content: anything, isError: flag(''), images: list('', image), value: anything }),
   abort: flag(''),
   dispose: flag(''),
 } as const;

@@ -172,6 +172,20 @@ onLinux('an isolated pack', () => {
     expect(await run('return state.calls')).toBe('4');
   });
 
+  it('gives results as an ordinary pack does, up to the stated size, and outlives one that is too deep', async () => {
+    const { run, results } = await withPack();
+    expect(await run(`return { type: 'tool_output', content: { n: 1 } }`)).toBe('{"n":1}');
+    expect(await run(`return ['x'.repeat(9e6)]`)).toMatch(/^\["xxx/);
+    expect(results.at(-1).value[0]).toHaveLength(9e6);
+    expect(await run(`return JSON.parse('['.repeat(200) + ']'.repeat(200))`)).toMatch('nests more than 100 deep');
+    expect(await run('return state.calls')).toBe('4');
+  });
+
+  it('names the grant that has a host which cannot be read', async () => {
+    const failure = await loadFailure({ 'project/p.ts': pluginWith('') }, { isolate: { hosts: ['a b'] } });
+    expect(failure).toMatch(/cannot be loaded. isolate.hosts has "a b"/);
+  });
+
   it('is not believed when it forges an answer', async () => {
     const { run, cwd } = await withPack();
     const images = [{ type: 'image', source: { type: 'file', path: join(cwd, 'a.txt') } }];

@@ -23,7 +23,7 @@ export default definePlugin({
     const { workspaceRoot } = ctx.use('runs');
     const { allowedHosts = [], hasTenants } = config;
     // Throws on an entry that it cannot read.
-    listedIn(allowedHosts);
+    listedIn(allowedHosts, 'security.sandbox.allowedHosts');
     const rules = new Rules(kernel, { ...ctx.use('host'), workspaceRoot }, config);
     const roomOf = ({ session }: Run): Room =>
       session.state(

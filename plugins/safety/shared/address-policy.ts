@@ -38,9 +38,9 @@ export function addressPolicy(allowedHosts: readonly string[]): AddressPolicy {
   return (destination) => (routable()(destination) && !special()(destination)) || isListed(destination);
 }
 
-/** Permits only what `allowedHosts` covers. */
-export function listedIn(allowedHosts: readonly string[]): AddressPolicy {
-  const exceptions = allowedHosts.map(exceptionFor);
+/** Permits only what `allowedHosts` covers. An entry that cannot be read is blamed on `setting`. */
+export function listedIn(allowedHosts: readonly string[], setting = 'security.allowedHosts'): AddressPolicy {
+  const exceptions = allowedHosts.map((entry) => exceptionFor(entry, setting));
   return (destination) => exceptions.some((covers) => covers(destination));
 }
 
@@ -49,7 +49,7 @@ export function bareHost(host: string): string {
   return host.toLowerCase().replace(/^\[|\]$|\.$/g, '');
 }
 
-function exceptionFor(written: string): AddressPolicy {
+function exceptionFor(written: string, setting: string): AddressPolicy {
   const entry = written.trim();
   if (entry === '*') return () => true;
   try {
@@ -61,7 +61,7 @@ function exceptionFor(written: string): AddressPolicy {
     const isNamed = named(name);
     return (destination) => (port === '' || Number(port) === destination.port) && isNamed(destination);
   } catch {
-    throw new Error(`security.allowedHosts has "${written}". Write host, host:port, *.domain or address/prefix.`);
+    throw new Error(`${setting} has "${written}". Write host, host:port, *.domain or address/prefix.`);
   }
 }
 
