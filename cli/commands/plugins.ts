@@ -15,7 +15,7 @@ export function plugins(flags: CommonFlags & { json?: boolean }, terminal: Termi
 }
 
 function describe(
-  { name, version, source, origin, requires, services, items, taps }: PluginInfo,
+  { name, version, source, origin, requires, services, items, taps, isIsolated }: PluginInfo,
   index: number,
 ): string {
   const facts: Record<string, readonly string[]> = {
@@ -24,7 +24,11 @@ function describe(
     ...items,
     taps: taps.map(({ hook, stage }) => (stage === 0 ? hook : `${hook} (stage ${stage})`)),
   };
-  const from = [isAbsolute(source) ? relative('.', source) : source, origin === 'default' ? [] : origin]
+  const from = [
+    isAbsolute(source) ? relative('.', source) : source,
+    origin === 'default' ? [] : origin,
+    isIsolated ? 'isolated' : [],
+  ]
     .flat()
     .join('; ');
   const lines = Object.entries(facts).flatMap(([label, values]) =>

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { isAlive, machine, onLinux } from '../safety/support.js';
@@ -55,9 +55,13 @@ onLinux('toolpack --sandbox', () => {
     expect(stdout.trim()).toBe('Exit code 0');
   });
 
-  it('leaves no process behind when it is killed', async () => {
+  it('leaves no process or temporary folder behind when it is killed', async () => {
     const seconds = `60.${Date.now()}`;
-    const script = [calling('exec.run', { command: `setsid sleep ${seconds} & touch started; wait` })];
+    const script = [
+      calling('exec.run', {
+        command: `mkdir -p /tmp/a/b; chmod 500 /tmp/a; setsid sleep ${seconds} & touch started; wait`,
+      }),
+    ];
     const place = await machine({ 'project/model.ts': modelFile(script) });
     const env = { ...place.env, TMPDIR: place.root };
     const { child } = await launch(process.execPath, [CLI, 'run', '--sandbox', '-p', './model.ts', 'Go'], {
@@ -66,8 +70,10 @@ onLinux('toolpack --sandbox', () => {
       input: '',
     });
     await eventually(() => expect(existsSync(join(place.cwd, 'started'))).toBe(true));
+    const folders = () => readdirSync(place.root).filter((name) => name.startsWith('toolpack-sandbox-'));
+    expect(folders()).not.toEqual([]);
     child.kill('SIGKILL');
-    await eventually(() => expect(isAlive(seconds)).toBe(false));
+    await eventually(() => expect([isAlive(seconds), folders()]).toEqual([false, []]));
   });
 });
 
@@ -84,6 +90,11 @@ onLinux("an isolated pack's process", () => {
     await eventually(() => expect(isAlive(title)).toBe(true));
     child.kill('SIGKILL');
     await eventually(() => expect(isAlive(title)).toBe(false));
+  });
+
+  it('is listed as isolated', async () => {
+    const place = await machine({ 'project/pack.ts': packOf('() => 1'), 'project/toolpack.config.json': config });
+    expect((await toolpack(['plugins', '--trust'], place)).stdout).toMatch(/\(pack.ts; .*; isolated\)/);
   });
 
   it('does not keep a program from ending', async () => {

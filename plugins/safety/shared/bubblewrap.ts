@@ -10,7 +10,7 @@ import { mountsOf } from './mounts.js';
 import { systemCallFilter } from './system-calls.js';
 
 /** Not the PATH, which under npx begins with a folder that confined commands can write to. */
-const PROGRAM_FOLDERS = ['/usr/bin', '/bin', '/usr/local/bin', '/run/current-system/sw/bin'];
+export const PROGRAM_FOLDERS: readonly string[] = ['/usr/bin', '/bin', '/usr/local/bin', '/run/current-system/sw/bin'];
 const APART = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'];
 const POWERLESS = ['--cap-drop', 'ALL', '--new-session', '--die-with-parent'];
 const LISTEN = `const server = net.createServer().listen(0, '127.0.0.1', () => process.send('', server, process.exit))`;

@@ -1,10 +1,11 @@
-import type { ChildProcess } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fault, messageOf, type ProcessOptions } from 'toolpack-runtime/plugin';
-import { Bubblewrap } from './bubblewrap.js';
+import { Bubblewrap, PROGRAM_FOLDERS } from './bubblewrap.js';
 import type { Confiner, Program } from './confiner.js';
 import type { FileView } from './file-view.js';
 import type { HostProxy } from './proxy.js';
@@ -16,12 +17,15 @@ const PROXY_VARIABLE = /_proxy$/i;
 /** A temporary folder and a network, and the confined processes that share them. */
 export class Sandbox {
   readonly #running = new Set<ChildProcess>();
+  readonly #removeFolder: () => Promise<void>;
 
   private constructor(
-    private readonly folder: string,
+    folder: string,
     private readonly confiner: Confiner,
     readonly proxy: HostProxy | undefined,
-  ) {}
+  ) {
+    this.#removeFolder = removerOf(folder);
+  }
 
   static async open(hosts: readonly string[]): Promise<Sandbox> {
     const folder = await realpath(await mkdtemp(join(tmpdir(), 'toolpack-sandbox-')));
@@ -60,8 +64,26 @@ export class Sandbox {
       return once(child, 'exit');
     });
     await Promise.all(exits);
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    await this.#removeFolder();
   }
+}
+
+/** A shell waits to remove the folder, so that it also goes when this process is killed. Go's cache is one that needs the `chmod`. */
+function removerOf(folder: string): () => Promise<void> {
+  const script = 'read -r _; rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }';
+  const shell = spawn('/bin/sh', ['-c', script, folder], {
+    detached: true,
+    cwd: '/',
+    env: { PATH: PROGRAM_FOLDERS.join(':') },
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const ended = once(shell, 'exit').catch(() => {});
+  for (const handle of [shell, shell.stdin as Socket | null]) handle?.unref();
+  return async () => {
+    shell.ref();
+    shell.stdin?.destroy();
+    await ended;
+  };
 }
 
 async function confinerFor(folder: string): Promise<Confiner> {
