@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { expect, it } from '@jest/globals';
+import { expect, it, jest } from '@jest/globals';
 import { withinCpuTime } from 'toolpack-runtime/plugin';
 import { serve } from '../network/server.js';
-import { failureOf, folder, start, startScripted, tapping, tool } from '../support/runtime.js';
+import { afterTest, failureOf, folder, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 it("refuses a value on which a schema's pattern would never finish", async () => {
   const parameters = { type: 'object', properties: { word: { type: 'string', pattern: '^(a+)+$' } } };
@@ -34,10 +34,21 @@ it('refuses a glob that would never finish, and takes one that only looks so', a
   for (const [name, args] of [
     ['fs.glob', { pattern: endless, onlyFiles: false }],
     ['fs.glob', { pattern: '**', ignore: [endless] }],
+    ['fs.glob', { pattern: `${'{a,a?}'.repeat(50)}b`, onlyFiles: false }],
   ]) {
     expect((await sdk.callTool(name, args)).content).toMatch('Use fewer wildcards');
   }
+  expect((await sdk.callTool('fs.glob', { pattern: '{a,b}'.repeat(500) })).content).toMatch('2000 characters');
   expect((await sdk.callTool('fs.glob', { pattern: '*-*-*.txt' })).content).toBe('a-b-c.txt');
+});
+
+it('takes a quick glob while other threads use the processor', async () => {
+  const files = Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`a-b-${index}.txt`, '']));
+  const sdk = await start({ cwd: await folder(files), tools: true });
+  // The process's count is of all its threads: here they use 25 ms between any two readings.
+  const busy = jest.spyOn(process, 'cpuUsage').mockReturnValue({ user: 25_000, system: 0 });
+  afterTest(() => busy.mockRestore());
+  expect((await sdk.callTool('fs.glob', { pattern: '*-*-*.txt' })).content.split('\n')).toHaveLength(50);
 });
 
 it('lets other work go on while it writes a large result, which is the same JSON as ever', async () => {

@@ -3,13 +3,14 @@ import { changeFiles, LARGEST_EDIT_MB } from '../shared/changes.js';
 import { edit, editFile } from '../shared/edit.js';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked } from '../shared/folders.js';
+import { pathsMatching } from '../shared/matching.js';
 import { tool } from '../shared/pack.js';
 import { locate, locateFolder, locateToWrite } from '../shared/places.js';
 import { previewOf } from '../shared/preview.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
 import { counted, listing, output } from '../shared/results.js';
-import { anyDepthMatcher } from '../shared/ripgrep.js';
+import { atAnyDepth } from '../shared/ripgrep.js';
 
 const file = text('The file');
 const strings = {
@@ -121,8 +122,12 @@ export const lsTool = tool({
   async execute({ path, ignore = [] }, context) {
     const { workspace, signal } = context;
     const entries = await listFolder((await locateFolder(workspace, path)).real, 1, signal);
-    const isIgnored = await anyDepthMatcher(ignore);
-    const items = entries.filter(({ name }) => !isIgnored(name)).map(({ name, type }) => ({ name, type }));
+    const ignored = await pathsMatching(
+      atAnyDepth(ignore),
+      entries.map(({ name }) => name),
+      signal,
+    );
+    const items = entries.filter(({ name }) => !ignored.has(name)).map(({ name, type }) => ({ name, type }));
     const content =
       listing(
         context,

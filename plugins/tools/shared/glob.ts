@@ -1,10 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, posix, resolve, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
-import { matcherOf } from './matching.js';
+import { pathsMatching } from './matching.js';
 import { ifMissing, locateFolder, shownFrom } from './places.js';
 import { listing } from './results.js';
-import { anyDepthMatcher, narrowedTo, ripgrep, withPlainBrackets } from './ripgrep.js';
+import { atAnyDepth, narrowedTo, ripgrep, withPlainBrackets } from './ripgrep.js';
 
 export interface GlobQuery {
   readonly pattern: string;
@@ -39,7 +39,7 @@ export async function glob(context: ToolContext, query: GlobQuery): Promise<{ pa
 }
 
 async function matching(context: ToolContext, query: GlobQuery): Promise<string[]> {
-  const { workspace } = context;
+  const { workspace, signal } = context;
   const { kind = 'files', ignore = [] } = query;
   const { default: picomatch } = await import('picomatch');
   const from = (await locateFolder(workspace, query.cwd)).real;
@@ -52,30 +52,26 @@ async function matching(context: ToolContext, query: GlobQuery): Promise<string[
   const start = await workspace.resolve(resolve(from, folder));
   // The commonest patterns need no second look at what ripgrep has narrowed down.
   const isExact = kind === 'files' && /^\*\*(\/(\*|\*?[\w.-]+))?$/.test(pattern);
-  const isMatch = isExact ? (): boolean => true : await matcherOf([pattern || '*']);
 
-  const found: string[] = [];
+  const seen: string[] = [];
   if ((await stat(start).catch(ifMissing))?.isDirectory()) {
     const depth = pattern.includes('**') ? [] : [`--max-depth=${pattern.split('/').length}`];
     const args = ['--files', '--path-separator=/', ...(kind === 'files' ? [...narrowedTo(pattern), ...depth] : [])];
     const folders = new Set<string>();
     for await (const files of ripgrep(context, args, { cwd: start, separator: '\0' })) {
       for (const file of files) {
-        if (kind !== 'folders' && isMatch(file)) found.push(file);
+        if (kind !== 'folders') seen.push(file);
         if (kind !== 'files') for (let up = posix.dirname(file); up !== '.'; up = posix.dirname(up)) folders.add(up);
       }
     }
-    if (kind !== 'files')
-      for (const each of await withEmptyFolders(start, folders)) if (isMatch(each)) found.push(each);
+    if (kind !== 'files') for (const each of await withEmptyFolders(start, folders)) seen.push(each);
   }
 
   const shown = shownFrom(from, start);
-  found.sort();
-  let paths = shown ? found.map((path) => `${shown}/${path}`) : found;
-  if (ignore.length > 0) {
-    const isIgnored = await anyDepthMatcher(ignore);
-    paths = paths.filter((path) => !isIgnored(path));
-  }
+  const found = (isExact ? seen : [...(await pathsMatching([pattern || '*'], seen, signal))]).sort();
+  const named = shown ? found.map((path) => `${shown}/${path}`) : found;
+  const ignored = await pathsMatching(atAnyDepth(ignore), named, signal);
+  const paths = named.filter((path) => !ignored.has(path));
   return query.absolute ? paths.map((path) => resolve(from, path).replaceAll(sep, '/')) : paths;
 }
 

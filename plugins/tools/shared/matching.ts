@@ -1,28 +1,36 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { withinCpuTime } from 'toolpack-runtime/plugin';
 
 const MOST_MS = 30;
-const USUAL_MS = 0.5;
-/** Three stars in one name, three of `**`, or a repeated group: each multiplies the ways in which a path might match. */
-const MAY_BACKTRACK = /(\*[^*/]+){2}\*|(\*\*.+){2}\*\*|(?<!\\)[*+!]\(|\)[*+{]/;
+const BREAK_EVERY_MS = 5;
+/** For the number of globs and the length of each, since compiling them cannot be stopped. */
+const MOST = 2000;
+const TOO_SLOW = 'The pattern takes too long to match. Use fewer wildcards.';
 
-/** A test for paths, which throws rather than hold up every other run. */
-export async function matcherOf(globs: readonly string[]): Promise<(path: string) => boolean> {
+/** The paths that match one of the globs. It takes breaks, and throws rather than let one path hold up every other run. */
+export async function pathsMatching(
+  globs: readonly string[],
+  paths: readonly string[],
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const found = new Set<string>();
+  if (globs.length === 0 || paths.length === 0) return found;
+  if (globs.length > MOST || globs.some((glob) => glob.length > MOST))
+    throw new Error(`There are too many patterns, or one has more than ${MOST} characters.`);
   const { default: picomatch } = await import('picomatch');
   const isMatch = picomatch([...globs], { dot: true });
-  if (!globs.some((glob) => glob.length > 500 || MAY_BACKTRACK.test(glob))) return isMatch;
-  const problem = 'The pattern takes too long to match. Use fewer wildcards.';
-  let creditMs = MOST_MS;
-  return (path) =>
-    withinCpuTime(
-      MOST_MS,
-      () => {
-        // Many paths that each take a little less would do the same harm.
-        if (creditMs < 0) throw new Error(problem);
-        const before = process.cpuUsage();
-        const matches = isMatch(path);
-        creditMs = Math.min(MOST_MS, creditMs + USUAL_MS - process.cpuUsage(before).user / 1000);
-        return matches;
-      },
-      problem,
-    );
+  for (let next = 0; ; await nextTurn()) {
+    signal.throwIfAborted();
+    const until = performance.now() + BREAK_EVERY_MS;
+    // If it is stopped and begun again, it has only the path that it was at to finish.
+    const matchSome = (): void => {
+      for (let path = paths[next]; path !== undefined; path = paths[next]) {
+        if (isMatch(path)) found.add(path);
+        next++;
+        if (performance.now() > until) return;
+      }
+    };
+    withinCpuTime(MOST_MS, matchSome, TOO_SLOW);
+    if (next === paths.length) return found;
+  }
 }

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { lstat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { onAbort, type ToolContext } from 'toolpack-runtime/plugin';
-import { matcherOf } from './matching.js';
 
 // Dotfiles are as much part of a project as any other.
 const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--null'];
@@ -64,13 +63,13 @@ export function narrowedTo(glob: string): string[] {
     : [];
 }
 
-/** A test for paths. As in an ignore file, a pattern without a slash applies at any depth, and to what a folder holds. */
-export async function anyDepthMatcher(patterns: readonly string[]): Promise<(path: string) => boolean> {
+/** The globs that patterns stand for. As in an ignore file, a pattern without a slash applies at any depth, and to what a folder holds. */
+export function atAnyDepth(patterns: readonly string[]): string[] {
   const globs = patterns.map((pattern) => pattern.replace(/\/$/, '')).filter(Boolean);
   const anchored = [...globs, ...globs.map(withPlainBrackets)].map((glob) =>
     glob.includes('/') ? glob : `**/${glob}`,
   );
-  return matcherOf(anchored.flatMap((glob) => [glob, `${glob}/**`]));
+  return [...new Set(anchored)].flatMap((glob) => [glob, `${glob}/**`]);
 }
 
 /** Web frameworks name folders `[id]` and `(group)`, which a glob would read as a class and a group. */

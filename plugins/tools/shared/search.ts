@@ -1,9 +1,10 @@
 import { basename, dirname, join, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
 import { glob } from './glob.js';
+import { pathsMatching } from './matching.js';
 import { existing, existingFile, locate, shownFrom } from './places.js';
 import { counted, listing } from './results.js';
-import { anyDepthMatcher, narrowedTo, ripgrep } from './ripgrep.js';
+import { atAnyDepth, narrowedTo, ripgrep } from './ripgrep.js';
 
 export const LONGEST_MATCH_LINE = 400;
 
@@ -41,7 +42,7 @@ export async function search(context: ToolContext, query: Query): Promise<{ matc
   const cwd = isFolder ? place.real : dirname(place.real);
   const root = await workspace.resolve('.');
   const excludes = include?.startsWith('!') ?? false;
-  const matchesInclude = include ? await anyDepthMatcher([include.slice(excludes ? 1 : 0)]) : () => true;
+  const globs = include ? atAnyDepth([include.slice(excludes ? 1 : 0)]) : [];
   const args = [
     ...['--line-number', '--with-filename', '--crlf', `--max-columns=${LONGEST_MATCH_LINE}`, '--max-columns-preview'],
     query.regex ? '--engine=auto' : '--fixed-strings',
@@ -53,28 +54,31 @@ export async function search(context: ToolContext, query: Query): Promise<{ matc
     ...[`--regexp=${pattern}`, '--', isFolder ? '.' : `./${basename(place.real)}`],
   ];
 
-  const shown = new Map<string, string | false>();
-  /** The file as results show it, unless `include` leaves it out. */
-  const wantedFile = (path: string): string | false => {
-    if (!shown.has(path)) {
-      const file = shownFrom(root, join(cwd, path));
-      // A glob may start from the folder that is searched, or from the workspace, as the results do.
-      const fromRoot = /^[^*]+\/./.test(include ?? '') && matchesInclude(file);
-      shown.set(path, (fromRoot || matchesInclude(path.replaceAll(sep, '/'))) !== excludes && file);
-    }
-    return shown.get(path) ?? false;
+  // A glob may start from the folder that is searched, or from the workspace, as the results do.
+  const mayBeFromRoot = /^[^*]+\/./.test(include ?? '');
+  /** Each path as results show it, unless `include` leaves it out. */
+  const wantedAmong = async (paths: ReadonlySet<string>): Promise<Map<string, string>> => {
+    const files = [...paths].map((path) => [path, shownFrom(root, join(cwd, path))] as const);
+    if (!include) return new Map(files);
+    const namesOf = ([path, file]: readonly [string, string]): string[] => [
+      path.replaceAll(sep, '/'),
+      ...(mayBeFromRoot ? [file] : []),
+    ];
+    const matching = await pathsMatching(globs, files.flatMap(namesOf), context.signal);
+    return new Map(files.filter((file) => namesOf(file).some((name) => matching.has(name)) !== excludes));
   };
 
   const found: (Match & { readonly isContext: boolean })[] = [];
   const counts = new Map<string, number>();
   let total = 0;
   for await (const records of ripgrep(context, args, { cwd, separator: '\n' })) {
-    for (const record of records) {
-      const [, path, line, mark, text = ''] = /^\.[\\/](.*?)\0(\d+)([:-])(.*?)\r?$/s.exec(record) ?? [];
+    const hits = records.map((record) => /^\.[\\/](.*?)\0(\d+)([:-])(.*?)\r?$/s.exec(record) ?? []);
+    const wanted = await wantedAmong(new Set(hits.flatMap(([, path]) => path ?? [])));
+    for (const [, path, line, mark, text = ''] of hits) {
       if (!path && !isFolder && total === 0)
         return { matches: [], content: `${place.name} is a binary file that matches.` };
       if (!path) continue;
-      const file = wantedFile(path);
+      const file = wanted.get(path);
       if (!file) continue;
       const isContext = mark === '-';
       if (!isContext) {
