@@ -17,7 +17,9 @@ export interface PeerHost {
   isDraining(): boolean;
 }
 
-const LARGEST_FROM_STRANGER = 2 ** 20;
+const MOST_FROM_STRANGER = 2 ** 20;
+/** Time for a refused client to read why. */
+const LINGER_MS = 250;
 
 /** One socket: reads JSON-RPC within the limits, authenticates, and hands the requests to an agent connection. */
 export class Peer {
@@ -27,8 +29,6 @@ export class Peer {
   #connection?: AgentConnection;
   /** Requests wait for the latest attempt to authenticate. */
   #admitted?: Promise<AgentConnection>;
-  /** The attempt that a large frame waits for before it is read. */
-  #held?: Promise<AgentConnection>;
   /** The parameters of the latest `auth`. */
   #offered: unknown;
   #isListed = false;
@@ -45,6 +45,11 @@ export class Peer {
     this.#headers = headersOf(request.headers);
     const heartbeat = setInterval(() => this.#checkPulse(), heartbeatMs).unref();
 
+    let bytes = 0;
+    request.socket.on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes > MOST_FROM_STRANGER && !this.#connection) this.#holdStranger();
+    });
     socket.on('message', (frame) => void this.#receive(frame as Buffer));
     socket.on('pong', () => {
       this.#isAlive = true;
@@ -69,15 +74,15 @@ export class Peer {
     if (this.#connection && (isDue || this.#isListed)) this.#admitted = this.#admit(this.#offered);
   }
 
+  /** Stops in the middle of a frame, which merely to take in costs time and memory. Admission goes on with it. */
+  #holdStranger(): void {
+    this.socket.pause();
+    this.#admitted ??= this.#admit({});
+    this.#admitted.catch(() => setTimeout(() => this.socket.terminate(), LINGER_MS).unref());
+  }
+
   async #receive(frame: Buffer): Promise<void> {
     this.#isAlive = true;
-    if (this.#held || (!this.#connection && frame.length > LARGEST_FROM_STRANGER)) {
-      // Later frames wait with it, to keep their order.
-      this.#admitted ??= this.#admit({});
-      this.#held ??= this.#admitted;
-      if (!(await this.#held.catch(() => undefined))) return;
-      this.#held = undefined;
-    }
     let parsed: unknown;
     try {
       parsed = parseFrame(frame);
