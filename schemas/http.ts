@@ -22,5 +22,7 @@ export interface HttpAnswer {
 declare module './plugin.js' {
   interface Hooks {
     httpRequest: Hook<'bail', HttpRequest, HttpAnswer>;
+    /** Before the server takes its first client. */
+    serverStart: Hook<'series', undefined>;
   }
 }

@@ -47,6 +47,7 @@ export const agents: Family = {
         use: 'agents',
         config: { ...settings, workspaces: Object.fromEntries(folders), mcpServers },
       },
+      { section: 'mcpServers', use: 'session-mcp', config: { hasServers: mcpServers && true } },
       {
         section: 'server',
         use: 'server',

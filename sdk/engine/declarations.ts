@@ -36,6 +36,7 @@ export const STANDARD_HOOKS = {
   toolResult: { kind: 'waterfall', keepsFields: true },
   entryCommit: { kind: 'series' },
   runEnd: { kind: 'series' },
+  serverStart: { kind: 'series' },
   httpRequest: { kind: 'bail', isAnswer: isRecord },
 } satisfies { [Name in HookName]?: { kind: Hooks[Name]['kind']; isAnswer?: unknown; keepsFields?: true } };
 

@@ -50,6 +50,7 @@ export default definePlugin({
       authenticate: (credentials) => authenticate(config, credentials),
       async open(attachment = {}) {
         const { SocketListener } = await import('./listener.js');
+        await kernel.call('serverStart', undefined);
         const newest = (): OwnGateway => kernel.use('gateway') as OwnGateway;
         return new SocketListener(kernel, ctx.log, () => newest().config, attachment);
       },

@@ -1,4 +1,4 @@
-import { definePlugin, type Session } from 'toolpack-runtime/plugin';
+import { definePlugin, flag, options, type Session } from 'toolpack-runtime/plugin';
 import { McpBridge } from '../shared/bridge.js';
 import { tapInstructions } from '../shared/instructions.js';
 
@@ -16,8 +16,10 @@ export default definePlugin({
     apiVersion: 1,
     description: 'Starts the MCP servers that a session has for itself',
     requires: { processes: '*', secrets: '*' },
+    configSchema: options({ hasServers: flag('The config lists servers that a session may name') }),
   },
-  setup(ctx) {
+  setup(ctx, { hasServers }) {
+    if (hasServers) ctx.tap('serverStart', async () => void (await import('../shared/open-link.js')));
     ctx.tap('runPrepare', async (settings, { session }) => {
       const servers = Object.entries(settings.mcpServers ?? {}).map(([name, server]) => ({ ...server, name }));
       if (servers.length === 0) return undefined;

@@ -22,6 +22,11 @@ export default definePlugin({
     let shared: Promise<HttpClient> | undefined;
     ctx.defer(async () => (await shared)?.close());
 
+    ctx.tap('serverStart', async () => {
+      const tools = [...ctx.use('kernel').items('tools').values()];
+      if (tools.some(({ effects }) => effects?.includes('network'))) await import('./http-client.js');
+    });
+
     ctx.provide('network', {
       admit: async (host, port, run) => ((await approved(host, port, run)) ?? admit)(host, port),
       async fetch(url, fetchOptions = {}) {
