@@ -1,11 +1,14 @@
+import { once } from 'node:events';
+import { Server } from 'node:http';
 import { join } from 'node:path';
-import { expect, it } from '@jest/globals';
+import { expect, it, jest } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
+import { createServer } from 'toolpack-runtime/agents';
 import { describeWith } from '../network/services.js';
-import { afterTest, eventually, failureOf, folder, gate, plugin, writeFiles } from '../support/runtime.js';
+import { afterTest, eventually, failureOf, folder, gate, plugin, tapping, writeFiles } from '../support/runtime.js';
 import { newDatabase } from './postgres.js';
-import { client, eventsOf, MODES, newAgent, rawClient, serve } from './support.js';
+import { client, eventsOf, isolated, MODES, newAgent, rawClient, serve } from './support.js';
 
 const bearer = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 const tokens = (...names) => ({ server: { tokens: names.map((token) => ({ token, containers: '*' })) } });
@@ -22,6 +25,26 @@ it('reads no large frame of a stranger, and no frame with millions of values', a
   known.socket.send(JSON.stringify({ id: 'text', method: 'container.get', params: { containerId: `\\"${nested}` } }));
   expect((await known.answerTo('text')).error?.message ?? '').not.toMatch('values');
   expect(known.received[0].error.message).toBe('A frame holds at most 150000 values.');
+});
+
+it('stops reading from a stranger in the middle of a frame', async () => {
+  const server = new Server();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  afterTest(() => server.close());
+  const accepted = once(server, 'connection');
+  const agents = await createServer((await isolated([], { server, authenticate: () => null })).config);
+  afterTest(() => agents.close());
+  const stranger = await rawClient(`ws://127.0.0.1:${server.address().port}/ws`);
+  stranger.socket.send(Buffer.alloc(8e6));
+  expect(await stranger.closed).toBe(4401);
+  expect((await accepted)[0].bytesRead).toBeLessThan(2e6);
+});
+
+it('has plugins load what they need before it takes a client', async () => {
+  const order = [];
+  const loading = tapping('serverStart', () => new Promise(setImmediate).then(() => void order.push('loaded')));
+  await serve([], { plugins: [loading], tools: true, mcpServers: { unused: { command: 'false' } } });
+  expect(order).toEqual(['loaded']);
 });
 
 it('ends the sockets of a token that the config no longer has, and no others', async () => {
@@ -99,8 +122,44 @@ it('tells watchers when a turn cannot be stored', async () => {
   expect(events.ofType('error')).toMatchObject([{ errorCode: 'STORE_UNAVAILABLE' }]);
 });
 
-describeWith('TOOLPACK_TEST_POSTGRES_URL')('with a locked table in PostgreSQL', () => {
-  it('still answers other reads, and says so at /health', async () => {
+it("reads no more of the log for a driver's tenth turn than for its second", async () => {
+  const createDriver = () => ({
+    async *receive() {
+      yield { type: 'text_delta', timestamp: 1, data: { text: 'Hello' } };
+    },
+  });
+  let read;
+  const spying = plugin('spying', (ctx) => void (read = jest.spyOn(ctx.use('store'), 'read')), {
+    requires: { sessions: '*' },
+  });
+  const { agentx } = await MODES.local(undefined, { createDriver, plugins: [spying] });
+  const { agentId } = await newAgent(agentx);
+  const counts = [];
+  while (counts.length < 10) {
+    read.mockClear();
+    await agentx.sessions.send(agentId, 'Hi');
+    counts.push((await Promise.all(read.mock.results.map(({ value }) => value))).flat().length);
+  }
+  expect(counts[1]).toBeGreaterThan(0);
+  expect(counts[9]).toBe(counts[1]);
+});
+
+describeWith('TOOLPACK_TEST_POSTGRES_URL')('on PostgreSQL', () => {
+  it('lists 30 images, and follows them, with a handful of statements', async () => {
+    const { serverUrl } = await serve(['One', 'Two'], { dataPath: await newDatabase() });
+    const [maker, reader] = [await client({ serverUrl }), await client({ serverUrl })];
+    const agents = await Promise.all(Array.from({ length: 30 }, () => newAgent(maker)));
+    await maker.sessions.send(agents[3].agentId, 'Hi');
+    const events = eventsOf(reader);
+    const query = jest.spyOn(pg.Client.prototype, 'query');
+    afterTest(() => query.mockRestore());
+    expect((await reader.images.list()).records).toHaveLength(30);
+    expect(query.mock.calls.length).toBeLessThan(10);
+    await maker.sessions.send(agents[7].agentId, 'Hi');
+    await eventually(() => expect(events.text()).toBe('Two'));
+  });
+
+  it('still answers other reads while a table is locked, and says so at /health', async () => {
     const dataPath = await newDatabase();
     const { serverUrl } = await serve(new Array(12).fill('Hello'), { dataPath });
     const health = async () => (await fetch(`${serverUrl.replace('ws', 'http')}/health`)).status;

@@ -30,6 +30,22 @@ describe('renaming', () => {
     ]);
   });
 
+  it("does not keep another caller's outline waiting", async () => {
+    // Each line has the compiler build a type of 10,000 keys, so the rename would take minutes.
+    const slow = Array.from({ length: 5000 }, (_, n) => `(0 as Record<\`${n}-\${D}\${D}\${D}\${D}\`, 1> & A).size;`);
+    const { sdk, call } = await workspace({
+      ...config,
+      'src/slow.ts': ['interface A { size: 1 }', 'type D = 0|1|2|3|4|5|6|7|8|9;', ...slow].join('\n'),
+      'src/parse.ts': project['src/parse.ts'],
+    });
+    const stop = new AbortController();
+    const renaming = failureOf(sdk.callTool(...rename('size', 'length'), { signal: stop.signal }));
+    for (let asked = 0; asked < 20; asked++)
+      expect(await call('coding.get_outline', { file: 'src/parse.ts' })).toMatch('parse');
+    stop.abort();
+    expect((await renaming).name).toBe('AbortError');
+  });
+
   it('follows JSX, and keeps a BOM, CRLF and stray bytes', async () => {
     const source = (name) =>
       Buffer.from(

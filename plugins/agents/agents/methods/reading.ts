@@ -1,6 +1,6 @@
 import { notFound } from '../../shared/errors.js';
 import type { Cursor } from '../../shared/events.js';
-import type { AgentMessage } from '../../shared/records.js';
+import type { AgentIds, AgentMessage } from '../../shared/records.js';
 import { type Conversation, firstMessageOf, type MessageRecord } from '../conversation.js';
 import { idsOf } from '../granted-store.js';
 import { toMessage } from '../messages.js';
@@ -9,6 +9,10 @@ import type { Call, Handlers } from './handlers.js';
 import { liveAmong } from './parked.js';
 
 const PAGE_CHARS = 4_000_000;
+/** More sessions than this are picked from one list of the client's images. */
+const MOST_LOOKUPS = 20;
+/** A feed in a database answers these with one statement. */
+const FOLLOWED_TOGETHER = 100;
 
 export const readingMethods = {
   async 'image.messages'({ imageId, offset = 0 }, call) {
@@ -53,10 +57,14 @@ export const readingMethods = {
 
   async 'session.follow'({ cursors: wanted }, { granted, connection }) {
     const cursors: Record<string, Cursor> = {};
-    for (const [sessionId, after] of Object.entries(wanted)) {
-      const [image] = await granted.images({ sessionId });
-      if (image) cursors[sessionId] = await connection.follow(idsOf(image), after);
-    }
+    const sessionIds = Object.keys(wanted);
+    const filters = sessionIds.length > MOST_LOOKUPS ? [{}] : sessionIds.map((sessionId) => ({ sessionId }));
+    const images = (await Promise.all(filters.map((filter) => granted.images(filter)))).flat();
+    const agents = images.map(idsOf).filter(({ sessionId }) => Object.hasOwn(wanted, sessionId));
+    const follow = async (agent: AgentIds): Promise<void> => {
+      cursors[agent.sessionId] = await connection.follow(agent, wanted[agent.sessionId]);
+    };
+    while (agents.length > 0) await Promise.all(agents.splice(0, FOLLOWED_TOGETHER).map(follow));
     return { cursors };
   },
 

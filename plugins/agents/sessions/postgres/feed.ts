@@ -4,29 +4,44 @@ import { Topics } from '../../shared/topics.js';
 import type { Query } from './database.js';
 
 const PAGE = 1000;
+const MOST_TOGETHER = 100;
 
 interface Place {
   readonly follower: Follower;
   seq: number;
 }
 
+/** A session, and the number that a condition calls `asked.value`. */
+type Asked = readonly [sessionId: string, value: number];
+
 interface Row {
+  /** Which of the questions it answers, from 1. */
+  readonly question: string;
   readonly last: string;
   readonly seq: string | null;
   readonly body: string | null;
 }
 
+interface Group {
+  readonly asked: Asked[];
+  readonly rows: Promise<Row[]>;
+}
+
 /** The last number and the events come from one statement, so that they agree. */
 const select = (condition: string): string =>
-  `SELECT logs.events AS last, found.seq, found.body FROM toolpack.logs LEFT JOIN LATERAL
+  `SELECT asked.question, logs.events AS last, found.seq, found.body
+   FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY asked (session_id, value, question)
+   JOIN toolpack.logs USING (session_id) LEFT JOIN LATERAL
      (SELECT seq, body FROM toolpack.events WHERE image = logs.image AND ${condition}) found ON true
-   WHERE session_id = $1 ORDER BY found.seq`;
+   ORDER BY found.seq`;
 
 /** Events in a table. A notice only says that a session has new ones, so a lost notice loses no event. */
 export class PostgresFeed implements Feed {
   readonly #places = new Topics<Place>();
   /** By session: the read under way, and the one that waits behind it. */
   readonly #reads = new Map<string, { current: Promise<void>; next?: Promise<void> }>();
+  /** By condition, the questions of this tick, which share a statement. */
+  readonly #gathering = new Map<string, Group>();
 
   constructor(
     readonly id: string,
@@ -48,7 +63,7 @@ export class PostgresFeed implements Feed {
   }
 
   since(sessionId: string, position: number): ReturnType<Feed['since']> {
-    return this.#select(sessionId, 'position >= $2', position);
+    return this.#select(sessionId, 'position >= asked.value', position);
   }
 
   catchUp(sessionId: string): Promise<void> {
@@ -66,7 +81,7 @@ export class PostgresFeed implements Feed {
   async #deliver(sessionId: string): Promise<void> {
     for (let places = this.#places.of(sessionId); places.length > 0; ) {
       const from = places.reduce((lowest, { seq }) => Math.min(lowest, seq), Number.POSITIVE_INFINITY);
-      const { seq: last, events } = await this.#select(sessionId, `seq > $2 ORDER BY seq LIMIT ${PAGE}`, from);
+      const { seq: last, events } = await this.#select(sessionId, `seq > asked.value ORDER BY seq LIMIT ${PAGE}`, from);
       const isAll = events.length < PAGE;
       const stillThere = new Set(this.#places.of(sessionId));
       places = places.filter((place) => stillThere.has(place));
@@ -75,12 +90,25 @@ export class PostgresFeed implements Feed {
     }
   }
 
-  async #select(sessionId: string, condition: string, ...values: number[]): ReturnType<Feed['since']> {
-    const rows = await this.query<Row>(select(condition), [sessionId, ...values]);
+  async #select(sessionId: string, condition: string, value = 0): ReturnType<Feed['since']> {
+    const open = this.#gathering.get(condition);
+    const group = open && open.asked.length < MOST_TOGETHER ? open : this.#gather(condition);
+    const number = String(group.asked.push([sessionId, value]));
+    const rows = (await group.rows).filter(({ question }) => question === number);
     const events = rows.flatMap(({ seq, body }): AgentEvent[] =>
       body ? [{ ...JSON.parse(body), seq: Number(seq) }] : [],
     );
     return { seq: Number(rows[0]?.last ?? 0), events };
+  }
+
+  #gather(condition: string): Group {
+    const asked: Asked[] = [];
+    const rows = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      this.#gathering.delete(condition);
+      return this.query<Row>(select(condition), [asked.map(([id]) => id), asked.map(([, value]) => value)]);
+    });
+    this.#gathering.set(condition, { asked, rows });
+    return { asked, rows };
   }
 }
 
