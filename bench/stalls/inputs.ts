@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import type { AgentX } from 'toolpack-runtime/agents';
 import { WebSocket } from 'ws';
-import { newAgent } from '../agents/support.js';
+import { newAgent, timed } from '../agents/support.js';
 
 export interface Scene {
   readonly agentx: AgentX;
@@ -65,6 +65,12 @@ async function conversations({ agentx, store }: Scene, count: number, turns: num
   return imageIds;
 }
 
+/** Writes `count` files into a folder of the workspace. */
+async function fill(folder: string, count: number, textOf: (index: number) => string): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  for (let index = 0; index < count; index++) await writeFile(join(folder, `${index}.ts`), textOf(index));
+}
+
 const NESTED = '['.repeat(8e6) + ']'.repeat(8e6);
 
 export const INPUTS: Readonly<Record<string, Input>> = {
@@ -95,6 +101,10 @@ export const INPUTS: Readonly<Record<string, Input>> = {
     await mkdir(join(workspace, 'a'.repeat(200)));
     return { pattern: '*a*a*a*a*a*a*b', onlyFiles: false };
   }),
+  'A glob with "ignore" over 20,000 files': calling('fs.glob', async ({ workspace }) => {
+    await fill(join(workspace, 'many'), 20_000, () => '');
+    return { pattern: 'many/*', ignore: ['**/node_modules/**'] };
+  }),
   'A schema pattern that backtracks': calling('word', () => ({ word: `${'a'.repeat(60)}b` })),
   'A patch of 500 hunks whose last does not fit': calling('diff.apply', async ({ workspace }) => {
     await writeFile(
@@ -110,6 +120,26 @@ export const INPUTS: Readonly<Record<string, Input>> = {
     const { record } = await agentx.images.create({ containerId: 'bench', mcpServers: { flood: {} } });
     const { agentId } = await agentx.agents.create({ imageId: record.imageId });
     return () => agentx.sessions.send(agentId, 'Hello').then(() => 'Answered');
+  },
+  async "A rename in 2,000 files, beside another's outline"(scene) {
+    const folder = join(scene.workspace, 'project');
+    const user = `import { total } from './0';\n${'console.log([1, 2].map(total));\n'.repeat(20)}`;
+    await fill(folder, 2000, (index) => (index ? user : 'export function total(n: number) { return n; }'));
+    await writeFile(join(folder, 'tsconfig.json'), '{}');
+    const rename = await calling('coding.refactor_rename', () => ({
+      symbol: 'total',
+      newName: 'sum',
+      path: 'project',
+    }))(scene);
+    const outline = await calling('coding.get_outline', () => ({ file: 'project/0.ts' }))(scene);
+    return async () => {
+      const [renameMs, outlineMs] = await Promise.all([timed(rename), sleep(2000).then(() => timed(outline))]);
+      return `The rename took ${renameMs.toFixed(0)} ms, and the outline ${outlineMs.toFixed(0)} ms`;
+    };
+  },
+  async 'A stream of only keep-alive comments'({ agentx }) {
+    const agentId = await newAgent(agentx);
+    return () => agentx.sessions.send(agentId, 'keep alive').then(() => 'Answered');
   },
   '10,000 calls in one reply': calling('word', () => ({ word: 'a' }), 10_000),
   async 'Reading 2,000 conversations of 230 kB'(scene) {

@@ -12,9 +12,10 @@ import { FLOODING_SERVER, INPUTS, TOKEN } from './inputs.js';
 const AGENTS = 50;
 const PAGE = `<html><body><article>${'<p>Some words of an article, <a href="/more">with a link</a>, go here.</p>'.repeat(68_000)}`;
 
-/** Streams 20 deltas a second for "stream", makes the call that a JSON message spells out, and otherwise says "ok". */
+/** Streams deltas for "stream" and comments for "keep alive", makes the call that a JSON message spells out, or says "ok". */
 async function reply(said: string, response: ServerResponse): Promise<void> {
   const send = (choice: object): void => void response.write(`data: ${JSON.stringify({ choices: [choice] })}\n\n`);
+  while (said === 'keep alive' && !response.destroyed) await sleep(1, response.write(': waiting\n\n'.repeat(1000)));
   const { name, args, times = 0 } = said.startsWith('{"name"') ? JSON.parse(said) : { name: '', args: {} };
   const call = { name: name.replace('.', '_'), arguments: JSON.stringify(args) };
   for (let index = 0; index < times; index++)
@@ -37,10 +38,11 @@ const host = `127.0.0.1:${(outside.address() as AddressInfo).port}`;
 
 await inFolder(async (cwd) => {
   const config = {
-    providers: { model: { type: 'openai', baseUrl: `http://${host}/v1`, model: 'bench' } },
+    providers: { model: { type: 'openai', baseUrl: `http://${host}/v1`, model: 'bench', idleTimeoutMs: 2000 } },
+    retry: { maxRetries: 0 },
     plugins: [resolve('bench/stalls/probe.ts')],
     policy: { effects: { write: 'allow' } },
-    security: { allowedHosts: [host] },
+    security: { allowedHosts: [host], allowShell: true },
     compaction: { enabled: false },
     mcpServers: { flood: { command: process.execPath, args: ['-e', FLOODING_SERVER] } },
     server: { tokens: [{ token: TOKEN, containers: '*' }] },

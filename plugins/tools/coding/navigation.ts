@@ -30,7 +30,10 @@ export function navigationTools(ask: Ask): ToolDefinition[] {
         for (const { declaration, references } of typed
           ? await ask(context, 'references', typed, includeDeclaration)
           : []) {
-          const here = references.filter((spot) => contains(within, spot.file));
+          const inside = new Set(
+            [...new Set(references.map(({ file }) => file))].filter((file) => contains(within, file)),
+          );
+          const here = references.filter(({ file }) => inside.has(file));
           const [declared, ...lines] = await spotLines(context, [{ ...declaration, text: '' }, ...here]);
           const elsewhere =
             here.length < references.length ? `, and ${references.length - here.length} outside ${path}` : '';

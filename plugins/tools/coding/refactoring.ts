@@ -18,15 +18,17 @@ const column = (description: string) => number(description, { minimum: 0, multip
 /** A rename type-checks whole projects, which can take far longer than the usual limit. */
 const RENAME_TIMEOUT_MS = 600_000;
 
-function changesFor({ workspace }: ToolContext, rewrites: readonly Rewrite[]): Promise<Change[]> {
-  return Promise.all(
-    rewrites.map(async ({ file, before, after }) =>
-      textChange(await locateToWrite(workspace, file), (present) => {
-        if (present !== before) throw new Error(`${file} changed meanwhile, so nothing was written. Try again.`);
-        return after;
-      }),
-    ),
-  );
+/** One file after another, since thousands at once would hold up every other run. */
+async function changesFor({ workspace }: ToolContext, rewrites: readonly Rewrite[]): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const { file, before, after } of rewrites) {
+    const rewrite = (present: string): string => {
+      if (present !== before) throw new Error(`${file} changed meanwhile, so nothing was written. Try again.`);
+      return after;
+    };
+    changes.push(textChange(await locateToWrite(workspace, file), rewrite));
+  }
+  return changes;
 }
 
 /** The compiler cannot see a use in untyped code or through a built package, so the model is told where to look. */

@@ -7,12 +7,14 @@ import { filesMentioning } from './source-files.js';
 /** As `file:line:column text`. The compiler follows imports out of the workspace, but what it reads there is not quoted. */
 export async function spotLines({ workspace }: ToolContext, spots: readonly Spot[]): Promise<string[]> {
   const root = await workspace.resolve('.');
-  const outside = new Set<string>();
-  for (const file of new Set(spots.map((spot) => spot.file)))
+  const [names, outside] = [new Map<string, string>(), new Set<string>()];
+  for (const file of new Set(spots.map((spot) => spot.file))) {
+    names.set(file, shownFrom(root, file));
     await workspace.resolve(file).catch(() => outside.add(file));
+  }
   return spots.map(
     ({ file, line, column, text }) =>
-      `${shownFrom(root, file)}:${line}:${column} ${outside.has(file) ? '(outside the workspace)' : text}`,
+      `${names.get(file)}:${line}:${column} ${outside.has(file) ? '(outside the workspace)' : text}`,
   );
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { notFound } from '../../shared/errors.js';
 import type { Cursor } from '../../shared/events.js';
 import type { AgentIds, AgentMessage } from '../../shared/records.js';
@@ -9,6 +10,8 @@ import type { Call, Handlers } from './handlers.js';
 import { liveAmong } from './parked.js';
 
 const PAGE_CHARS = 4_000_000;
+/** Other work goes on after this many messages. */
+const BREAK_EVERY = 250;
 /** More sessions than this are picked from one list of the client's images. */
 const MOST_LOOKUPS = 20;
 /** A feed in a database answers these with one statement. */
@@ -24,6 +27,7 @@ export const readingMethods = {
     let chars = 0;
     for (const message of rest) {
       if (chars > PAGE_CHARS) return { imageId, messages, next: offset + messages.length };
+      if (messages.length % BREAK_EVERY === BREAK_EVERY - 1) await nextTurn();
       messages.push(toMessage(message));
       chars += JSON.stringify(messages.at(-1)).length;
     }
