@@ -1,7 +1,7 @@
 // What the host and a pack's process say to each other: one JSON object a line.
 import type { Readable } from 'node:stream';
 import type { Infer, ToolContext } from 'toolpack-runtime/plugin';
-import { choice, flag, list, object, options, record, text, typed } from 'toolpack-runtime/plugin';
+import { choice, flag, integer, list, object, options, record, text, typed } from 'toolpack-runtime/plugin';
 import type { Built } from '../../kernel/loading/local-module.js';
 import { toolSchema } from '../../schemas/tool-project.js';
 
@@ -37,7 +37,13 @@ export const ANSWERS = {
     additionalProperties: false,
   }),
   // Content is made into text in the host, so that a value does not travel twice.
-  execute: options({ content: anything, isError: flag(''), images: list('', image), value: anything }),
+  execute: options({
+    content: anything,
+    isError: flag(''),
+    images: list('', image),
+    value: anything,
+    exitCode: integer(''),
+  }),
   abort: flag(''),
   dispose: flag(''),
 } as const;
