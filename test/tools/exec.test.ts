@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { describe, expect, it } from '@jest/globals';
 import { eventually, failureOf, folder } from '../support/runtime.js';
 import { isRunning, runProgram, workspace } from './fs-support.js';
@@ -29,6 +30,25 @@ describe('commands', () => {
     expect(await call('exec.run', { command: 'cat' })).toBe('Exit code 0');
     expect(await refusal('exec.run', { command: 'true', cwd: 'no' })).toBe('no does not exist.');
   });
+
+  it.each(['exec.run_shell', 'Bash'])(
+    '%s shows the last whole lines while it runs, with no key or code',
+    async (name) => {
+      const key = 'sk-0123456789abcdef';
+      const { sdk, call, at } = await workspace({}, { env: { PATH: process.env.PATH, OPENAI_API_KEY: key } });
+      const events = [];
+      sdk.on('event', (event) => events.push(event));
+      const shown = () => events.filter(({ type }) => type === 'tool_progress');
+      const start = `seq 9; printf '\\033[31m${key}\\033[0m\\r\\n%0300d\\nsk-0123' 0`;
+      const running = call(name, { command: `${start}; until [ -e go ]; do sleep 0.02; done; kill -KILL $$` });
+      await eventually(() =>
+        expect(shown().at(-1)).toMatchObject({ progress: 11, message: `7\n8\n9\n[redacted]\n${'0'.repeat(200)}` }),
+      );
+      await writeFile(at('go'), '');
+      await running;
+      expect(events.find(({ type }) => type === 'tool_end').result.exitCode).toBe(137);
+    },
+  );
 
   it('decodes a character that arrives in two pieces', async () => {
     const { call } = await workspace();

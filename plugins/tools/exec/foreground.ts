@@ -1,5 +1,5 @@
 import { type Awaitable, integer, MAX_TIMER_MS, object, type ToolDefinition } from 'toolpack-runtime/plugin';
-import { describeExit, type Launch, report, runCommand } from '../shared/command.js';
+import { describeExit, exitCodeOf, type Launch, report, runCommand } from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
 import { isWindows } from '../shared/process-tree.js';
@@ -35,7 +35,7 @@ function runner(
       const headline = `${finished.exitCode && !finished.timedOutAfter ? 'Failed. ' : ''}${describeExit(finished)}`;
       return output(report(context, headline, finished), undefined, {
         isError: finished.timedOutAfter !== undefined,
-        exitCode: finished.exitCode ?? undefined,
+        exitCode: exitCodeOf(finished),
       });
     },
   });

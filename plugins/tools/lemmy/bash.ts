@@ -2,7 +2,15 @@ import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { number, object, type ToolContext, text } from 'toolpack-runtime/plugin';
-import { CAPTURED_CHARS, describeExit, type Finished, OUTPUT_ADVICE, report, runCommand } from '../shared/command.js';
+import {
+  CAPTURED_CHARS,
+  describeExit,
+  exitCodeOf,
+  type Finished,
+  OUTPUT_ADVICE,
+  report,
+  runCommand,
+} from '../shared/command.js';
 import { tool } from '../shared/pack.js';
 import { ifMissing } from '../shared/places.js';
 import { isWindows } from '../shared/process-tree.js';
@@ -53,7 +61,7 @@ export const bashTool = tool({
     const headline = describeExit(finished) + (hasMoved ? `\nThe working directory is now ${endedIn}` : '');
     return output(report(context, headline, finished), value, {
       isError: timedOutAfter !== undefined,
-      exitCode: exitCode ?? undefined,
+      exitCode: exitCodeOf(finished),
     });
   },
 });

@@ -1,8 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
 import { onAbort, type ProcessLaunch, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
 import { unattendedEnvironmentOf } from './environment.js';
+import { showLiveOutput } from './live-output.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
 import { LONGEST_OUTPUT, roomForOutput } from './results.js';
 import { withoutTerminalCodes } from './terminal-text.js';
@@ -84,6 +87,11 @@ export class Command {
     this.exited = this.#waitForExit();
   }
 
+  /** Both give text. */
+  get streams(): Readable[] {
+    return [this.child.stdout, this.child.stderr].filter((stream) => stream !== null);
+  }
+
   /** Lets this process exit while the command runs. */
   unref(): void {
     for (const handle of [this.child, this.child.stdout, this.child.stderr]) (handle as Socket).unref();
@@ -151,7 +159,10 @@ export async function runCommand(context: ToolContext, launch: Launch, timeoutMs
   };
   const timer = timeoutMs ? setTimeout(timeOut, timeoutMs) : undefined;
   const stopListening = onAbort(context.signal, () => void command.end());
+  // What another tool starts for its own ends, such as git, writes for that tool and not for a person.
+  const stopShowing = launch.purpose ? undefined : showLiveOutput(context, command.streams);
   const exit = await command.exited;
+  stopShowing?.();
   clearTimeout(timer);
   stopListening();
   if (timedOutAfter) await command.end();
@@ -160,6 +171,11 @@ export async function runCommand(context: ToolContext, launch: Launch, timeoutMs
 }
 
 export const OUTPUT_ADVICE = 'To see everything, send the output to a file and read that.';
+
+/** As a shell gives it, so that a command which a signal has ended does not pass for one that succeeded. */
+export function exitCodeOf({ exitCode, signal, timedOutAfter }: Finished): number | undefined {
+  return signal && !timedOutAfter ? 128 + constants.signals[signal] : (exitCode ?? undefined);
+}
 
 export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Finished, 'timedOutAfter'>): string {
   if (timedOutAfter)
