@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { Terminal } from './terminal.js';
 
 function wholeNumber(text: string): number {
@@ -35,6 +35,8 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--mode <name>', 'the mode to run in, such as agent or chat')
     .option('--accept-edits', 'do not ask before files in the workspace are changed')
     .option('--max-rounds <n>', 'the most rounds of tool calls (default 50)', wholeNumber)
+    .option('--continue', 'go on with the last conversation of this folder')
+    .addOption(new Option('--no-store', 'do not store the conversation').conflicts('continue'))
     .option('--json', 'print every event as a line of JSON')
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (words, flags) => finish(await (await import('./commands/run.js')).run(words, flags, terminal)));
@@ -45,6 +47,7 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--provider <name>', 'the provider to use')
     .option('--model <id>', 'the model to use')
     .option('--mode <name>', 'the mode to start in, such as agent or chat')
+    .option('--max-rounds <n>', 'the most rounds of tool calls in a turn (default 50)', wholeNumber)
     .action(async (flags) => finish(await (await import('./commands/chat.js')).chat(flags, terminal)));
 
   loading('call <tool> [json]', 'Call one tool, without a model')

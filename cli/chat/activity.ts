@@ -1,20 +1,13 @@
-import stringWidth from 'string-width';
 import { sumUsage, type TokenUsage } from 'toolpack-runtime/plugin';
 import type { AgentEvent, StopReason } from '../../plugins/agents/shared/events.js';
-import type { PlanOutline, ToolResultMessage } from '../../plugins/agents/shared/records.js';
+import type { PlanOutline } from '../../plugins/agents/shared/records.js';
+import { totalUsage } from '../../plugins/agents/shared/totals.js';
+import type { Past } from '../conversation.js';
 import { describeUsage } from '../progress.js';
-import { oneLine, type Style } from '../terminal.js';
+import type { Style } from '../terminal.js';
+import { type Call, describeDuration, resultRows } from './calls.js';
 import type { Layout } from './layout.js';
 import type { View } from './view.js';
-
-export interface Call {
-  readonly name: string;
-  readonly input: Readonly<Record<string, unknown>>;
-  /** Time spent waiting for an answer, which is no part of the call's own. */
-  waitedMs?: number;
-}
-
-const INNER_CALLS_SHOWN = 10;
 
 const SHORTFALLS: Partial<Record<StopReason, string>> = {
   max_tokens: "The reply was cut off at the model's output limit.",
@@ -33,15 +26,30 @@ const STEP_MARKS: Record<PlanOutline['steps'][number]['status'], readonly [strin
 export class Activity {
   readonly calls = new Map<string, Call>();
   plan?: PlanOutline;
+  /** While a request waits to be tried again: until when. */
+  retryAt?: number;
+  /** The tokens of the last request and its reply. Unknown after a summary, until the next reply. */
+  contextTokens?: number;
   /** Of the turns that have ended. */
-  spent = sumUsage([]);
+  #spent = sumUsage([]);
   #spending = sumUsage([]);
   readonly #asked = new Map<string, { readonly call?: Call; readonly since: number }>();
 
   constructor(private readonly view: View) {}
 
   get usage(): TokenUsage {
-    return sumUsage([this.spent, this.#spending]);
+    return sumUsage([this.#spent, this.#spending]);
+  }
+
+  /** Starts counting for another conversation. */
+  startFrom({ messages, turns }: Past): void {
+    this.#spent = totalUsage(messages, turns);
+    const last = messages.findLast((message) =>
+      message.role === 'assistant'
+        ? message.usage
+        : message.role === 'user' && /^\/compact\b/.test(String(message.content)),
+    );
+    this.contextTokens = last?.role === 'assistant' && last.usage ? tokensIn(last.usage) : undefined;
   }
 
   hear({ type, data, timestamp }: AgentEvent): void {
@@ -57,7 +65,16 @@ export class Activity {
       case 'tool_use_stop':
         this.calls.set(data.toolCallId, { name: data.toolName, input: data.input });
         break;
+      case 'tool_progress': {
+        const call = this.calls.get(data.toolCallId);
+        if (call) call.progress = data.message || `${data.progress}${data.total ? ` of ${data.total}` : ''}`;
+        break;
+      }
+      case 'retry_wait':
+        this.retryAt = data.until;
+        break;
       case 'message_delta':
+        this.contextTokens = tokensIn(data.usage);
         this.#spending = sumUsage([this.#spending, data.usage]);
         break;
       case 'assistant_message':
@@ -93,58 +110,37 @@ export class Activity {
     }
   }
 
-  #endTurn({ status, duration, usage, limitReached }: AgentEvent<'turn_response'>['data']): void {
+  #endTurn({ status, duration, usage, limitReached, shortfall }: AgentEvent<'turn_response'>['data']): void {
     const { view, plan } = this;
     const spent = usage ?? this.#spending;
     view.endReply();
     if (plan) view.report(planRows(plan, view.layout));
     if (limitReached) view.report(view.layout.paragraph(`The turn stopped at its ${limitReached} limit.`, 'yellow'));
+    if (shortfall === 'empty') view.report(view.layout.paragraph('The reply was empty. /retry asks again.', 'yellow'));
     const facts = [
       ...(status === 'interrupted' ? ['Interrupted'] : []),
-      ...(spent.inputTokens + spent.outputTokens > 0 ? [describeUsage(spent), describeDuration(duration)] : []),
+      ...(tokensIn(spent) > 0 ? [describeUsage(spent), describeDuration(duration)] : []),
     ];
     const line = facts.join(' · ');
     // With little room each has a row of its own, and the duration is left out.
     const rows = line.length > view.layout.width && facts.length > 1 ? facts.slice(0, -1) : [line];
     if (line) view.report(rows.flatMap((row) => view.layout.paragraph(row, 'dim')));
-    this.spent = sumUsage([this.spent, spent]);
+    this.#spent = sumUsage([this.#spent, spent]);
     this.#spending = sumUsage([]);
     this.plan = undefined;
+    this.retryAt = undefined;
     this.calls.clear();
   }
 }
 
-export function callRow({ name, input }: Call, mark: string, layout: Layout, note = ''): string {
-  const room = Math.min(layout.width, 160) - 2 - (note ? note.length + 3 : 0);
-  const title = layout.line(name, undefined, room);
-  const subject = layout.line(subjectOf(input), 'dim', room - stringWidth(title) - 1);
-  return [mark, title, subject, note && layout.paint('dim', `· ${note}`)].filter(Boolean).join(' ');
-}
-
-export function resultRows(
-  call: Call,
-  { toolResult, duration, innerCalls = [] }: ToolResultMessage,
-  layout: Layout,
-): string[] {
-  const { type, value } = toolResult.output;
-  const took = duration === undefined ? '' : describeDuration(Math.max(duration - (call.waitedMs ?? 0), 0));
-  const markOf = (isError: boolean): string => (isError ? layout.paint('red', '✗') : layout.paint('green', '✓'));
-  const more = innerCalls.length - INNER_CALLS_SHOWN;
-  return [
-    callRow(call, markOf(type !== 'text'), layout, took),
-    ...innerCalls
-      .slice(0, INNER_CALLS_SHOWN)
-      .map(
-        ({ name, gist, isError }) =>
-          `  ${markOf(isError)} ${layout.line(`${name} ${gist}`, 'dim', Math.min(layout.width, 160) - 4)}`,
-      ),
-    ...(more > 0 ? layout.paragraph(`and ${more} more`, 'dim', '  ') : []),
-    ...(type === 'text' ? [] : layout.paragraph(oneLine(value, 240), 'dim', '  ')),
-  ];
-}
+export const tokensIn = ({ inputTokens, outputTokens }: TokenUsage): number => inputTokens + outputTokens;
 
 /** With `most`, only the steps around the current one. */
-export function planRows({ summary, steps }: PlanOutline, layout: Layout, most = steps.length): string[] {
+export function planRows(
+  { summary, steps, isInterrupted }: PlanOutline,
+  layout: Layout,
+  most = steps.length,
+): string[] {
   const done = steps.filter(({ status }) => status === 'completed').length;
   const next = steps.findIndex(({ status }) => status === 'in_progress' || status === 'pending');
   const first = Math.max(Math.min(next < 0 ? steps.length : next - 1, steps.length - most), 0);
@@ -155,17 +151,8 @@ export function planRows({ summary, steps }: PlanOutline, layout: Layout, most =
       ? marker + layout.line(description, style, layout.width - 4)
       : layout.paragraph(description, style, marker);
   });
-  return [layout.line(`Plan ${done}/${steps.length} · ${summary}`, 'bold'), ...rows];
-}
-
-/** The arguments that say what a call is about, without their names. */
-function subjectOf(input: Call['input']): string {
-  const { command, query, pattern, url, path, file_path } = input;
-  const telling = [command, query, pattern, url, path, file_path].filter((value) => typeof value === 'string');
-  if (telling.length > 0) return telling.join(' ');
-  return Object.keys(input).length > 0 ? JSON.stringify(input) : '';
-}
-
-function describeDuration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return [
+    layout.line(`Plan ${done}/${steps.length}${isInterrupted ? ', interrupted' : ''} · ${summary}`, 'bold'),
+    ...rows,
+  ];
 }

@@ -31,6 +31,16 @@ export class Editor {
     Object.assign(this.#line, { line, cursor: line.length });
   }
 
+  get beforeCursor(): string {
+    return this.text.slice(0, this.#line.cursor);
+  }
+
+  set beforeCursor(text: string) {
+    const { line, cursor } = this.#line;
+    Object.assign(this.#line, { line: line.slice(cursor), cursor: 0 });
+    this.#insert(text);
+  }
+
   /** Empties the editor. */
   take(): string {
     const { text } = this;

@@ -1,15 +1,18 @@
-import { onAbort, sumUsage } from 'toolpack-runtime/plugin';
+import { onAbort } from 'toolpack-runtime/plugin';
+import type { AgentMessage } from '../../plugins/agents/shared/records.js';
 import { EXIT } from '../exit-codes.js';
 import { Chat, type ChatSetup } from './chat.js';
-import { commandIn, shortPath } from './commands.js';
+import { Completion } from './completion.js';
 import { Editor } from './editor.js';
 import { progressRows, SPINNER_MS, statusRow } from './footer.js';
 import type { History } from './history.js';
+import { type Input, parseInput, waitsForTurn } from './input.js';
 import { type Keystroke, readKeys } from './keyboard.js';
 import { Layout } from './layout.js';
 import { MarkdownStream } from './markdown-stream.js';
 import { messageRows, recap } from './recap.js';
 import { type Frame, Screen } from './screen.js';
+import { shortPath } from './setup-commands.js';
 import type { View } from './view.js';
 
 interface Question {
@@ -26,12 +29,13 @@ export class InteractiveChat implements View {
   readonly #chat: Chat;
   readonly #editor: Editor;
   readonly #left = new AbortController();
-  /** Messages that wait for the turn to end. */
-  readonly #queue: string[] = [];
+  readonly #completion: Completion;
+  /** What was typed during the turn. Messages at its front wait for the model's next request, and the rest for the turn's end. */
+  readonly #queue: Input[] = [];
   #turn?: { readonly began: number; isStopping: boolean };
   #reply?: MarkdownStream;
   #question?: Question;
-  #choices = '';
+  #choices: { label: string; contextWindow?: number } = { label: '' };
   #isReady = false;
   #isAboutToLeave = false;
   #releaseKeys = (): void => {};
@@ -42,6 +46,7 @@ export class InteractiveChat implements View {
   ) {
     this.#chat = new Chat(setup, this);
     this.#editor = new Editor(history.entries);
+    this.#completion = new Completion(this.#editor, () => this.#chat.commandNames());
   }
 
   async run(): Promise<number> {
@@ -56,7 +61,7 @@ export class InteractiveChat implements View {
         ...layout.paragraph('/help lists the commands and keys.', 'dim'),
       ]);
       this.#describeChoices();
-      recap(await this.#chat.open(), this);
+      await this.#chat.open();
       this.#isReady = true;
       void this.#sendQueued();
       await new Promise<void>((left) => onAbort(AbortSignal.any([signal, this.#left.signal]), left));
@@ -69,6 +74,10 @@ export class InteractiveChat implements View {
     }
     signal.throwIfAborted();
     return EXIT.ok;
+  }
+
+  recap(messages: readonly AgentMessage[]): void {
+    recap(messages, this);
   }
 
   stream(text: string): void {
@@ -125,14 +134,17 @@ export class InteractiveChat implements View {
     const wasAboutToLeave = this.#isAboutToLeave;
     const cancels = chord === 'escape' || chord === 'ctrl+c';
     this.#isAboutToLeave = false;
+    if (chord !== 'tab') this.#completion.close();
 
     if (cancels && (this.#turn || question)) this.#interrupt();
     else if (chord === 'ctrl+c' && editor.text) editor.take();
     else if (chord === 'ctrl+c' && !wasAboutToLeave) this.#isAboutToLeave = true;
     else if ((chord === 'ctrl+c' || chord === 'ctrl+d') && !editor.text) this.#left.abort();
-    else if (chord === 'ctrl+s') void this.#chat.command('config');
+    else if (chord === 'ctrl+s') void this.#chat.take(parseInput('/config'));
     else if (chord === 'ctrl+l') this.#screen.clear();
     else if (chord === 'ctrl+z' && process.platform !== 'win32') this.#suspend();
+    else if (chord === 'tab' && !question && this.#completion.applies)
+      void this.#chat.attempt(() => this.#completion.next()).then(this.#screen.refresh);
     else if (chord !== 'return') editor.press(key);
     else if (editor.text.trim() && question) question.answer(editor.text);
     else if (editor.text.trim()) this.#submit(editor.take().trimEnd());
@@ -140,28 +152,35 @@ export class InteractiveChat implements View {
 
   #submit(text: string): void {
     void this.#chat.attempt(() => this.history.add(text));
-    const command = commandIn(text);
-    if (!command) {
-      this.#queue.push(text);
+    const input = parseInput(text);
+    if (input.name === 'exit') this.#left.abort();
+    else if (waitsForTurn(input)) {
+      this.#queue.push(input);
       void this.#sendQueued();
-    } else if (command.name === 'exit') this.#left.abort();
-    else {
-      this.print(messageRows(text, this.layout));
-      void this.#chat.command(command.name, command.words).then(() => this.#describeChoices());
-    }
+    } else void this.#chat.take(this.#echo(input)).then(() => this.#describeChoices());
   }
 
   async #sendQueued(): Promise<void> {
-    const text = this.#isReady && !this.#turn && this.#queue.shift();
-    if (!text) return;
+    const input = this.#isReady && !this.#turn && this.#queue.shift();
+    if (!input) return;
     this.#turn = { began: performance.now(), isStopping: false };
-    this.print(messageRows(text, this.layout));
     const spinning = setInterval(() => this.#question || this.#screen.refresh(), SPINNER_MS);
-    if (!(await this.#chat.send(text))) this.#takeBackQueue();
+    if (!(await this.#chat.take(this.#echo(input), () => this.#nextSteering()))) this.#takeBackQueue();
     clearInterval(spinning);
     this.#turn = undefined;
     this.#screen.refresh();
     void this.#sendQueued();
+  }
+
+  #nextSteering(): Input | undefined {
+    const input = this.#queue[0]?.kind === 'message' && !this.#turn?.isStopping ? this.#queue.shift() : undefined;
+    return input && this.#echo(input);
+  }
+
+  #echo(input: Input): Input {
+    this.#screen.print(messageRows(input.text, this.layout));
+    this.#screen.continueWith('attachments');
+    return input;
   }
 
   #interrupt(): void {
@@ -175,7 +194,9 @@ export class InteractiveChat implements View {
   /** What was typed ahead took for granted that the turn would go well. */
   #takeBackQueue(): void {
     if (this.#queue.length > 0)
-      this.#editor.text = [...this.#queue.splice(0), this.#editor.text].filter(Boolean).join('\n');
+      this.#editor.text = [...this.#queue.splice(0).map(({ text }) => text), this.#editor.text]
+        .filter(Boolean)
+        .join('\n');
   }
 
   #suspend(): void {
@@ -187,12 +208,12 @@ export class InteractiveChat implements View {
   }
 
   #describeChoices(): void {
-    const show = (choices: string): void => {
+    // A provider or a mode that is gone is reported by the next turn.
+    const described = this.#chat.setupCommands.describeChoices().catch(() => ({ label: '' }));
+    void described.then((choices) => {
       this.#choices = choices;
       this.#screen.refresh();
-    };
-    // A provider or a mode that is gone is reported by the next turn.
-    this.#chat.commands.describeChoices().then(show, () => show(''));
+    });
   }
 
   #frame(): Frame {
@@ -203,7 +224,7 @@ export class InteractiveChat implements View {
     const above = [
       ...this.#screen.spaced(this.#reply?.preview() ?? [], this.#reply),
       ...(question ? ['', ...question.rows] : progress),
-      ...this.#queue.map((text) => layout.line(`Next: ${text}`, 'dim')),
+      ...this.#queue.map(({ text }) => layout.line(`Next: ${text}`, 'dim')),
     ];
     above.push(...(above.length > 0 ? [rule] : ['', rule]));
     const { rows, cursor } = (question?.editor ?? this.#editor).render(
@@ -211,7 +232,12 @@ export class InteractiveChat implements View {
       layout.paint('cyan', question ? '? ' : '› '),
     );
     const hint = question ? 'Type your answer, then Enter' : this.#isAboutToLeave && 'Ctrl+C again leaves';
-    const status = hint ? statusRow(hint, sumUsage([]), layout) : statusRow(this.#choices, activity.usage, layout);
-    return { rows: [...above, ...rows, rule, status], cursor: { ...cursor, row: above.length + cursor.row } };
+    const { label, contextWindow } = this.#choices;
+    const status = hint ? layout.line(hint, 'dim') : statusRow(label, activity, contextWindow, layout);
+    const offers = question ? [] : this.#completion.rows(layout);
+    return {
+      rows: [...above, ...rows, rule, ...(offers.length > 0 ? offers : [status])],
+      cursor: { ...cursor, row: above.length + cursor.row },
+    };
   }
 }

@@ -45,6 +45,10 @@ export class Layout {
       );
   }
 
+  section(title: string, pairs: Parameters<Layout['pairs']>[0]): string[] {
+    return [...this.paragraph(title, 'bold'), ...this.pairs(pairs)];
+  }
+
   /** Names beside their descriptions, or above them where there is little room. */
   pairs(pairs: readonly (readonly [name: string, description: string])[]): string[] {
     const widest = pairs.reduce((most, [name]) => Math.max(most, stringWidth(this.text(name))), 0);

@@ -3,7 +3,7 @@ import { untilAborted } from 'toolpack-runtime/plugin';
 import { EXIT } from '../exit-codes.js';
 import { harmless } from '../terminal.js';
 import { Chat, type ChatSetup } from './chat.js';
-import { commandIn } from './commands.js';
+import { parseInput } from './input.js';
 import { Layout } from './layout.js';
 import type { View } from './view.js';
 
@@ -27,17 +27,18 @@ export class PlainChat implements View {
     try {
       await chat.open();
       for (let line = await this.#read(signal); line !== undefined; line = await this.#read(signal)) {
-        const command = commandIn(line);
-        if (command?.name === 'exit') break;
-        if (!line.trim()) continue;
-        const work = command ? chat.command(command.name, command.words) : chat.send(line.trim());
-        if (!(await untilAborted(work, signal))) allWorked = false;
+        const input = parseInput(line.trim());
+        if (input.name === 'exit') break;
+        if (input.text && !(await untilAborted(chat.take(input), signal))) allWorked = false;
       }
       return allWorked ? EXIT.ok : EXIT.failed;
     } finally {
       await chat.close();
     }
   }
+
+  /** The streams are for programs too, which would take it for a reply. */
+  recap(): void {}
 
   stream(text: string): void {
     process.stdout.write(harmless(text.replaceAll('\r', '')));

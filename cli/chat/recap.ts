@@ -1,5 +1,5 @@
-import type { AgentMessage } from '../../plugins/agents/shared/records.js';
-import { type Call, resultRows } from './activity.js';
+import type { AgentMessage, UserMessage, UserPart } from '../../plugins/agents/shared/records.js';
+import { type Call, resultRows } from './calls.js';
 import type { Layout } from './layout.js';
 import type { View } from './view.js';
 
@@ -20,6 +20,22 @@ export function messageRows(text: string, layout: Layout): string[] {
     : shown;
 }
 
+/** What goes with a message, by its name. That of a text is its first line. */
+export function attachmentRows(parts: readonly UserPart[], layout: Layout): string[] {
+  const nameOf = (part: UserPart): string =>
+    part.type === 'text'
+      ? part.text.replace(/^\[(.*?)]\n.*/s, '$1')
+      : (part.type === 'file' && part.filename) || part.type;
+  return parts.map((part) => `  ${layout.line(`+ ${nameOf(part)}`, 'dim', layout.width - 2)}`);
+}
+
+function sentRows(content: UserMessage['content'], layout: Layout): string[] {
+  if (typeof content === 'string') return messageRows(content, layout);
+  const [first, ...others] = content;
+  if (first?.type !== 'text') return attachmentRows(content, layout);
+  return [...messageRows(first.text, layout), ...attachmentRows(others, layout)];
+}
+
 /** Shows the last turns of a conversation that is taken up again. */
 export function recap(messages: readonly AgentMessage[], view: View): void {
   const { layout } = view;
@@ -35,10 +51,12 @@ export function recap(messages: readonly AgentMessage[], view: View): void {
       view.report(resultRows(call, { ...message, duration: undefined }, layout), 'calls');
     } else {
       const { role, content } = message;
+      if (role === 'user') {
+        view.print(sentRows(content, layout));
+        continue;
+      }
       for (const part of typeof content === 'string' ? [{ type: 'text', text: content } as const] : content) {
         if (part.type === 'tool-call') calls.set(part.id, { name: part.name, input: part.input });
-        else if (part.type === 'text' && role === 'user') view.print(messageRows(part.text, layout));
-        else if (part.type === 'file') view.print(messageRows(`[${part.filename ?? 'file'}]`, layout));
         else if (part.type === 'text') view.stream(part.text);
       }
       view.endReply();

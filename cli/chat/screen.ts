@@ -46,6 +46,11 @@ export class Screen {
     this.refresh();
   }
 
+  /** Lets rows of `group` follow what was printed last without a gap. */
+  continueWith(group: unknown): void {
+    this.#group = group;
+  }
+
   /** `rows` as they would follow the transcript: after one empty row, unless they carry on its last group. */
   spaced(rows: readonly string[], group?: unknown): readonly string[] {
     const carriesOn = group !== undefined && group === this.#group;

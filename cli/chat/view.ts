@@ -1,8 +1,11 @@
+import type { AgentMessage } from '../../plugins/agents/shared/records.js';
 import type { Layout } from './layout.js';
 
 /** Where a chat shows itself: a terminal that it has to itself, or plain streams. */
 export interface View {
   readonly layout: Layout;
+  /** What was said in a conversation that is taken up again. */
+  recap(messages: readonly AgentMessage[]): void;
   /** A piece of the model's reply. */
   stream(text: string): void;
   endReply(): void;

@@ -4,6 +4,7 @@ import { EXIT } from '../exit-codes.js';
 import { Progress } from '../progress.js';
 import { requireProvider } from '../provider.js';
 import { CODING_DEFAULTS, type CommonFlags, withEngine } from '../runtime.js';
+import { runStored } from '../stored-run.js';
 import type { Terminal } from '../terminal.js';
 
 export interface RunFlags extends CommonFlags {
@@ -11,6 +12,8 @@ export interface RunFlags extends CommonFlags {
   readonly model?: string;
   readonly mode?: string;
   readonly maxRounds?: number;
+  readonly continue?: boolean;
+  readonly store?: boolean;
   readonly json?: boolean;
   readonly watch?: boolean;
 }
@@ -29,7 +32,10 @@ export async function run(words: readonly string[], flags: RunFlags, terminal: T
     const onEvent = (event: RunEvent): void =>
       progress ? progress.show(event) : void process.stdout.write(`${toJson(event)}\n`);
     const settings = { model, mode, maxToolRounds };
-    const result = await engine.run({ entries: [userEntry(task)], settings, signal, onEvent });
+    const options = { settings, signal, onEvent };
+    const result = flags.store
+      ? await runStored(engine, task, options, Boolean(flags.continue), terminal)
+      : await engine.run({ ...options, entries: [userEntry(task)] });
     progress?.finish(result);
 
     const shortfall = shortfallOf(result);

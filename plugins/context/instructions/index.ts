@@ -3,7 +3,16 @@ import { definePlugin, lineageOf, list, oncePer, options, STAGE, text } from 'to
 import { SHORTENING } from '../shared/stages.js';
 import { ProjectFiles } from './project-files.js';
 import { listing, skillTools } from './skill-tools.js';
-import { Skills } from './skills.js';
+import { guidanceIn, Skills } from './skills.js';
+
+declare module 'toolpack-runtime/plugin' {
+  interface Services {
+    skills: {
+      /** Those that a person may start. `text` is what the model is to read. */
+      list(workspace: Workspace): Promise<{ name: string; description: string; text: string }[]>;
+    };
+  }
+}
 
 const MOST_SKILLS_SHOWN = 100;
 
@@ -24,6 +33,12 @@ export default definePlugin({
   setup(ctx, { skillFolders }) {
     const skillsOf = (workspace: Workspace): Skills => new Skills(workspace, skillFolders);
     for (const tool of skillTools(skillsOf)) ctx.add('tools', tool);
+    ctx.provide('skills', {
+      async list(workspace: Workspace) {
+        const skills = (await skillsOf(workspace).all()).skills.filter((skill) => !skill.isForModels);
+        return skills.map((skill) => ({ name: skill.name, description: skill.description, text: guidanceIn(skill) }));
+      },
+    });
 
     const filesOf = oncePer((run: Run) => new ProjectFiles(run, ctx.log));
     // Read once for a run and its children, so that the prompt stays the same from round to round.

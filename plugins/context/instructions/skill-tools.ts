@@ -1,7 +1,6 @@
-import { dirname } from 'node:path';
 import { defineTool, integer, object, type ToolDefinition, text, type Workspace } from 'toolpack-runtime/plugin';
 import type { TextSearch } from '../shared/text-search.js';
-import type { Skill, Skills } from './skills.js';
+import { guidanceIn, type Skill, type Skills } from './skills.js';
 
 const name = text('Lower case letters, digits and single hyphens', {
   pattern: '^[a-z0-9]+(-[a-z0-9]+)*$',
@@ -47,10 +46,7 @@ export function skillTools(skillsOf: (workspace: Workspace) => Skills): ToolDefi
       description: "Read a skill's instructions. Do so before a task that the skill describes.",
       effects: ['read'],
       parameters: object({ name: text('') }),
-      async execute(args, { workspace }) {
-        const skill = await skillsOf(workspace).get(args.name);
-        return `Files that this skill names are relative to ${dirname(skill.path)}\n\n${skill.instructions}`;
-      },
+      execute: async (args, { workspace }) => guidanceIn(await skillsOf(workspace).get(args.name)),
     }),
     defineTool({
       name: 'skill.create',

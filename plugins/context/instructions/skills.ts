@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { didYouMean, isRecord, messageOf, type Workspace } from 'toolpack-runtime/plugin';
 import { type Document, namesIn, readDocument } from './documents.js';
 
@@ -10,10 +10,15 @@ export interface Skill {
   readonly instructions: string;
   readonly path: string;
   readonly isForPeople: boolean;
+  readonly isForModels: boolean;
   /** The YAML as written, so that an update keeps the fields and comments that it does not touch. */
   readonly frontMatter: string;
   readonly lineEnding: string;
 }
+
+/** What a model reads of a skill. */
+export const guidanceIn = ({ path, instructions }: Skill): string =>
+  `Files that this skill names are relative to ${dirname(path)}\n\n${instructions}`;
 
 /** The skills of a workspace, in the Agent Skills layout: `FOLDER/NAME/SKILL.md`, with YAML front matter. */
 export class Skills {
@@ -93,13 +98,19 @@ async function parse(folderName: string, { path, text, lineEnding }: Document): 
   const { errors, contents } = await parseYaml(frontMatter);
   if (errors[0]) throw new Error(`${path} has faulty front matter: ${errors[0].message.split('\n')[0]}`);
   const fields: unknown = contents?.toJSON();
-  const { name, description, 'disable-model-invocation': isDisabled } = isRecord(fields) ? fields : {};
+  const {
+    name,
+    description,
+    'disable-model-invocation': isDisabled,
+    'user-invocable': isInvocable,
+  } = isRecord(fields) ? fields : {};
   if (typeof description !== 'string' || !description.trim())
     throw new Error(`${path} has no "description" in its front matter.`);
   return {
     name: String(name || folderName),
     description: description.trim(),
     isForPeople: /^(true|yes|on|1)$/i.test(String(isDisabled)),
+    isForModels: /^(false|no|off|0)$/i.test(String(isInvocable)),
     instructions: instructions.trim(),
     path,
     frontMatter,

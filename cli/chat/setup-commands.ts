@@ -1,52 +1,21 @@
 import { homedir } from 'node:os';
 import { isAbsolute, relative, sep } from 'node:path';
 import type { RunOutcome, ToolDefinition } from 'toolpack-runtime/plugin';
-import { didYouMean, fault, messageOf, untilAborted } from 'toolpack-runtime/plugin';
+import { fault, messageOf, untilAborted } from 'toolpack-runtime/plugin';
 import type { Engine } from '../../sdk/engine/engine.js';
+import type { SetupCommand } from './input.js';
 import type { Layout } from './layout.js';
 import type { Choices, Sources } from './plugin.js';
 import { settingsOf } from './settings.js';
 
 const LOOKUP_MS = 3000;
 
-const HELP = [
-  ['/mode [NAME]', 'List the modes, or take one'],
-  ['/model [PROVIDER] [ID]', 'List the models, or take one'],
-  ['/tools [WORD]', 'List the tools of this mode'],
-  ['/plugins', 'List the plugins'],
-  ['/reload [NAME]', 'Read the config and the plugins again'],
-  ['/compact [HINT]', 'Summarise the conversation so far'],
-  ['/config', 'Show where each setting comes from'],
-  ['/help', 'Show this'],
-  ['/exit', 'Leave'],
-] as const;
-
-const KEYS = [
-  ['Enter', 'Send'],
-  ['Ctrl+J', 'New line, as Alt+Enter'],
-  ['Up, Down', 'Earlier input'],
-  ['Esc', 'Interrupt, as Ctrl+C'],
-  ['Ctrl+S', 'Show the settings'],
-  ['Ctrl+D', 'Leave'],
-] as const;
-
-/** The command in a line, if it is one. A path such as /usr/bin is not, and /compact takes a turn as a message does. */
-export function commandIn(line: string): { readonly name: string; readonly words: string[] } | undefined {
-  const [, name, rest = ''] = /^\/([a-z]+)(?:[ \t]+(.*))?$/i.exec(line.trim()) ?? [];
-  return name && hintIn(line) === undefined
-    ? { name: name.toLowerCase(), words: rest.split(/\s+/).filter(Boolean) }
-    : undefined;
-}
-
-/** What follows /compact, if the line is that. */
-export const hintIn = (line: string): string | undefined => /^\/compact(\s.*|)$/is.exec(line.trim())?.[1]?.trim();
-
 export function shortPath(path: string): string {
   return `${path}${sep}`.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 }
 
-/** The slash commands. Each gives the rows to show. */
-export class Commands {
+/** The commands that show and change how the chat is set up. Each gives the rows to show. */
+export class SetupCommands {
   constructor(
     private readonly engine: Engine,
     private readonly choices: Choices,
@@ -54,7 +23,7 @@ export class Commands {
     private readonly layout: Layout,
   ) {}
 
-  async run(name: string, words: readonly string[]): Promise<string[]> {
+  async run(name: SetupCommand, words: readonly string[]): Promise<string[]> {
     switch (name) {
       case 'mode':
         return this.#mode(words[0]);
@@ -68,20 +37,11 @@ export class Commands {
         return this.#reload(words[0]);
       case 'config':
         return this.#config();
-      case 'help':
-        return [...this.#section('Commands', HELP), '', ...this.#section('Keys', KEYS)];
-      default: {
-        const hint = didYouMean(
-          `/${name}`,
-          HELP.map(([usage]) => usage.replace(/ .*/, '')),
-        );
-        throw fault('USAGE', `There is no command /${name}.${hint || ' /help lists them.'}`);
-      }
     }
   }
 
   /** The model and the mode of the next turn, as far as the config and the choices decide them. */
-  async describeChoices(): Promise<string> {
+  async describeChoices(): Promise<{ label: string; contextWindow?: number }> {
     const { kernel } = this.engine;
     const { choices } = this;
     const provider = kernel.use('models').provider(kernel, choices.provider);
@@ -91,7 +51,11 @@ export class Commands {
     const model =
       choices.model ?? configured ?? (await untilAborted(provider.defaultModel?.(signal), signal).catch(() => {}));
     const mode = kernel.use('modes').resolve(kernel, choices.mode);
-    return [model || provider.name, ...(mode ? [`${mode.name} mode`] : [])].join(' · ');
+    const window = model ? provider.contextWindow?.(model, signal) : undefined;
+    return {
+      label: [model || provider.name, ...(mode ? [`${mode.name} mode`] : [])].join(' · '),
+      contextWindow: await untilAborted(window, signal).catch(() => undefined),
+    };
   }
 
   #mode(wanted: string | undefined): string[] {
@@ -105,7 +69,7 @@ export class Commands {
     }
     const current = kernel.use('modes').resolve(kernel, this.choices.mode)?.name ?? 'none';
     const all = [...modes.values(), { name: 'none', description: 'Every tool, without a plan' }];
-    return this.#section(
+    return this.layout.section(
       'Modes',
       all.map(({ name, description = '' }) => [name === current ? `${name} (current)` : name, description]),
     );
@@ -117,7 +81,7 @@ export class Commands {
     const [provider, model] = namesProvider ? words : [this.choices.provider, words[0]];
     kernel.use('models').provider(kernel, provider).assertUsable?.();
     Object.assign(this.choices, { provider, model });
-    return this.layout.paragraph(`The model is now ${await this.describeChoices()}.`, 'dim');
+    return this.layout.paragraph(`The model is now ${(await this.describeChoices()).label}.`, 'dim');
   }
 
   async #models(): Promise<string[]> {
@@ -129,7 +93,7 @@ export class Commands {
       );
       return [provider.name, listed];
     });
-    return this.#section(`Using ${await this.describeChoices()}`, await Promise.all(lists));
+    return this.layout.section(`Using ${(await this.describeChoices()).label}`, await Promise.all(lists));
   }
 
   async #tools(word: string | undefined): Promise<string[]> {
@@ -144,13 +108,13 @@ export class Commands {
     });
     const title = `${tools.length} ${tools.length === 1 ? 'tool' : 'tools'}`;
     if (word)
-      return this.#section(
+      return this.layout.section(
         title,
         tools.map(({ name, description }) => [name, description]),
       );
     const groups = new Map<string, string[]>();
     for (const { name, category = 'other' } of tools) groups.set(category, [...(groups.get(category) ?? []), name]);
-    return this.#section(
+    return this.layout.section(
       title,
       [...groups].map(([category, names]) => [category, names.join(', ')]),
     );
@@ -166,7 +130,7 @@ export class Commands {
           [`${name} ${version}`, isAbsolute(source) ? relative('.', source) : source] as const,
       );
     const builtIn = plugins.filter(isOwn).map(({ name }) => name);
-    return this.#section(`${plugins.length} plugins`, [...added, ['built in', builtIn.join(', ')]]);
+    return this.layout.section(`${plugins.length} plugins`, [...added, ['built in', builtIn.join(', ')]]);
   }
 
   /** Each plugin that changes announces itself. */
@@ -208,9 +172,5 @@ export class Commands {
       ...(this.sources.hasFailed ? doubt : []),
       ...sections,
     ];
-  }
-
-  #section(title: string, pairs: readonly (readonly [string, string])[]): string[] {
-    return [...this.layout.paragraph(title, 'bold'), ...this.layout.pairs(pairs)];
   }
 }
