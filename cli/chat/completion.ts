@@ -48,8 +48,11 @@ export class Completion {
     }
   }
 
-  close(): void {
+  /** Returns whether there were offers to put away. */
+  close(): boolean {
+    const wasOpen = this.#open !== undefined;
     this.#open = undefined;
+    return wasOpen;
   }
 
   rows(layout: Layout): string[] {

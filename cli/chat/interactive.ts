@@ -134,7 +134,7 @@ export class InteractiveChat implements View {
     const wasAboutToLeave = this.#isAboutToLeave;
     const cancels = chord === 'escape' || chord === 'ctrl+c';
     this.#isAboutToLeave = false;
-    if (chord !== 'tab') this.#completion.close();
+    if (chord !== 'tab' && this.#completion.close() && chord === 'escape') return;
 
     if (cancels && (this.#turn || question)) this.#interrupt();
     else if (chord === 'ctrl+c' && editor.text) editor.take();

@@ -11,10 +11,10 @@ export const attachment = (title: string, text: string): UserPart => ({ type: 't
 
 export const INIT_PROMPT = attachment(
   'How to write AGENTS.md',
-  `Write the file AGENTS.md at the top of this project. Coding agents will read it before every task.
-First read the README, the build files and a source file or two. If AGENTS.md or CLAUDE.md exists, read it and keep what is still true.
-Then write the file, in under 40 lines: what the project is, the exact commands to build, test and lint it, where things are, and its conventions.
-Write only what you saw in the files, and change no other file.`,
+  `Write the file AGENTS.md at the top of this project.
+1. Read the README and the build file, such as package.json. If there is an AGENTS.md or a CLAUDE.md, read it and keep what is still true.
+2. Call your tool for writing files, with the path AGENTS.md. In under 40 lines, say what the project is, the exact commands to build and test it, where things are, and its conventions. Write only what you saw in the files.
+You are done only when AGENTS.md is saved. Change no other file.`,
 );
 
 /** `words` are what follows the skill's name. */

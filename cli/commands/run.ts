@@ -4,7 +4,6 @@ import { EXIT } from '../exit-codes.js';
 import { Progress } from '../progress.js';
 import { requireProvider } from '../provider.js';
 import { CODING_DEFAULTS, type CommonFlags, withEngine } from '../runtime.js';
-import { runStored } from '../stored-run.js';
 import type { Terminal } from '../terminal.js';
 
 export interface RunFlags extends CommonFlags {
@@ -34,7 +33,7 @@ export async function run(words: readonly string[], flags: RunFlags, terminal: T
     const settings = { model, mode, maxToolRounds };
     const options = { settings, signal, onEvent };
     const result = flags.store
-      ? await runStored(engine, task, options, Boolean(flags.continue), terminal)
+      ? await (await import('../stored-run.js')).runStored(engine, task, options, Boolean(flags.continue), terminal)
       : await engine.run({ ...options, entries: [userEntry(task)] });
     progress?.finish(result);
 
