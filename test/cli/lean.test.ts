@@ -23,6 +23,11 @@ it('starts with a handful of tools, a prompt and the files of the project, in un
   expect(JSON.stringify(first).length).toBeLessThan(5500);
 });
 
+it('asks the same whether or not the run is stored', async () => {
+  const firstOf = async (...args) => ({ ...(await running(['ok'], { args })).bodies[0], prompt_cache_key: undefined });
+  expect(await firstOf('Do it')).toEqual(await firstOf('--no-store', 'Do it'));
+});
+
 it('shows every tool that is set up when asked to', async () => {
   const [first] = (await running(['ok'], { config: { tools: { show: 'all' } } })).bodies;
   expect(shown(first)).toContain('git_commit');
