@@ -22,7 +22,7 @@ const DEFAULTS: ToolpackConfig = {
 
 /** What `run` and `chat` add, where a model works in a person's project. */
 export const CODING_DEFAULTS: ToolpackConfig = {
-  plugins: ['coding-prompt'],
+  plugins: ['coding-prompt', 'checkpoints'],
   tools: { show: 'core', carefulEdits: true, undeclaredInOrder: true, commandTimeoutMs: 600_000 },
   // Told the absolute path, a model repeats it in every call, and sometimes wrongly.
   baseContext: { includeToolCategories: false, includeWorkingDirectory: false },

@@ -40,8 +40,8 @@ export function resultRows(call: Call, result: ToolResultMessage, layout: Layout
     ...innerCalls
       .slice(0, INNER_CALLS_SHOWN)
       .map(
-        ({ name, gist, isError }) =>
-          `  ${markOf(isError)} ${layout.line(`${name} ${gist}`, 'dim', Math.min(layout.width, 160) - 4)}`,
+        ({ name, gist, isError, exitCode }) =>
+          `  ${markOf(isError || Boolean(exitCode))} ${layout.line(`${name} ${gist}`, 'dim', Math.min(layout.width, 160) - 4)}`,
       ),
     ...(more > 0 ? layout.paragraph(`and ${more} more`, 'dim', '  ') : []),
     ...(type === 'text'

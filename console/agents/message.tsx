@@ -42,9 +42,9 @@ function ToolCall({ call }: { call: ToolBlock }): VNode {
       </summary>
       {isOpen && <Arguments input={call.toolInput} />}
       {isOpen &&
-        call.innerCalls?.map(({ name, gist, isError }) => (
+        call.innerCalls?.map(({ name, gist, isError, exitCode }) => (
           <p class="inner">
-            <Mark status={isError ? 'error' : 'completed'} />
+            <Mark status={isError || exitCode ? 'error' : 'completed'} />
             <span class="name">{name}</span>
             <span class="gist">{gist}</span>
           </p>

@@ -138,6 +138,13 @@ describe("a turn's timeline", () => {
     });
   });
 
+  it("keeps the exit code of a script's command", async () => {
+    const code = "await tools.exec_run({ command: 'exit 3' })";
+    const agent = await open([calling('code.run', { code }), 'Done'], { tools: true, plugins: ['code-mode'] });
+    await agent.send('Go');
+    expect(agent.events.ofType('tool_result_message')[0].innerCalls).toMatchObject([{ exitCode: 3 }]);
+  });
+
   it('tells a call that was denied, and a command that failed, from a tool that did', async () => {
     const calls = [{ name: 'exec.run', arguments: { command: 'exit 3' } }, { name: 'pay' }, { name: 'break' }];
     const customTools = [

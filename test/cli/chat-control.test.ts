@@ -9,16 +9,6 @@ import { CHAT, chatInTmux, doing, MODEL } from './chat-support.js';
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 const skill = (body, fields = '') => `---\ndescription: Does a thing\n${fields}---\n${body}`;
 
-/** Keeps one version of the file `a`, which is enough to see what the commands make of a service. */
-const CHECKPOINTS = `import { writeFileSync } from 'node:fs';
-const restoring = (text) => async () => {
-  writeFileSync('a', text);
-  return { request: 'Paint it', restored: ['a'], kept: ['mine'], limits: ['A database stays as it is.'] };
-};
-export default { manifest: { name: 'keeper', version: '1.0.0', apiVersion: 1 }, setup(ctx) {
-  ctx.provide('checkpoints', { undo: restoring('red'), redo: restoring('blue'), diff: async () => '--- a\\n+++ a\\n@@ -1 +1 @@\\n-red\\n+blue\\n' });
-} };`;
-
 /** Answers with the parts of the last message. */
 const ECHO = modelFile(
   '({ entries }) => JSON.stringify(entries.at(-1).content.map((part) => part.text ?? part.source.mimeType))',
@@ -104,14 +94,13 @@ describeWith('TOOLPACK_TEST_TMUX')('control of a chat in a terminal', () => {
 });
 
 it('undoes, redoes and shows changes, and tells the model', async () => {
-  const cwd = await folder({ 'model.ts': MODEL, 'keeper.ts': CHECKPOINTS, a: 'blue' });
-  const input = ['/undo', 'Paint it', '/diff', '/undo', '/redo', '/undo', 'So?'].join('\n');
-  const { code, stdout } = await toolpack([...CHAT, '-p', './keeper.ts'], { cwd, input });
-  expect(stdout).toMatch(
-    /^There is nothing to undo.*│ -red\n│ \+blue\nUndid "Paint it"\n {2}a\nLeft alone.*\n {2}mine\nA database/s,
-  );
-  expect(stdout).toMatch(/Redid "Paint it".*heard .*I have undone.*"So\?"/s);
-  expect([code, await readFile(join(cwd, 'a'), 'utf8')]).toEqual([0, 'red']);
+  const cwd = await folder({ 'model.ts': MODEL, a: 'red\n', '.gitignore': 'log' });
+  const paint = doing('exec.run', { command: 'echo blue > a; echo painted > log' });
+  const input = ['/undo', paint, '/diff', '/undo', '/redo', '/undo', 'So?'].join('\n');
+  const { code, stdout } = await toolpack([...CHAT, '--yes'], { cwd, input });
+  expect(stdout).toMatch(/^There is nothing to undo.*│ -red\n│ \+blue\nUndid ".*"\n {2}a\n.*ignored.*log/is);
+  expect(stdout).toMatch(/Redid ".*heard .*undone.*"So\?"/s);
+  expect([code, await readFile(join(cwd, 'a'), 'utf8')]).toEqual([0, 'red\n']);
 });
 
 it('starts skills and /init, and keeps from the model what is not for it', async () => {

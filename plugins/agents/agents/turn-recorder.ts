@@ -196,7 +196,12 @@ export class TurnRecorder {
         const { id, parentId, name, arguments: input, content, images, isError } = event.result;
         const { duration, failure, exitCode } = event.result;
         if (parentId) {
-          const call = { name, gist: cutText(JSON.stringify(input), GIST_CHARS), isError };
+          const call = {
+            name,
+            gist: cutText(JSON.stringify(input), GIST_CHARS),
+            isError,
+            ...(exitCode && { exitCode }),
+          };
           this.#innerCalls.set(parentId, [...(this.#innerCalls.get(parentId) ?? []), call]);
           break;
         }

@@ -95,7 +95,7 @@ export interface ToolResultMessage extends MessageBase, Pick<ToolResult, 'failur
 }
 
 /** A call that a script has made. */
-export interface InnerCall {
+export interface InnerCall extends Pick<ToolResult, 'exitCode'> {
   readonly name: string;
   /** The start of its arguments, as JSON. */
   readonly gist: string;
