@@ -98,3 +98,21 @@ it('${title}', async () => {
 });
 `;
 }
+
+/** Ready for `npm publish`, since the runtime loads a package's TypeScript as it is. */
+export function packageFile(name: string): string {
+  const manifest = {
+    name,
+    version: '0.1.0',
+    description: 'A plugin for toolpack-runtime',
+    keywords: ['toolpack-plugin'],
+    type: 'module',
+    main: 'index.ts',
+    files: ['**/*.ts', '!**/*.test.ts'],
+    scripts: { test: 'node --test' },
+    peerDependencies: { 'toolpack-runtime': '*' },
+    // The runtime that loads it supplies itself, so npm must not fetch another.
+    peerDependenciesMeta: { 'toolpack-runtime': { optional: true } },
+  };
+  return `${JSON.stringify(manifest, null, 2)}\n`;
+}

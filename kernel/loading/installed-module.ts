@@ -21,18 +21,22 @@ export async function importInstalled(
 ): Promise<{ exports: Exports; local?: LocalModule }> {
   const installed = (await installedPackage(packageOf(specifier), dir)) as InstalledPackage;
   await assertDependenciesAreCurrent(installed, hosted);
+  // Node runs no TypeScript in node_modules, and a plugin should need no build step to be published.
+  if (/\.[cm]?ts$/.test(installed.main ?? '')) return readAsLocal(specifier, dir, hosted);
   const changedAt = await lastChangeIn(installed.folder);
   if (!importedAt.has(installed.folder)) importedAt.set(installed.folder, changedAt);
   if (importedAt.get(installed.folder) === changedAt) return { exports: await importFrom(dir, specifier) };
 
   await forgetRequired(installed.folder);
-  const local = new LocalModule(await entryOf(specifier, dir));
-  try {
-    return { exports: await local.load(hosted), local };
-  } catch (cause) {
+  return readAsLocal(specifier, dir, hosted).catch((cause: unknown) => {
     const problem = `Version ${installed.version} cannot take the place of the one that is running without a restart`;
     throw new Error(`${problem}: ${messageOf(cause)}`, { cause });
-  }
+  });
+}
+
+async function readAsLocal(specifier: string, dir: string, hosted: HostedModules): ReturnType<typeof importInstalled> {
+  const local = new LocalModule(await entryOf(specifier, dir));
+  return { exports: await local.load(hosted), local };
 }
 
 /** For the files that a package requires in a way that no bundler can follow, such as its own package.json. */

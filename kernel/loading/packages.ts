@@ -8,6 +8,7 @@ export function packageOf(specifier: string): string {
 }
 
 export interface InstalledPackage {
+  readonly main?: string;
   readonly folder: string;
   readonly version: string;
   readonly dependencies?: object;
