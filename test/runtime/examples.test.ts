@@ -1,14 +1,17 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
-import { userEntry } from 'toolpack-runtime/plugin';
+import { ContextOverflowError, ProviderError, textOf, userEntry } from 'toolpack-runtime/plugin';
 import { scripted, testPlugin } from 'toolpack-runtime/testing';
 import { solveWithOwnTool } from '../../examples/self-extending-agent.js';
 import { client, newAgent, serve as serveAgents } from '../agents/support.js';
 import { serve } from '../network/server.js';
-import { calling, folder, start, startScripted, tool } from '../support/runtime.js';
+import { calling, eventually, folder, plugin, start, startScripted, tool } from '../support/runtime.js';
 
 const example = (name) => resolve(`examples/${name}.ts`);
+const configured = (name, config) => ({ use: example(name), config });
+const user = (content) => ({ role: 'user', content });
 
 it('audit-log records every call, refused ones too', async () => {
   const cwd = await folder();
@@ -133,6 +136,142 @@ it('wrap-up speaks up once, after the results of the round', async () => {
     { customTools: [tool('t')], script: [calling('t'), calling('t'), calling('t'), 'ok'] },
   );
   expect(requests[3].entries.map(({ role }) => role[0]).join('')).toBe('uatatuat');
+});
+
+it('guest-limits gives a guest the cheap model and only the tools that read', async () => {
+  const { sdk, model } = await startScripted(() => 'ok', {
+    customTools: [
+      tool('look', undefined, { effects: ['read'] }),
+      tool('edit', undefined, { effects: ['write'] }),
+      tool('any'),
+    ],
+    plugins: [configured('guest-limits', { model: 'cheap' })],
+  });
+  for (const context of [{}, { userId: 'ada' }]) await sdk.generate({ messages: [user('Hi')], context });
+  expect(model.requests.map(({ model, tools }) => [model, ...tools.map(({ name }) => name).sort()])).toEqual([
+    ['cheap', 'look'],
+    ['scripted', 'any', 'edit', 'look'],
+  ]);
+});
+
+it('stale-approvals runs a call that was approved in time, and not one that was approved late', async () => {
+  const echo = ({ entries }) => entries.at(-1).content;
+  let runs = 0;
+  const { sdk } = await startScripted([calling('pay'), echo], {
+    customTools: [tool('pay', () => `Payment ${++runs}`, { needsApproval: true })],
+    plugins: [example('stale-approvals')],
+  });
+  const first = await sdk.generate({ messages: [user('Pay')], approvals: {} });
+  const answered = { messages: [user('Pay'), ...first.messages], approvals: { [first.pending_approvals[0].id]: true } };
+  expect((await sdk.generate({ ...answered, context: { askedAt: 0 } })).content).toMatch(/came too late/);
+  expect((await sdk.generate({ ...answered, context: { askedAt: Date.now() } })).content).toBe('Payment 1');
+});
+
+it('canned-answers leaves only other messages to the model', async () => {
+  const plugins = [configured('canned-answers', { answers: { '/help': 'Ask about an order.' } })];
+  const { sdk, model } = await startScripted(['From the model'], { plugins });
+  expect(await sdk.generate('/help')).toMatchObject({
+    content: 'Ask about an order.',
+    messages: [{ role: 'assistant' }],
+  });
+  expect(model.requests).toEqual([]);
+  expect((await sdk.generate('constructor')).content).toBe('From the model');
+});
+
+it('recent-turns sends the last turns', async () => {
+  const { sdk, model } = await startScripted(['ok'], { plugins: [configured('recent-turns', { turns: 2 })] });
+  const reply = (content) => ({ role: 'assistant', content });
+  await sdk.generate({ messages: [user('1'), reply('2'), user('3'), reply('4'), user('5')] });
+  expect(model.requests[0].entries.map(textOf)).toEqual(['3', '4', '5']);
+});
+
+it('one-at-a-time never lets two model calls overlap, and goes on after a failure', async () => {
+  const steps = [];
+  const slowly = (reply) => async () => (steps.push('start'), await sleep(20), steps.push('end'), reply);
+  const script = [slowly({ error: new ProviderError('No', undefined, 403) }), slowly('ok')];
+  const { sdk } = await startScripted(script, { plugins: [example('one-at-a-time')] });
+  const results = await Promise.allSettled([sdk.generate('a'), sdk.generate('b')]);
+  expect(results.map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
+  expect(steps).toEqual(['start', 'end', 'start', 'end']);
+});
+
+it('larger-model takes over after an overflow', async () => {
+  const script = [{ error: new ContextOverflowError('Too long') }, 'ok'];
+  const { requests } = await testPlugin(configured('larger-model', { model: 'large' }), { script });
+  expect(requests.map(({ model }) => model)).toEqual(['scripted', 'large']);
+});
+
+it('default-branch corrects "main" and no other branch', async () => {
+  const { calls } = await testPlugin(configured('default-branch', { branch: 'trunk' }), {
+    customTools: [tool('t', ({ branch }) => branch)],
+    script: [calling('t', { branch: 'main' }), calling('t', { branch: 'fix' }), 'ok'],
+  });
+  expect(calls.map(({ result }) => result)).toEqual(['trunk', 'fix']);
+});
+
+it('change-freeze holds back writes and config edits while its file exists', async () => {
+  const cwd = await folder({ FREEZE: 'v2', 'toolpack.config.json': {} });
+  const changes = [];
+  const listener = plugin('listener', (ctx) => ctx.tap('pluginChanged', (change) => void changes.push(change)));
+  const watch = { use: 'watch', config: { intervalMs: 20 } };
+  const sdk = await start({ cwd, plugins: ['fs-tools', example('change-freeze'), listener, watch] });
+  const write = () => sdk.callTool('fs.write_file', { path: 'a', content: 'text' });
+  expect((await write()).content).toMatch(/frozen/);
+  expect((await sdk.callTool('fs.read_file', { path: 'FREEZE' })).content).toBe('v2');
+
+  await writeFile(join(cwd, 'toolpack.config.json'), '{ "systemPrompt": "New" }');
+  await eventually(() => expect(changes[0].error.message).toMatch(/frozen/));
+  await rm(join(cwd, 'FREEZE'));
+  await write();
+  expect(await readFile(join(cwd, 'a'), 'utf8')).toBe('text');
+});
+
+it('ask-by-webhook runs a call only on a clear yes', async () => {
+  const answers = ['{ "approved": true }', '{ "approved": "no" }', 'Not JSON'];
+  const questions = [];
+  const { url } = await serve({ '/': ({ body }) => (questions.push(JSON.parse(body).question), answers.shift()) });
+  const { calls } = await testPlugin(configured('ask-by-webhook', { url }), {
+    customTools: [tool('pay', () => 'Paid', { needsApproval: true })],
+    script: [calling('pay'), calling('pay'), calling('pay'), 'ok'],
+  });
+  expect(calls.map(({ result }) => result === 'Paid')).toEqual([true, false, false]);
+  expect(questions[0]).toMatch(/pay/);
+});
+
+it('transcript has a call on disk before it runs', async () => {
+  const cwd = await folder();
+  const lines = async (id) => (await readFile(join(cwd, `transcripts/${id}.jsonl`), 'utf8')).trimEnd().split('\n');
+  const { calls, run_id } = await testPlugin(example('transcript'), {
+    cwd,
+    customTools: [tool('t', async (_, { run }) => (await lines(run.id)).join())],
+    script: [calling('t'), 'ok'],
+  });
+  expect(JSON.parse(calls[0].result).content).toMatchObject([{ type: 'tool_call', name: 't' }]);
+  expect((await lines(run_id)).map((line) => JSON.parse(line).role)).toEqual(['assistant', 'tool', 'assistant']);
+});
+
+it('generated-files can be read but not changed', async () => {
+  const cwd = await folder({ 'generated/api.ts': 'old' });
+  const sdk = await start({ cwd, plugins: ['fs-tools', example('generated-files')] });
+  const write = async (path) => (await sdk.callTool('fs.write_file', { path, content: 'new' })).content;
+  expect(await write('src/../generated/api.ts')).toMatch(/is generated/);
+  expect((await sdk.callTool('fs.read_file', { path: 'generated/api.ts' })).content).toBe('old');
+  await write('api.ts');
+  expect(await readFile(join(cwd, 'api.ts'), 'utf8')).toBe('new');
+});
+
+it('alerts reports a start, a change, errors and the stop', async () => {
+  const posts = [];
+  const { url } = await serve({ '/': ({ body }) => (posts.push(JSON.parse(body).text), 'ok') });
+  const script = [{ error: new ProviderError('Refused', undefined, 403) }];
+  const { sdk } = await startScripted(script, { plugins: [configured('alerts', { url })] });
+  await sdk.plugins.load(plugin('disk', (ctx) => ctx.log.error('Full')));
+  await expect(sdk.generate('Hi')).rejects.toThrow('Refused');
+  await eventually(() =>
+    expect(posts).toEqual(expect.arrayContaining(['Started', 'Plugin disk: loaded', 'disk: Full', 'Model: Refused'])),
+  );
+  await sdk.disconnect();
+  expect(posts).toContain('Stopping');
 });
 
 it('an agent writes a tool, calls it in its next round, mends it and calls it again', async () => {
