@@ -13,7 +13,7 @@ export default definePlugin({
       if (typeof askedAt !== 'number' || Date.now() - askedAt < DAY_MS) return undefined;
       for (const { id, name } of calls) await run.commit({ role: 'tool', callId: id, name, content, isError: true });
       // An outcome ends the run here, so the tool loop never gets the calls.
-      return { text: 'That approval came too late. Please ask again.', finishReason: 'stop' };
+      return { text: 'That approval came too late. Please ask again.', finishReason: 'stop' } as const;
     });
   },
 });

@@ -229,13 +229,13 @@ it('change-freeze holds back writes and config edits while its file exists', asy
 it('ask-by-webhook runs a call only on a clear yes', async () => {
   const answers = ['{ "approved": true }', '{ "approved": "no" }', 'Not JSON'];
   const questions = [];
-  const { url } = await serve({ '/': ({ body }) => (questions.push(JSON.parse(body).question), answers.shift()) });
+  const { url } = await serve({ '/': ({ body }) => (questions.push(JSON.parse(body)), answers.shift()) });
   const { calls } = await testPlugin(configured('ask-by-webhook', { url }), {
     customTools: [tool('pay', () => 'Paid', { needsApproval: true })],
-    script: [calling('pay'), calling('pay'), calling('pay'), 'ok'],
+    script: [calling('pay', { amount: 5 }), calling('pay'), calling('pay'), 'ok'],
   });
   expect(calls.map(({ result }) => result === 'Paid')).toEqual([true, false, false]);
-  expect(questions[0]).toMatch(/pay/);
+  expect(questions[0]).toEqual({ question: 'Run pay?', details: { amount: 5 } });
 });
 
 it('transcript has a call on disk before it runs', async () => {
