@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { lexer } from 'marked';
 import { glob } from 'tinyglobby';
 import { launch, ROOT } from './support/command.js';
 import { folder } from './support/runtime.js';
 
 const read = async (patterns) =>
   Promise.all((await glob(patterns)).map(async (file) => [file, await readFile(file, 'utf8')]));
-const pages = () => read(['README.md', 'docs/*.md']);
+const pages = () => read(['README.md', 'docs/**/*.md', 'examples/README.md']);
 
 it('documents every error code, and no other', async () => {
   const source = (await read(['{cli,sdk,plugins,providers,kernel,kit,schemas}/**/*.ts']))
@@ -28,6 +29,36 @@ it('links only to files that exist', async () => {
   );
   expect(links.length).toBeGreaterThan(10);
   expect(links.filter((path) => !existsSync(path))).toEqual([]);
+});
+
+/** The anchors that GitHub gives to a page's headings. */
+function anchorsOf(text) {
+  const anchors = [];
+  for (const { type, text: heading } of lexer(text)) {
+    if (type !== 'heading') continue;
+    const slug = heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, '')
+      .replaceAll(' ', '-');
+    let anchor = slug;
+    for (let repeat = 1; anchors.includes(anchor); repeat++) anchor = `${slug}-${repeat}`;
+    anchors.push(anchor);
+  }
+  return anchors;
+}
+
+it('links only to headings that exist', async () => {
+  const links = (await pages()).flatMap(([file, text]) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g)].map(([, to, anchor]) => ({
+      from: file,
+      to: to ? join(dirname(file), to) : file,
+      anchor,
+    })),
+  );
+  const targets = await read([...new Set(links.map(({ to }) => to))]);
+  const anchors = new Map(targets.map(([file, text]) => [file, anchorsOf(text)]));
+  expect(links.length).toBeGreaterThan(10);
+  expect(links.filter(({ to, anchor }) => !anchors.get(to)?.includes(anchor))).toEqual([]);
 });
 
 it('has code samples that type-check', async () => {
