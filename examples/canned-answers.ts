@@ -17,7 +17,7 @@ export default definePlugin({
       // The event is for whoever reads the stream, and the entry for the conversation.
       run.emit({ type: 'text_delta', text: answer });
       await run.commit({ role: 'assistant', content: [{ type: 'text', text: answer }] });
-      return { text: answer, finishReason: 'stop' } as const;
+      return { text: answer, finishReason: 'stop' };
     });
   },
 });

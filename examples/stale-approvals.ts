@@ -12,8 +12,8 @@ export default definePlugin({
       const { askedAt } = run.context;
       if (typeof askedAt !== 'number' || Date.now() - askedAt < DAY_MS) return undefined;
       for (const { id, name } of calls) await run.commit({ role: 'tool', callId: id, name, content, isError: true });
-      // An outcome ends the run here, so the tool loop never gets the calls.
-      return { text: 'That approval came too late. Please ask again.', finishReason: 'stop' } as const;
+      // Without an outcome, the model would be asked to go on from those results.
+      return { text: 'That approval came too late. Please ask again.', finishReason: 'stop' };
     });
   },
 });

@@ -84,7 +84,7 @@ export interface PluginContext {
   readonly signal: AbortSignal;
   readonly log: Logger;
   /** Taps run by `stage` (default 0, lower first), then in plugin order. Only during `setup`. */
-  tap<Name extends HookName>(hook: Name, handler: Handler<Name>, options?: { stage?: number }): void;
+  tap<Name extends HookName>(hook: Name, handler: NoInfer<Handler<Name>>, options?: { stage?: number }): void;
   /** Calls a hook on the newest plugin set. Inside a run, use `run.call`. */
   call: Scope['call'];
   /**

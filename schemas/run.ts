@@ -145,6 +145,8 @@ export interface Run extends Scope {
   steer(entry: UserEntry): void;
   /** Whether such an entry waits. A strategy that ends meanwhile is started again for it. */
   readonly isSteered: boolean;
+  /** The calls of the last reply that have no result yet. */
+  readonly openCalls: readonly ToolCall[];
   /** Changes settings for the rest of the run. A new `mode` applies from the next round on. */
   configure(settings: RunSettings): void;
   /** Adds what `steer` has queued, picks up changed tools and asks `toolsPermit` again. Strategies call it between rounds. */

@@ -4,7 +4,7 @@ import { join, resolve, sep } from 'node:path';
 import { messageOf } from '../../kit/errors.js';
 import { type Exports, importFrom } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';
-import { type InstalledPackage, installedPackage, packageOf } from './packages.js';
+import { type InstalledPackage, installedPackage, isTypeScript, packageOf } from './packages.js';
 
 // Node's module cache is the process's, and so are these two records of what it holds, by folder.
 const importedAt = new Map<string, number>();
@@ -21,8 +21,7 @@ export async function importInstalled(
 ): Promise<{ exports: Exports; local?: LocalModule }> {
   const installed = (await installedPackage(packageOf(specifier), dir)) as InstalledPackage;
   await assertDependenciesAreCurrent(installed, hosted);
-  // Node runs no TypeScript in node_modules, and a plugin should need no build step to be published.
-  if (/\.[cm]?ts$/.test(installed.main ?? '')) return readAsLocal(specifier, dir, hosted);
+  if (isTypeScript(installed)) return readAsLocal(specifier, dir, hosted);
   const changedAt = await lastChangeIn(installed.folder);
   if (!importedAt.has(installed.folder)) importedAt.set(installed.folder, changedAt);
   if (importedAt.get(installed.folder) === changedAt) return { exports: await importFrom(dir, specifier) };

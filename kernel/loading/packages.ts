@@ -30,3 +30,6 @@ export async function installedPackage(name: string, dir: string): Promise<Insta
 export async function installedVersion(name: string, dir: string): Promise<string | undefined> {
   return (await installedPackage(name, dir))?.version;
 }
+
+/** Node runs no TypeScript in node_modules, so such a package is read as a local plugin is. It then needs no build step. */
+export const isTypeScript = ({ main = '' }: InstalledPackage): boolean => /(?<!\.d)\.[cm]?ts$/.test(main);

@@ -10,7 +10,7 @@ import { readText } from '../read-text.js';
 import { CODE_EXTENSIONS } from './bundle.js';
 import type { Exports } from './evaluate.js';
 import { type HostedModules, LocalModule } from './local-module.js';
-import { installedVersion, packageOf } from './packages.js';
+import { installedPackage, installedVersion, isTypeScript, packageOf } from './packages.js';
 
 export interface LoaderOptions {
   /** Built-in plugins by name, each imported on first use. */
@@ -102,9 +102,11 @@ export class PluginLoader {
 
   async #loadIsolated(use: string | object, dir: string, isolate: Isolation): Promise<PluginModule> {
     if (!this.options.isolate) throw new Error('This host cannot isolate plugins.');
-    if (typeof use !== 'string' || !(isPath(use) || (await installedVersion(packageOf(use), dir))))
+    const installed = typeof use === 'string' && !isPath(use) && (await installedPackage(packageOf(use), dir));
+    if (typeof use !== 'string' || !(installed || isPath(use)))
       throw new Error('Only a file or an installed package can be isolated.');
-    const local = isPath(use) ? new LocalModule(await entryFile(resolve(dir, use))) : undefined;
+    const path = installed ? isTypeScript(installed) && installed.folder : resolve(dir, use);
+    const local = path ? new LocalModule(await entryFile(path)) : undefined;
     try {
       const plugin = await this.options.isolate({ use, dir, isolate, local });
       return {

@@ -20,6 +20,24 @@ function shop(ran, script, options = {}) {
   return startScripted(script, { customTools, ...options });
 }
 
+it('does not run a call that a runResume tap has answered', async () => {
+  const ran = [];
+  const refusing = tapping('runResume', async (calls, run) => {
+    await run.commit({ role: 'tool', callId: calls[1].id, name: 'mail', content: 'Too late', isError: true });
+  });
+  const first = await (await shop(ran, [round(['a', 'refund'], ['b', 'mail'])])).sdk.generate({
+    messages: ask,
+    approvals: {},
+  });
+  const { sdk, model } = await shop(ran, ['Done'], { plugins: [refusing] });
+  await sdk.generate({ messages: after(first), approvals: { a: true, b: true } });
+  expect(ran).toEqual(['a']);
+  expect(resultsIn(model.requests[0])).toEqual([
+    ['a', 'refund 1'],
+    ['b', 'Too late'],
+  ]);
+});
+
 describe('needsApproval', () => {
   it('asks only about the calls that it picks', async () => {
     const [ran, asked] = [[], []];

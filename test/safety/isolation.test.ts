@@ -122,14 +122,18 @@ onLinux('an isolated pack', () => {
       'project/node_modules/dep/index.js': 'module.exports = "b";',
       'project/node_modules/theirs/package.json': { version: '1.0.0', type: 'module', main: 'index.js' },
       'project/node_modules/theirs/index.js': pluginWith(tool('two', 'process.pid'), 'theirs'),
+      'project/node_modules/typed/package.json': { version: '1.0.0', type: 'module', main: 'index.ts' },
+      'project/node_modules/typed/index.ts': pluginWith(tool('three', 'process.pid as number'), 'typed'),
     });
     const plugins = [
       { use: './kit', isolate: true, config: { d: 'd' } },
       { use: 'theirs', isolate: true },
+      { use: 'typed', isolate: true },
     ];
     const sdk = await start({ cwd, env, plugins });
     expect((await sdk.callTool('one')).content).toBe('a,b,c,d,function');
     expect((await sdk.callTool('two')).content).toBe('2');
+    expect((await sdk.callTool('three')).content).toBe('2');
   });
 
   it.each([

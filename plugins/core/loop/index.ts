@@ -21,8 +21,9 @@ export default definePlugin({
   setup(ctx, config) {
     ctx.tap(
       'runResume',
-      async (calls, run) => {
-        const ending = await playRound(run, calls, config);
+      async (_calls, run) => {
+        // An earlier tap may have answered some.
+        const ending = await playRound(run, run.openCalls, config);
         return ending && { text: '', ...ending };
       },
       { stage: STAGE.last },

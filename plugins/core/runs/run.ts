@@ -26,6 +26,7 @@ import {
   type Session,
   sumUsage,
   type TokenUsage,
+  type ToolCall,
   type ToolDefinition,
   type UserEntry,
   untilAborted,
@@ -79,6 +80,10 @@ export class ActiveRun implements Run {
 
   get entries(): readonly Entry[] {
     return this.#transcript.entries;
+  }
+
+  get openCalls(): readonly ToolCall[] {
+    return this.#transcript.openCalls;
   }
 
   get purpose(): RunPurpose {
@@ -200,11 +205,11 @@ export class ActiveRun implements Run {
 
   /** Has the open calls answered, so that no strategy meets one. Resolves to the outcome if some stay open. */
   async #resume(): Promise<RunOutcome | undefined> {
-    const { openCalls } = this.#transcript;
+    const { openCalls } = this;
     if (openCalls.length === 0) return undefined;
     await this.#takeTools();
     const outcome = await this.call('runResume', openCalls);
-    if (!outcome && this.#transcript.openCalls.length > 0)
+    if (!outcome && this.openCalls.length > 0)
       throw fault('RUN_UNCLAIMED', 'No plugin answered the open calls. Enable the "loop" plugin, or tap runResume.');
     if (this.settings.toolChoice === 'required') this.configure({ toolChoice: 'auto' });
     return outcome;
