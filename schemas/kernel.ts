@@ -4,11 +4,25 @@ import type { HookName, Hooks, ResultOf, Scope, Services, SubjectOf } from './pl
 
 const named = text('', { minLength: 1 });
 const grantsSchema = options({
-  read: list('Folders and files that it may read', named),
-  write: list('Folders and files that it may change', named),
-  hosts: list('Hosts that it may reach: host, host:port, *.domain or address/prefix', named),
-  env: either(list("The host's variables that it gets", named), record('Variables with their values', text(''))),
-  memoryMb: integer('The default is 256', { minimum: 32 }),
+  read: list(
+    'Folders and files that it may read. The usual credentials stay hidden unless they are named themselves',
+    named,
+  ),
+  write: list(
+    'Folders and files that it may change, apart from what the sandbox protects. Missing folders are made',
+    named,
+  ),
+  hosts: list(
+    'Hosts that it may reach: host, host:port, *.domain or address/prefix. Its "fetch" uses the proxy by itself',
+    named,
+  ),
+  env: either(
+    list('The names of your variables that it gets', named),
+    record('An object gives names with their values', text('')),
+  ),
+  memoryMb: integer('The size of its heap. On Linux, heap and buffers together get about 100 MB more (default 256)', {
+    minimum: 32,
+  }),
 });
 
 /**

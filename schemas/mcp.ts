@@ -19,49 +19,55 @@ const duration = { minimum: 1, maximum: MAX_TIMER_MS } as const;
 const oauthSchema = {
   ...options({
     clientId: text('The client that you have registered, for a server that registers none by itself'),
-    clientSecret: text(''),
+    clientSecret: text('The secret of that client'),
     clientMetadataUrl: text("The https address of your client's metadata document, which then serves as its id"),
     scopes: either(list('The permissions to ask for. The default is what the server names', text('')), text('')),
-    callbackPort: integer('Makes the redirect go to http://localhost:PORT/callback', { minimum: 1, maximum: 65535 }),
-    redirectUri: text('The whole loopback address that the redirect goes to'),
+    callbackPort: integer(
+      'Makes the browser come back to "http://localhost:PORT/callback". Over SSH, forward this port',
+      { minimum: 1, maximum: 65535 },
+    ),
+    redirectUri: text('The whole address that the browser comes back to. It must be on localhost'),
   }),
   additionalProperties: true,
 };
 
 const serverSettings = {
   // Some hosts write the command with its arguments as one list, and numbers among the arguments.
-  command: text('The program of a local server. It runs without a shell', { type: ['string', 'array'] }),
-  args: list('', text('', { type: ['string', 'number'] })),
+  command: text('The program of a local server, which speaks over stdio. It runs without a shell', {
+    type: ['string', 'array'],
+  }),
+  args: list('The arguments of that program', text('', { type: ['string', 'number'] })),
   env: record(
-    'Added to the few variables that a server inherits',
+    'Variables to add to the few that a local server inherits',
     text('', { type: ['string', 'number', 'boolean', 'null'] }),
   ),
   envFile: text('A .env file with more variables'),
   cwd: text('The folder that the server starts in'),
   sandbox: sandboxSchema,
-  url: text('The address of a remote server'),
-  headers: record('Sent with every request to url', text('')),
+  url: text('The address of a remote server, which speaks Streamable HTTP or else the older SSE transport'),
+  headers: record('Headers to send with every request to a remote server', text('')),
   oauth: either(oauthSchema, flag('false sends no token that "toolpack login" has stored')),
   authProvider: typed<object>("The program's own sign-in: an OAuthClientProvider of the MCP SDK"),
-  type: text('"sse" for a server on the older HTTP transport. Otherwise command or url decides'),
+  type: text('"sse" tries only the older SSE transport. Otherwise "command" or "url" decides'),
   disabled: flag('Leave this server out'),
-  autoConnect: flag('false starts the server only when the model asks for its tools'),
-  includeTools: list("Only these of the server's tools, by the server's own names", text('')),
-  excludeTools: list("Not these of the server's tools", text('')),
-  sendRoot: flag('Tell it the workspace as its root. The default is true, unless args name another folder'),
-  displayName: text(''),
-  toolPrefix: text("Goes before each tool's name. The default is mcp.SERVER."),
-  requestTimeoutMs: integer(
-    'How long a call may go without an answer or progress. The default is 60 seconds',
-    duration,
+  autoConnect: flag(
+    'false offers only mcp.SERVER.connect, which starts the server and brings its tools (default true)',
   ),
-  timeout: integer('The same, as other hosts write it: in seconds below 1000, and otherwise in milliseconds', {
+  includeTools: list("Offer only these of the server's tools, named without the prefix", text('')),
+  excludeTools: list("Leave out these of the server's tools, named without the prefix", text('')),
+  sendRoot: flag(
+    'Tell the server that the workspace is its root. The default is true, unless "args" name another folder',
+  ),
+  displayName: text('The name that people see'),
+  toolPrefix: text('The start of the name of each of its tools (default "mcp.SERVER.")'),
+  requestTimeoutMs: integer('How long a call may go without an answer or progress (default 60 seconds)', duration),
+  timeout: integer('requestTimeoutMs as other hosts write it: in seconds below 1000, and otherwise in milliseconds', {
     ...duration,
     minimum: 0,
   }),
-  totalTimeoutMs: integer('The time limit of a call that keeps reporting progress. The default is an hour', duration),
+  totalTimeoutMs: integer('The time limit of a call that keeps reporting progress (default an hour)', duration),
   startTimeoutMs: integer(
-    'The time limit of starting. The default is that of a call, and 10 seconds at least',
+    'The time limit of starting. The default is requestTimeoutMs, but at least 10 seconds',
     duration,
   ),
 };

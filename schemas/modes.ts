@@ -1,7 +1,7 @@
-import { choice, either, flag, type InferInput, integer, list, object, options, strings, text } from './json-schema.js';
+import { choice, either, flag, type InferInput, integer, list, object, options, text } from './json-schema.js';
 
 const baseContextSchema = either(
-  flag('false leaves the context out of the system prompt'),
+  flag('Tell the model its working directory and tool categories (default true)'),
   options({
     includeWorkingDirectory: flag('Tell the model the workspace root (default true)'),
     includeToolCategories: flag('Tell the model the categories of its tools (default true)'),
@@ -11,16 +11,18 @@ const baseContextSchema = either(
 
 const workflowSchema = options({
   planning: options({
-    enabled: flag('Plan before acting'),
-    requireApproval: flag('Wait for approval of the plan'),
+    enabled: flag('Plan before acting. Otherwise the request is the only step (default false)'),
+    requireApproval: flag('Ask for approval before the plan runs (default false)'),
     planningPrompt: text('Replaces the instructions for planning'),
-    maxSteps: integer('The most steps in a plan (default 20)', { minimum: 1 }),
+    maxSteps: integer('The most steps in a plan. Further steps are folded into the last (default 20)', { minimum: 1 }),
   }),
   steps: options({
-    enabled: flag('Run the plan one step at a time'),
-    retryOnFailure: flag('Try a failed step again (default true)'),
+    enabled: flag(
+      'Run the plan one step at a time. Otherwise it guides one ordinary run, with no retries or failure strategy (default false)',
+    ),
+    retryOnFailure: flag('Try a failed step again, unless one of its calls was denied (default true)'),
     maxRetries: integer('Retries for each step (default 3)', { minimum: 0 }),
-    allowDynamicSteps: flag('Let the model add steps as it goes'),
+    allowDynamicSteps: flag('Give each step the tool plan.add_steps (default false)'),
     maxTotalSteps: integer('The most steps, added ones included (default 50)', { minimum: 1 }),
   }),
   progress: options({
@@ -28,16 +30,22 @@ const workflowSchema = options({
     reportPercentage: flag('Include a percentage in them (default true)'),
   }),
   onFailure: options({
-    strategy: choice('What a failed step leads to', ['abort', 'skip', 'ask_user', 'try_alternative']),
+    strategy: choice('What a failed step leads to (default "abort")', ['abort', 'skip', 'ask_user', 'try_alternative']),
   }),
 });
 
 const toolSearchSchema = options({
   enabled: flag('Show only a few tools, and let the model search for the rest'),
-  alwaysLoadedTools: strings,
-  alwaysLoadedCategories: strings,
+  alwaysLoadedTools: list(
+    'Tools that are shown from the start (default fs.read_file, fs.write_file, fs.list_dir)',
+    text(''),
+  ),
+  alwaysLoadedCategories: list('Categories whose tools are shown from the start', text('')),
   searchResultLimit: integer('The most tools that a search returns (default 5)', { minimum: 1 }),
-  embedding: options({ provider: text('The default is that of the run'), model: text('') }),
+  embedding: options({
+    provider: text('The provider of embeddings (default that of the run)'),
+    model: text('The embedding model'),
+  }),
   cacheDiscoveredTools: flag('Keep showing found tools in later runs of the session (default true)'),
 });
 
@@ -53,11 +61,11 @@ export const modeSchema = object(
     systemPrompt: text('Added to the system prompt of every request'),
   },
   {
-    description: text('A short explanation (default: the display name)'),
-    allowedToolCategories: strings,
-    blockedToolCategories: strings,
-    allowedTools: strings,
-    blockedTools: strings,
+    description: text('A short explanation (default the display name)'),
+    allowedToolCategories: list('Permit the tools of these categories', text('')),
+    blockedToolCategories: list('Refuse the tools of these categories', text('')),
+    allowedTools: list('Permit these tools', text('')),
+    blockedTools: list('Refuse these tools', text('')),
     blockAllTools: flag('Permit no tool at all'),
     provider: text("The provider to use. The default is the request's"),
     model: text('The model to use'),

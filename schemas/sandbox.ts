@@ -14,6 +14,9 @@ export const sandboxGrants = {
   allowEnv: list('Variables to pass on although they would be withheld', entry),
 };
 
-export const sandboxSchema = either(flag('Have the operating system confine it'), options(sandboxGrants));
+export const sandboxSchema = either(
+  flag('true has the operating system confine the processes. An object does too, and says what more to allow or hide'),
+  options(sandboxGrants),
+);
 
 export type SandboxGrants = InferInput<{ properties: typeof sandboxGrants }>;

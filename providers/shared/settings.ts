@@ -21,7 +21,7 @@ export type Price =
 
 const dollars = number('US dollars for a million tokens', { minimum: 0 });
 const price = typed<Price>(
-  'Of input, output, cache reads and cache writes',
+  'An object, or a list in the order "input", "output", cacheRead, cacheWrite. It replaces all built-in prices of the model',
   either(
     object({ input: dollars, output: dollars }, { cacheRead: dollars, cacheWrite: dollars }),
     list('', dollars, { minItems: 2, maxItems: 4 }),
@@ -29,33 +29,36 @@ const price = typed<Price>(
 );
 
 const modelFacts = options({
-  context: integer('Tokens that fit in one request', { minimum: 1 }),
+  context: integer('The most tokens of one request', { minimum: 1 }),
   output: integer('The most tokens of one reply', { minimum: 1 }),
-  reasons: flag('It thinks before it answers'),
-  efforts: list('The values of reasoningEffort that it takes', text('')),
-  startsInThought: flag('Its template opens a <think> block, so that a reply only closes it'),
-  blind: flag('It takes no images'),
-  pdf: flag('It reads a PDF itself'),
-  defersTools: flag('It takes the declaration of a tool within the conversation'),
-  embeds: flag('It makes embeddings'),
+  reasons: flag('The model thinks before it answers'),
+  efforts: list('The values of reasoningEffort that the model takes. With an empty list, none is sent', text('')),
+  startsInThought: flag('The model\'s template opens a "<think>" block, so that a reply only closes it'),
+  blind: flag('The model takes no images'),
+  pdf: flag('The model reads PDFs itself'),
+  defersTools: flag('The model lets a found tool be declared within the conversation'),
+  embeds: flag('The model makes embeddings'),
   price,
-  priceFrom: record('Prices by the day, in UTC, on which they begin', price, {
+  priceFrom: record('Prices by the day, in UTC, on which they begin, such as 2027-01-01', price, {
     propertyNames: { pattern: '^\\d{4}-\\d\\d-\\d\\d$' },
   }),
-  above: typed<readonly [inputTokens: number, price: Price]>('The price of a whole request whose input is longer', {
-    type: 'array',
-    items: [integer(''), price],
-    minItems: 2,
-    maxItems: 2,
-  }),
+  above: typed<readonly [inputTokens: number, price: Price]>(
+    'A pair of a token count and a price, which applies to the whole of a request with a longer input',
+    {
+      type: 'array',
+      items: [integer(''), price],
+      minItems: 2,
+      maxItems: 2,
+    },
+  ),
 });
 
 export type ModelFacts = Infer<typeof modelFacts>;
 
 /** What every provider plugin accepts. */
 export const providerSettings = {
-  apiKey: text("The default comes from the vendor's usual variable"),
-  baseUrl: text("What the vendor's own SDK means by it"),
+  apiKey: text("The API key. The default comes from the vendor's usual variable"),
+  baseUrl: text("The address of the API, as the vendor's own SDK takes it"),
   model: text('The model of a request that names none'),
   embeddingModel: text('The model of an embedding request that names none'),
   maxTokens: integer('The output limit of a request that sets none', { minimum: 1 }),
@@ -64,20 +67,23 @@ export const providerSettings = {
   maxTools: integer('The most tools that one request may show', { minimum: 1 }),
   models: record('Facts by model id, which add to or correct those that the runtime has', modelFacts),
   hostedTools: list('Tools that the vendor runs, as its API declares them', record('', {})),
-  idleTimeoutMs: integer('How long the server may stay silent. The default is five minutes', {
-    minimum: 1,
-    maximum: MAX_TIMER_MS,
-  }),
-  headers: record('Sent with every request', text('')),
+  idleTimeoutMs: integer(
+    'How long the server may stay silent. Keep-alives alone hold a stream open six times as long (default five minutes)',
+    {
+      minimum: 1,
+      maximum: MAX_TIMER_MS,
+    },
+  ),
+  headers: record('Headers to send with every request', text('')),
   extraBody: record('Fields added to every generation request, as the API names them', {}),
-  fetch: typed<(url: string, init: RequestInit) => Promise<Response>>('Sends the requests, in place of node:http'),
+  fetch: typed<(url: string, init: RequestInit) => Promise<Response>>('Your own function to send requests with'),
 };
 
 export const openAiSettings = {
-  api: choice('The default is "responses" on OpenAI\'s and xAI\'s own hosts, and "chat" on any other', [
-    'responses',
-    'chat',
-  ]),
+  api: choice(
+    'Which OpenAI API to speak. The default is "responses" on OpenAI\'s and xAI\'s own hosts, and "chat" on any other',
+    ['responses', 'chat'],
+  ),
 };
 
 export type ProviderSettings = Infer<{ properties: typeof providerSettings & typeof openAiSettings }>;

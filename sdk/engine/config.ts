@@ -41,13 +41,12 @@ import type { ToolProject } from '../../schemas/tool-project.js';
 
 const valueOrPath = { type: ['object', 'string'] };
 const customProvider = typed<object | string>('A ProviderAdapter or a Provider, or its file', valueOrPath);
-const builtInTools = flag('Load the built-in tool packs');
 
 const sections = {
   $schema: text('Lets an editor complete this file'),
   plugins: pluginListSchema,
   watch: flag('Reload plugins and config when their files change'),
-  workspaceRoot: text('The folder that tools work in. The default is the working directory'),
+  workspaceRoot: text('The folder that tools work in (default the working directory)'),
   providers: record(
     'Providers by name. The first is the default',
     options({ type: text('The built-in provider to use under this name'), ...providerSettings, ...openAiSettings }),
@@ -56,13 +55,16 @@ const sections = {
   apiKey: providerSettings.apiKey,
   baseUrl: providerSettings.baseUrl,
   model: providerSettings.model,
-  defaultProvider: text('The provider of a request that names none'),
+  defaultProvider: text('The provider of a request that names none (default the first provider)'),
   retry: options(retrySettings),
-  customProviders: either(list('', customProvider), record('', customProvider)),
+  customProviders: either(
+    list('Your own ProviderAdapter or Provider objects, or their files, as a list or by name', customProvider),
+    record('', customProvider),
+  ),
   tools: either(
-    builtInTools,
+    flag('true is short for tools.enabled, and keeps the other settings of a weaker layer'),
     options({
-      enabled: builtInTools,
+      enabled: flag('Load the built-in tool packs. Your own tools load either way (default false)'),
       ...loopSettings,
       ...executorSettings,
       show,
@@ -76,17 +78,25 @@ const sections = {
     'Tool projects or single tools, or their files',
     typed<ToolProject | ToolDefinition | { name: string; schema: object } | string>('', valueOrPath),
   ),
-  knowledge: typed<{ toTool(): ToolDefinition }>('A knowledge base that offers itself as a tool', { type: 'object' }),
-  customModes: list('Modes, or their files', typed<ModeConfig | string>('', valueOrPath)),
+  knowledge: typed<{ toTool(): ToolDefinition }>('A knowledge base: an object whose "toTool()" returns a tool', {
+    type: 'object',
+  }),
+  customModes: list('Your own modes, or their files', typed<ModeConfig | string>('', valueOrPath)),
   ...modesSettings,
   ...promptSettings,
-  disableBaseContext: flag('The same as baseContext: false'),
+  disableBaseContext: flag('true is the same as "baseContext: false"'),
   security: options({ ...effectSwitches, ...workspaceSettings, ...networkSettings, sandbox: sandboxSchema }),
   policy: options(policySettings),
   ...approvalSettings,
-  logging: options({ enabled: flag('Write a log file'), ...loggingSettings }),
+  logging: options({
+    enabled: flag('Write a log file, with one JSON object a line (default false)'),
+    ...loggingSettings,
+  }),
   budget: limitsSettings.budget,
-  compaction: options({ enabled: flag('false lets an overflow fail the run'), ...compactionSettings }),
+  compaction: options({
+    enabled: flag('Summarise older history. With false, an overflow fails the run (default true)'),
+    ...compactionSettings,
+  }),
   tracing: flag('Emit OpenTelemetry spans'),
   database: options(databaseSettings),
   http: options(httpSettings),
@@ -97,7 +107,10 @@ const sections = {
   dataPath,
   agents: options(agentsSettings),
   server: options({ ...serverSettings, ...replaySettings }),
-  cluster: options({ postgresUrl: text('', { minLength: 1 }), ...clusterSettings }),
+  cluster: options({
+    postgresUrl: text('The URL of the PostgreSQL database that all nodes share', { minLength: 1 }),
+    ...clusterSettings,
+  }),
 };
 
 export const configSchema = options(sections);

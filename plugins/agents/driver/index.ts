@@ -23,8 +23,13 @@ export default definePlugin({
     description: "Hands agents' turns to a custom driver",
     requires: { agents: '*', sessions: '*', executor: '*', secrets: '*' },
     configSchema: object(
-      { createDriver: typed<CreateDriver>('') },
-      { apiKey: text('', { default: '' }), provider: text(''), model: text(''), baseUrl: text('') },
+      { createDriver: typed<CreateDriver>('The createDriver option of createAgentX') },
+      {
+        apiKey: text('Passed to the driver', { default: '' }),
+        provider: text('Passed to the driver'),
+        model: text('Passed to the driver'),
+        baseUrl: text('Passed to the driver'),
+      },
     ),
   },
   setup(ctx, { createDriver, ...account }) {

@@ -13,7 +13,10 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: "Keeps containers, images and messages in a custom platform's repositories",
-    configSchema: object({ platform: typed<() => AgentXPlatform>('') }, replaySettings),
+    configSchema: object(
+      { platform: typed<() => AgentXPlatform>('A function that returns the customPlatform option of createAgentX') },
+      replaySettings,
+    ),
   },
   async setup(ctx, config) {
     const platform = config.platform();

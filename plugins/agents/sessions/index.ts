@@ -13,7 +13,7 @@ export default definePlugin({
     requires: { secrets: '*' },
     configSchema: options({
       dataPath,
-      postgresUrl: text('Wins over dataPath, since a cluster has no use for a file'),
+      postgresUrl: text('The database of a cluster, which is used in place of dataPath'),
       ...replaySettings,
     }),
   },

@@ -1,7 +1,7 @@
 import { type Infer, integer, MAX_TIMER_MS, options } from 'toolpack-runtime/plugin';
 
 export const configSchema = options({
-  computeMs: integer('How long a script may compute. Waiting for calls does not count', {
+  computeMs: integer('How long a script may compute. Waiting for calls or for a person does not count', {
     minimum: 1,
     maximum: MAX_TIMER_MS,
     default: 30_000,

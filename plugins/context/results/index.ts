@@ -12,8 +12,14 @@ export default definePlugin({
     apiVersion: 1,
     description: 'Puts notes in place of long and old tool results, and lets the model read them on',
     configSchema: options({
-      commandChars: integer('The output of a command is cut at this length', { minimum: 500, default: 8000 }),
-      keptChars: integer('How much of its cut results a session keeps', { minimum: 0, default: 8_000_000 }),
+      commandChars: integer(
+        'Where the result of a tool with the shell effect is cut. Others are cut at tools.resultMaxChars',
+        { minimum: 500, default: 8000 },
+      ),
+      keptChars: integer('How much of its cut results a session keeps. The oldest go first', {
+        minimum: 0,
+        default: 8_000_000,
+      }),
       neverClear: list('The tools whose results stay, however old', text(''), { default: ['skill.read'] }),
     }),
   },

@@ -9,7 +9,7 @@ export default definePlugin({
     description: 'Picks the provider and calls the model',
     requires: { secrets: '*' },
     configSchema: options({
-      defaultProvider: text('The default is the first provider'),
+      defaultProvider: text('A copy of defaultProvider'),
       model: text("Takes the place of the default provider's default model"),
     }),
   },

@@ -15,11 +15,14 @@ export default definePlugin({
     description: "Records the model's replies to a file, and plays them once that file exists",
     requires: { secrets: '*' },
     configSchema: object(
-      { file: text('The recording, a YAML file', { minLength: 1 }) },
+      { file: text('The recording, a YAML file. A relative path starts at the working directory', { minLength: 1 }) },
       {
-        tools: either(flag('Play the results of tools too'), list('Only those of these tools', text(''))),
-        ignore: list('Regular expressions for text that may differ, besides dates and UUIDs', text('')),
-        record: flag('With false, a missing file is an error'),
+        tools: either(
+          flag('With true, tools do not run, and give their recorded results (default false)'),
+          list('A list of names does that for those tools only', text('')),
+        ),
+        ignore: list('Regular expressions for text that may differ between runs, besides dates and UUIDs', text('')),
+        record: flag('Record if the file is missing. Set false in CI, to make that an error (default true)'),
       },
     ),
   },

@@ -17,7 +17,9 @@ export default definePlugin({
     version: '1.0.0',
     apiVersion: 1,
     description: 'Emits OpenTelemetry spans for runs, model calls and tool calls. No content is recorded',
-    configSchema: options({ tracerProvider: typed<TracerProvider>('The default is the global one') }),
+    configSchema: options({
+      tracerProvider: typed<TracerProvider>('An OpenTelemetry tracer provider (default the global one)'),
+    }),
   },
   setup(ctx, { tracerProvider = trace.getTracerProvider() }) {
     const tracer = tracerProvider.getTracer('toolpack-runtime');

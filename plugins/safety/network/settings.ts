@@ -6,7 +6,7 @@ export const networkSettings = {
     text(''),
   ),
   localhost: choice(
-    'Whether a person is asked about a port of this machine. The default is ask, or with allowedHosts deny',
+    'Whether a person is asked about a port of this machine. The default is "ask", or "deny" once allowedHosts is set',
     ['ask', 'deny'],
   ),
 };

@@ -9,15 +9,21 @@ export const databaseSettings = {
     either(location, object({ url: location }, { readOnly: flag('Refuse every change to this database') })),
   ),
   readOnly: flag('Refuse every change to every database', { default: false }),
-  format: choice('How db.query gives rows. A table names each column once', ['json', 'table'], { default: 'json' }),
-  maxRows: integer('The most rows that a query returns', { minimum: 1, maximum: 1_000_000, default: 1000 }),
-  timeoutMs: integer('A statement is cancelled after this', { minimum: 1, maximum: MAX_TIMER_MS, default: 30_000 }),
+  format: choice('How db.query gives rows. A table is tab-separated, and costs fewer tokens', ['json', 'table'], {
+    default: 'json',
+  }),
+  maxRows: integer('The most rows that a query returns. tools.resultMaxChars also applies', {
+    minimum: 1,
+    maximum: 1_000_000,
+    default: 1000,
+  }),
+  timeoutMs: integer('The time limit of a statement', { minimum: 1, maximum: MAX_TIMER_MS, default: 30_000 }),
 };
 
 export const settingsSchema = options({
   ...databaseSettings,
-  allowNetwork: flag('false leaves only SQLite', { default: true }),
-  allowFileWrite: flag('false has the effect of readOnly', { default: true }),
+  allowNetwork: flag('A copy of security.allowNetwork. false leaves only SQLite', { default: true }),
+  allowFileWrite: flag('A copy of security.allowFileWrite. false has the effect of readOnly', { default: true }),
 });
 
 export type Settings = Infer<typeof settingsSchema>;
