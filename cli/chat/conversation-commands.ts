@@ -80,11 +80,13 @@ export class ConversationCommands {
   async restore(way: 'undo' | 'redo'): Promise<void> {
     const { agentId } = this.conversation;
     const undone = agentId === undefined ? undefined : await this.sessions[way](agentId);
-    if (undone?.request === undefined) this.#say(`There is nothing to ${way}.`);
-    else
-      this.view.print(
-        this.#undoneRows(`${way === 'undo' ? 'Undid' : 'Redid'} "${oneLine(undone.request, 60)}"`, undone),
-      );
+    if (undone?.request === undefined) return this.#say(`There is nothing to ${way}.`);
+    const request = `"${oneLine(undone.request, 60)}"`;
+    const title =
+      undone.restored.length > 0
+        ? `${way === 'undo' ? 'Undid' : 'Redid'} ${request}`
+        : `There is no file to ${way} for ${request}. Another /${way} goes one turn further.`;
+    this.view.print(this.#undoneRows(title, undone));
   }
 
   #undoneRows(title: string, { restored, kept, limits }: Undone): string[] {

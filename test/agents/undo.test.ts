@@ -64,7 +64,7 @@ describe('undo', () => {
     const start = tree(cwd);
     await turn('First', write('a.txt', 'two'), shell('mkdir -p new/empty && mv b.txt new'));
     await turn('Second', write('a.txt', 'three'));
-    await turn('Only look', shell('ls'));
+    await turn('Only look', calling('fs.read_file', { path: 'a.txt' }));
     const end = tree(cwd);
 
     expect(await undo()).toEqual({ ...NOTHING, request: 'Second', restored: ['a.txt'] });
@@ -81,6 +81,33 @@ describe('undo', () => {
     await undo();
     await turn('Third', write('c.txt', 'sea'));
     expect(await redo()).toEqual(NOTHING);
+  });
+
+  it('stops at a turn whose commands changed no file, since they may have changed something else', async () => {
+    const { turn, undo, redo, diff, read, model } = await project({ a: 'old' });
+    await turn('Edit', write('a', 'new'));
+    await turn('Send it', shell('true'));
+    expect(await diff()).toBe('');
+    expect([await undo(), read('a')]).toEqual([{ ...NOTHING, request: 'Send it', limits: [COMMANDS] }, 'new']);
+    await turn('And?', 'Nothing');
+    expect(textOf(model.requests.at(-1).entries.at(-2))).toMatch(/"Send it".*no file was taken back/);
+    expect(await redo()).toEqual(NOTHING);
+    expect([(await undo()).request, read('a')]).toEqual(['Edit', 'old']);
+  });
+
+  it('leaves a file that the turn has moved in from where no copy is kept', async () => {
+    const outside = await folder({ report: 'report', logo: 'new logo' });
+    const { turn, undo, read } = await project({ '.gitignore': 'data', 'data/notes': 'notes', logo: 'old', a: 'a' });
+    await setTimeout(150);
+    await turn(
+      'Tidy',
+      shell('echo made > data/draft'),
+      shell(`mv ${outside}/* data/notes data/draft . && mv a b && ln b c`),
+    );
+    const { restored, limits } = await undo();
+    expect(['report', 'logo', 'notes'].map(read)).toEqual(['report', 'new logo', 'notes']);
+    expect(restored).toEqual(['a', 'b', 'c', 'draft']);
+    expect(limits).toContainEqual(expect.stringMatching(/^These were moved in.*: logo, notes, report\.$/));
   });
 
   it('restores any mix of edits, moves, deletions, modes and symlinks, and redo puts it back', async () => {
@@ -298,7 +325,7 @@ describe('checkpoints', () => {
     for (const text of ['second', 'third', 'fourth']) await turn(text, write('a', text));
     age(2, filesIn(store));
     age(31, old);
-    await turn('Prunes', shell('true'));
+    await turn('Prunes', write('a', 'fourth'));
     const copies = filesIn(store).filter((file) => dirname(file).endsWith('copies'));
     expect(copies.map((file) => fs.readFileSync(file, 'utf8')).sort()).toEqual(['fourth', 'second', 'third']);
     expect([(await undo()).request, (await undo()).request, await undo()]).toEqual(['fourth', 'third', NOTHING]);

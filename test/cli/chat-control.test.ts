@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { describeWith } from '../network/services.js';
 import { modelFile, toolpack } from '../support/command.js';
+import { pdfOf } from '../support/pdf.js';
 import { calling, folder, writeFiles } from '../support/runtime.js';
 import { CHAT, chatInTmux, doing, MODEL } from './chat-support.js';
 
@@ -96,10 +97,20 @@ describeWith('TOOLPACK_TEST_TMUX')('control of a chat in a terminal', () => {
 it('undoes, redoes and shows changes, and tells the model', async () => {
   const cwd = await folder({ 'model.ts': MODEL, a: 'red\n', '.gitignore': 'log' });
   const paint = doing('exec.run', { command: 'echo blue > a; echo painted > log' });
-  const input = ['/undo', paint, '/diff', '/undo', '/redo', '/undo', 'So?'].join('\n');
+  const input = [
+    '/undo',
+    paint,
+    '/diff',
+    '/undo',
+    '/redo',
+    doing('exec.run', { command: 'true' }),
+    '/undo',
+    '/undo',
+    'So?',
+  ].join('\n');
   const { code, stdout } = await toolpack([...CHAT, '--yes'], { cwd, input });
   expect(stdout).toMatch(/^There is nothing to undo.*│ -red\n│ \+blue\nUndid ".*"\n {2}a\n.*ignored.*log/is);
-  expect(stdout).toMatch(/Redid ".*heard .*undone.*"So\?"/s);
+  expect(stdout).toMatch(/Redid ".*no file to undo for .*true.*Undid ".*heard .*undone.*"So\?"/s);
   expect([code, await readFile(join(cwd, 'a'), 'utf8')]).toEqual([0, 'red\n']);
 });
 
@@ -130,6 +141,15 @@ it('starts skills and /init, and keeps from the model what is not for it', async
     [sent[4], '[.env]\n[redacted]'],
   ]);
   expect(stderr).toMatch(/mean "\/Fix-2".*\/lore.*\/no_such.*(outside.*){2}256 kB.*no terminal to ask in/s);
+});
+
+it('attaches the names in a folder, and a PDF', async () => {
+  const files = { 'model.ts': ECHO, 'src/b.ts': '', 'src/a/deep.ts': '', 'Terms.PDF': pdfOf('Pay in 30 days') };
+  const { stdout } = await toolpack(CHAT, { cwd: await folder(files), input: 'see @src/ and @Terms.PDF.' });
+  expect(JSON.parse(stdout).slice(1)).toEqual([
+    '[src/]\na/\nb.ts',
+    expect.stringMatching(/Terms\.PDF.*Pay in 30 days/s),
+  ]);
 });
 
 it('stops a turn at --max-rounds', async () => {

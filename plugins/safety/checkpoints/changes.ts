@@ -1,5 +1,15 @@
-import { parentOf, withoutChangeTime } from './files.js';
-import { type Change, type Entry, isUncopied, type Journal, type Listing, type Turn, type Uncopied } from './format.js';
+import { join } from 'node:path';
+import { inodeIn, parentOf, predates, withoutChangeTime } from './files.js';
+import {
+  type Change,
+  type Checkpoint,
+  type Entry,
+  isUncopied,
+  type Journal,
+  type Listing,
+  type Turn,
+  type Uncopied,
+} from './format.js';
 
 type Found = Pick<Turn, 'changes' | 'missed'>;
 type Entries = ReadonlyMap<string, Entry>;
@@ -9,7 +19,7 @@ const byPath = ({ entries }: Listing): Entries => new Map(entries.map((entry) =>
 const SIDE_FILE = /-(wal|shm|journal)$/;
 
 /** `written` holds paths that tools have said they write, since a listing shows nothing inside an ignored folder. */
-export function compare(earlier: Listing, later: Listing, written: readonly string[]): Found {
+export function compare(root: string, earlier: Checkpoint, later: Listing, written: readonly string[]): Found {
   const [before, after] = [byPath(earlier), byPath(later)];
   const found = { changes: [] as Change[], missed: {} as Turn['missed'] };
   const miss = (why: keyof Turn['missed'], path: string): void => {
@@ -18,6 +28,11 @@ export function compare(earlier: Listing, later: Listing, written: readonly stri
   };
   const uncopied = earlier.entries.filter(([, state, stamp]) => stamp && isUncopied(state));
   const movable = new Map(uncopied.map(([, state, stamp]) => [withoutChangeTime(stamp), state as Uncopied]));
+  const inodes = new Set(earlier.entries.map(([, , stamp]) => inodeIn(stamp)));
+
+  /** From an ignored folder or from outside. Taking it away would leave it nowhere. */
+  const isMovedIn = ([path, state, stamp]: Entry): boolean =>
+    state.startsWith('file ') && !inodes.has(inodeIn(stamp)) && predates(join(root, path), earlier.activity.startedAt);
 
   function whyUncopied(path: string): Uncopied | undefined {
     const [was, is] = [before.get(path), after.get(path)];
@@ -29,7 +44,7 @@ export function compare(earlier: Listing, later: Listing, written: readonly stri
   for (const path of new Set([...before.keys(), ...after.keys()])) {
     const [was, is] = [before.get(path), after.get(path)];
     if (path === '' || (was?.[1] === is?.[1] && (!isUncopied(was?.[1]) || was?.[2] === is?.[2]))) continue;
-    const why = whyUncopied(path);
+    const why = whyUncopied(path) ?? (is && isMovedIn(is) && 'movedIn');
     if (why) miss(why, path);
     else found.changes.push({ path, before: was?.[1], after: is?.[1] });
   }
@@ -40,15 +55,18 @@ export function compare(earlier: Listing, later: Listing, written: readonly stri
   return found;
 }
 
-/** Adds what some calls have done to their turn. A turn with nothing to take back or to name is passed over by `undo`. */
+/** Adds what some calls have done to their turn. */
 export function record(journal: Journal, part: Turn): void {
   const earlier = journal.done.at(-1)?.id === part.id ? journal.done.pop() : undefined;
   const turn = earlier ? joined(earlier, part) : part;
   journal.done = [...journal.done.filter(matters), turn];
-  if (matters(turn)) journal.undone = [];
+  if (hasTraces(turn)) journal.undone = [];
 }
 
-export const matters = ({ changes, limits, missed: { git: _, ...missed } }: Turn): boolean =>
+/** Whether `undo` stops at it. A command may have changed what no listing shows, and be what the person wants back. */
+export const matters = (turn: Turn): boolean => turn.ranCommands || hasTraces(turn);
+
+export const hasTraces = ({ changes, limits, missed: { git: _, ...missed } }: Turn): boolean =>
   changes.length + limits.length + Object.values(missed).flat().length > 0;
 
 function joined(first: Turn, second: Turn): Turn {

@@ -2,7 +2,7 @@
 import { lstatSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Undone } from 'toolpack-runtime/plugin';
-import { compare, matters, record } from './changes.js';
+import { compare, hasTraces, matters, record } from './changes.js';
 import { unifiedDiff } from './diff.js';
 import { attempt } from './files.js';
 import { type Activity, type Change, HEARTBEAT_MS, isFolder, type Journal, type Turn } from './format.js';
@@ -31,7 +31,7 @@ export function end({ place, activity, written }: { place: Place; activity: Acti
   const listing = scan(place, store, checkpoint, true);
   const root = realpathSync.native(place.root);
   const paths = written.map((file) => relative(root, file).replaceAll(sep, '/'));
-  record(journal, { ...activity, ...compare(checkpoint, listing, paths) });
+  record(journal, { ...activity, ...compare(root, checkpoint, listing, paths) });
   store.saveListing(listing);
   save(place, store, journal);
 }
@@ -64,7 +64,7 @@ export function move({ place, way, requestId }: { place: Place; way: 'undo' | 'r
     const { failed, ...paths } = restore(realpathSync.native(place.root), store, changes);
     const limits = way === 'undo' ? limitsOf(turn, place.maxFileBytes) : [];
     answer = { request: turn.request, ...paths, limits: [...naming('These could not be restored', failed), ...limits] };
-    to.push(turn);
+    if (hasTraces(turn)) to.push(turn);
   }
   journal.answers = [...journal.answers, { requestId, answer }].slice(-ANSWERS_KEPT);
   save(place, store, journal);
@@ -94,7 +94,7 @@ function recover(place: Place, store: Store, journal: Journal): boolean {
   const isLater = ({ path, after }: Change): boolean =>
     !isFolder(after) && (attempt(() => lstatSync(join(place.root, path)).ctimeMs) ?? 0) > killedAt;
   try {
-    const { changes, missed } = compare(checkpoint, scan(place, store, checkpoint, true), []);
+    const { changes, missed } = compare(place.root, checkpoint, scan(place, store, checkpoint, true), []);
     const marked = changes.map((change) => (isLater(change) ? { ...change, isMixed: true } : change));
     record(journal, { ...checkpoint.activity, changes: marked, missed });
   } catch (error) {

@@ -13,6 +13,9 @@ import { dirname } from 'node:path';
 import type { State } from './format.js';
 import { digest } from './store.js';
 
+/** Files are dated by a coarser clock than `Date.now()`. */
+const CLOCK_LAG_MS = 50;
+
 export const modeOf = ({ mode }: Stats): string => (mode & 0o7777).toString(8);
 
 export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string =>
@@ -20,6 +23,14 @@ export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string =>
 
 /** What stays of a stamp when its file is moved. It equals no whole stamp. */
 export const withoutChangeTime = (stamp = ''): string => stamp.replace(/\/.*/, '');
+
+export const inodeIn = (stamp = ''): string => stamp.replace(/ .*/, '');
+
+/** Whether a file was made before that time, and has no other name. Some file systems do not say when. */
+export function predates(file: string, time = 0): boolean {
+  const stats = attempt(() => lstatSync(file));
+  return stats?.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < time - CLOCK_LAG_MS;
+}
 
 /** The folder that holds a path of a listing. The workspace itself is ''. */
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));

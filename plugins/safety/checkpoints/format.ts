@@ -29,6 +29,8 @@ export interface Change {
 export interface Activity {
   readonly id: string;
   readonly request: string;
+  /** When the turn began. A file that is older was not made by it. */
+  readonly startedAt?: number;
   /** Sentences on what cannot be taken back. */
   readonly limits: readonly string[];
   /** Whether a command ran, or a tool whose effects are unknown. */
@@ -38,7 +40,7 @@ export interface Activity {
 export interface Turn extends Activity {
   readonly changes: readonly Change[];
   /** Paths that have changed and have no copy. */
-  readonly missed: Partial<Record<Uncopied | 'outside', string[]>>;
+  readonly missed: Partial<Record<Uncopied | 'outside' | 'movedIn', string[]>>;
 }
 
 /** One for each session, oldest turn first. */

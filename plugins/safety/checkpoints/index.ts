@@ -30,13 +30,16 @@ export default definePlugin({
     ctx.provide('checkpoints', service);
     ctx.defer(() => service.close());
 
-    const requestOf = oncePer(({ entries }: Run) => entries.findLast(({ role }) => role === 'user'));
+    const startOf = oncePer(({ entries }: Run) => ({
+      message: entries.findLast(({ role }) => role === 'user'),
+      startedAt: Date.now(),
+    }));
     const recorders = new WeakMap<Workspace, Recorder>();
     /** The ways to end the run's calls that may write, by id. */
     const callsOf = oncePer((_: Run) => new Map<string, (wasStopped: boolean) => Promise<void>>());
 
     // Now, since the last message may later be one that steers.
-    ctx.tap('runPrepare', (_, run) => void requestOf(run));
+    ctx.tap('runPrepare', (_, run) => void startOf(run));
 
     // Not around `call.execute`, which would pass over the other taps.
     ctx.tap(
@@ -47,12 +50,12 @@ export default definePlugin({
         if (!reach || !run.session.isNamed || call.context.signal.aborted) return;
         const top = lineageOf(run).at(-1) ?? run;
         const { turnId: id = top.id }: RunSettings & { turnId?: string } = top.settings;
-        const message = requestOf(top);
+        const { message, startedAt } = startOf(top);
         const request = cutText(secrets.redact(message?.role === 'user' ? textOf(message) : ''), LONGEST_REQUEST);
         const recorder = service.recorderOf(run.session);
         recorders.set(call.context.workspace, recorder);
         callsOf(run).set(call.id, (wasStopped) => recorder.leave(call, wasStopped));
-        await recorder.enter(call, { id, request, ...reach }, call.context.signal);
+        await recorder.enter(call, { id, request, startedAt, ...reach }, call.context.signal);
       },
       { stage: STAGE.first },
     );

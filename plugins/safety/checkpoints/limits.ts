@@ -30,6 +30,7 @@ export function limitsOf({ limits, missed, ranCommands }: Turn, maxFileBytes: nu
     ...naming(`Files over ${maxFileBytes} bytes are not taken back`, missed.large),
     ...naming('Databases are not taken back', missed.database),
     ...naming('Files outside the workspace are not taken back', missed.outside),
+    ...naming('These were moved in from a place without copies, and stay', missed.movedIn),
     ...naming('These have no copy, and are not taken back', missed.other),
     ...(missed.git ? [GIT_STAYS] : []),
     ...limits,
