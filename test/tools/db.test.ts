@@ -102,7 +102,13 @@ for (const [name, engine] of Object.entries(ENGINES)) {
         'EXPLAIN SELECT * FROM people',
       ])
         expect(await careful.query(sql)).not.toEqual([]);
-      const writes = [...engine.evasions, 'UPDATE people SET age = 1', 'SELECT * INTO copy FROM people'];
+      const writes = [
+        ...engine.evasions,
+        'UPDATE people SET age = 1',
+        'SELECT * INTO copy FROM people',
+        'SELECT 1 /*!50000INTO @a*/',
+        'SELECT pg_sleep/* a */(0)',
+      ];
       for (const sql of writes) expect(await careful.fail('query', { sql })).toMatch('was denied');
       expect(asked).toEqual(writes);
       expect(await query('SELECT age FROM people WHERE id = 1')).toEqual([{ age: 36 }]);
@@ -126,6 +132,15 @@ for (const [name, engine] of Object.entries(ENGINES)) {
         [two, 'delete', { table: 'people', where: '1 = 1' }],
         [undefined, 'query', { sql: 'DELETE FROM people LIMIT 1' }],
         [undefined, 'query', { sql: 'UPDATE people SET age = 1 FROM people AS other' }],
+        // Each hides its WHERE from one engine or another, which then changes every row.
+        [undefined, 'query', { sql: 'UPDATE people SET age = 1 /* WHERE id = 1' }],
+        [undefined, 'query', { sql: 'UPDATE people SET age = 1 /* /* */ WHERE id = 1 -- */' }],
+        [undefined, 'query', { sql: 'UPDATE people SET age = 1 -- all\rWHERE id = 1' }],
+        [two, 'query', { sql: 'UPDATE people SET age = 1 -- all\u2028WHERE id = 1' }],
+        [one, 'query', { sql: '/* write */ UPDATE people SET age = 1 -- Ada\r\nWHERE id = 1' }],
+        [undefined, 'query', { sql: 'CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM people WHERE id > 2' }],
+        [undefined, 'query', { sql: 'EXPLAIN DELETE FROM people' }],
+        [undefined, 'query', { sql: 'DELETE HISTORY FROM people' }],
         [undefined, 'delete', { table: 'missing', where: '1 = 1' }],
         [engine.variable ? undefined : two, 'delete', { db: url, table: 'people', where: '1 = 1' }],
       ];

@@ -50,6 +50,7 @@ describe('the diff in a question', () => {
     ['Edit', { file_path: 'a', old_string: 'two', new_string: 'ambiguous' }],
     ['fs.write_file', { path: 'a', content: '/w==', encoding: 'base64' }],
     ['fs.write_file', { path: 'binary', content: '' }],
+    ['fs.batch_write', { files: [{ path: 'missing/b', content: 'new' }], createDirs: false }],
     ['fs.write_file', { path: '.', content: '' }],
     ['fs.write_file', { path: '../outside', content: '' }],
   ])('is left out where it would be a guess: %s %j', async (name, args) => {

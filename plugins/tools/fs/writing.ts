@@ -17,8 +17,11 @@ async function writing(
   workspace: Workspace,
   file: { path: string; content: string },
   encoding: string,
+  createDirs = true,
 ): Promise<Change & { to: Buffer }> {
-  return { place: await locateToWrite(workspace, file.path), to: await encode(file.content, encoding) };
+  const place = await locateToWrite(workspace, file.path);
+  if (!createDirs) await existing({ real: dirname(place.real), name: `The folder of ${file.path}` });
+  return { place, to: await encode(file.content, encoding) };
 }
 
 export const writeFile = tool({
@@ -110,14 +113,10 @@ export const batchWrite = tool({
       createDirs: flag('Create missing folders', { default: true }),
     },
   ),
-  preview: async ({ files, encoding }, { workspace }) =>
-    previewOf(await Promise.all(files.map((file) => writing(workspace, file, encoding)))),
+  preview: async ({ files, encoding, createDirs }, { workspace }) =>
+    previewOf(await Promise.all(files.map((file) => writing(workspace, file, encoding, createDirs)))),
   async execute({ files, encoding, atomic, createDirs }, { workspace, signal }) {
-    const parts = files.map(({ path, content }) => async (): Promise<Change> => {
-      const place = await locateToWrite(workspace, path);
-      if (!createDirs) await existing({ real: dirname(place.real), name: `The folder of ${path}` });
-      return { place, to: await encode(content, encoding) };
-    });
+    const parts = files.map((file) => () => writing(workspace, file, encoding, createDirs));
     const failures = await changeBatch(parts, atomic, signal);
     const content = [`Wrote ${files.length - failures.length} of ${counted(files.length, 'file')}`, ...failures].join(
       '\n',
