@@ -115,6 +115,9 @@ describe('rules for commands', () => {
     ['npm exec cowsay', ['npm exec cowsay']],
     ['mv a "b c"', ['mv a "b c"']],
     ['mv *.ts old', undefined],
+    ['rmdir "~"', undefined],
+    ["mv 'app/[id]' old", undefined],
+    ['mv ~/a b', ['mv ~/a b']],
     ['ls > x', undefined],
     ['git push --force', undefined],
   ])('are offered for %j, and then allow it', async (command, patterns) => {
@@ -123,6 +126,18 @@ describe('rules for commands', () => {
     expect(always).toEqual(patterns?.map((pattern) => ({ tool: 'shell', command: pattern, action: 'allow' })));
     const later = await judging({ effects: { shell: 'ask' }, rules: [...rules, ...(always ?? [])] });
     expect(await later('shell', { command })).toBe(patterns ? 'allow' : 'ask');
+  });
+
+  it.each([
+    ['git add src', 'git add *'],
+    ['git checkout -b fix', 'git checkout -b fix'],
+    ['git clean -n', 'git clean -n'],
+    ['git reset HEAD a', 'git reset HEAD a'],
+    ['git push origin fix', 'git push origin fix'],
+  ])('are offered for %j with no room to discard work', async (command, pattern) => {
+    const verdictOn = await judging({ effects: { shell: 'ask' } });
+    await verdictOn('shell', { command });
+    expect(verdictOn.always).toEqual([{ tool: 'shell', command: pattern, action: 'allow' }]);
   });
 
   it('ask about a line that could hide a denied command, where the shell is allowed', async () => {
