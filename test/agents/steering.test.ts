@@ -184,6 +184,27 @@ describe('a retry', () => {
     expect(read(model.requests[0])).toEqual(['Go', '', expect.stringContaining('interrupted')]);
   });
 
+  it('sends a refused message again, even if the conversation has been summarised since', async () => {
+    let reply = 'Fine';
+    const { agentx, agentId, model } = await holding(() => reply);
+    for (const text of ['Pay', 'Pay Bo']) await agentx.sessions.send(agentId, text);
+    reply = { error: new InvalidRequestError('No') };
+    await failureOf(agentx.sessions.send(agentId, 'Go'));
+    reply = 'Fine';
+    await agentx.sessions.compact(agentId);
+    await agentx.sessions.retry(agentId);
+    expect(read(model.requests.at(-1)).at(-1)).toBe('Go');
+  });
+
+  it('does not have the model repeat a turn that went well, even if a summary has failed since', async () => {
+    const down = { error: new ProviderError('Down', undefined, 402) };
+    const { agentx, agentId, model } = await holding(['Paid', 'Paid too', down, 'Paid again']);
+    for (const text of ['Pay', 'Pay Bo']) await agentx.sessions.send(agentId, text);
+    expect((await failureOf(agentx.sessions.compact(agentId))).message).toContain('Down');
+    expect((await failureOf(agentx.sessions.retry(agentId))).message).toContain('has been answered');
+    expect(model.requests).toHaveLength(3);
+  });
+
   it('is refused before any message, and during a turn', async () => {
     const { agentx, agentId, held, post } = await holding([calling('hold')]);
     expect((await failureOf(agentx.sessions.retry(agentId))).message).toContain('no message');

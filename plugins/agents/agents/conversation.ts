@@ -29,6 +29,9 @@ export interface Question extends Pick<RecordOf<'asked'>, 'approval' | 'callId'>
 /** A message that a provider refuses would fail every later turn too. */
 const REFUSALS = ['INVALID_REQUEST_ERROR', 'CONTEXT_OVERFLOW'];
 
+/** A summary, an undo or a redo, which the model is not asked to answer. */
+export const isChore = ({ compact, restore }: OpenTurn): boolean => compact !== undefined || restore !== undefined;
+
 export function firstMessageOf({ turnId, at, entry }: OpenTurn): MessageRecord {
   return { type: 'entry', id: turnId, turnId, at, entry };
 }
@@ -44,8 +47,10 @@ export class Conversation {
   readonly ends = new Map<string, EndRecord>();
   /** For each message that has steered a turn, that turn. */
   readonly steered = new Map<string, string>();
-  /** The message of the last turn, if the provider refused it. */
+  /** The last message for the model, if the provider refused it. */
   refused?: UserEntry;
+  /** Whether that message has had a whole answer. */
+  isAnswered = false;
   /** The questions and the plan are those of the latest turn. */
   questions = new Map<string, Question>();
   plan?: PlanOutline;
@@ -184,7 +189,10 @@ export class Conversation {
         this.questions.clear();
         const isRefused = this.history.at(-1) === turn.entry && REFUSALS.includes(error?.code ?? '');
         if (isRefused) this.history.pop();
-        this.refused = isRefused ? turn.entry : undefined;
+        if (!isChore(turn)) {
+          this.refused = isRefused ? turn.entry : undefined;
+          this.isAnswered = record.status === 'completed' && !record.shortfall && !record.limitReached;
+        }
         if (error) this.messages.push({ ...record, error });
         this.open.delete(record.turnId);
         this.ends.set(record.turnId, record);
@@ -204,7 +212,7 @@ export class Conversation {
     if (kept.some(({ isResolved }) => !isResolved) || turn.starts++ > 0) return;
     this.#beginnings.set(turn.turnId, { records: turn.position, messages: this.count, mode: this.mode });
     this.#advance(turn, firstMessageOf(turn));
-    if (turn.compact !== undefined || turn.restore || turn.isHidden) this.history.pop();
+    if (isChore(turn) || turn.isHidden) this.history.pop();
   }
 
   #addEntry(record: RecordOf<'entry'>): void {

@@ -1,7 +1,7 @@
 import { callsOf, SDKError } from 'toolpack-runtime/plugin';
 import type { ParamsOf } from '../../shared/rpc.js';
 import type { QueuedRecord } from '../../shared/store.js';
-import type { Conversation } from '../conversation.js';
+import { type Conversation, isChore } from '../conversation.js';
 import { checkpointsOf } from '../restore.js';
 import type { Call } from './handlers.js';
 
@@ -21,11 +21,16 @@ export function marksFor(
     return { restore: intent };
   }
 
-  const { history, open, refused } = conversation;
+  const { history, open, refused, isAnswered } = conversation;
   if (isBusy) throw new SDKError('The agent is answering, so there is nothing to try again.', 'AGENT_CONFLICT', 409);
-  if (refused && open.size === 0) return { entry: refused };
-  const last = [...open.values()].findLast(({ starts }) => starts === 0)?.entry ?? history.at(-1);
+  const unended = [...open.values()].filter((turn) => !isChore(turn));
+  if (refused && unended.length === 0) return { entry: refused };
+  const last = unended.findLast(({ starts }) => starts === 0)?.entry ?? history.at(-1);
   if (!last) throw new SDKError('The agent has had no message to try again.', 'AGENT_CONFLICT', 409);
-  // A model cannot answer a reply of its own, so it then reads this message too.
-  return last.role === 'assistant' && callsOf(last).length === 0 ? {} : { isHidden: true };
+  if (last.role !== 'assistant' || callsOf(last).length > 0) return { isHidden: true };
+  // "Try again." would have the model do all of it a second time.
+  if (isAnswered && unended.length === 0)
+    throw new SDKError('The last message has been answered, so there is nothing to try again.', 'AGENT_CONFLICT', 409);
+  // A model cannot answer a reply of its own, so it reads this message too.
+  return {};
 }
