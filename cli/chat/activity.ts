@@ -30,7 +30,9 @@ export class Activity {
   retryAt?: number;
   /** The tokens of the last request and its reply. Unknown after a summary, until the next reply. */
   contextTokens?: number;
-  /** Of the turns that have ended. */
+  /** A turn that a crash has left here ends later, and its total then takes the place of its messages'. */
+  #past: Past = { messages: [], turns: [] };
+  /** Of `#past`. */
   #spent = sumUsage([]);
   #spending = sumUsage([]);
   readonly #asked = new Map<string, { readonly call?: Call; readonly since: number }>();
@@ -43,7 +45,7 @@ export class Activity {
 
   /** Starts counting for another conversation. */
   startFrom({ messages, turns }: Past): void {
-    this.#spent = totalUsage(messages, turns);
+    this.#count({ messages, turns });
     const last = messages.findLast((message) =>
       message.role === 'assistant'
         ? message.usage
@@ -110,7 +112,12 @@ export class Activity {
     }
   }
 
-  #endTurn({ status, duration, usage, limitReached, shortfall }: AgentEvent<'turn_response'>['data']): void {
+  #count(past: Past): void {
+    this.#past = past;
+    this.#spent = totalUsage(past.messages, past.turns);
+  }
+
+  #endTurn({ turnId, status, duration, usage, limitReached, shortfall }: AgentEvent<'turn_response'>['data']): void {
     const { view, plan } = this;
     const spent = usage ?? this.#spending;
     view.endReply();
@@ -125,7 +132,7 @@ export class Activity {
     // With little room each has a row of its own, and the duration is left out.
     const rows = line.length > view.layout.width && facts.length > 1 ? facts.slice(0, -1) : [line];
     if (line) view.report(rows.flatMap((row) => view.layout.paragraph(row, 'dim')));
-    this.#spent = sumUsage([this.#spent, spent]);
+    this.#count({ ...this.#past, turns: [...this.#past.turns, { turnId, status, usage: spent }] });
     this.#spending = sumUsage([]);
     this.plan = undefined;
     this.retryAt = undefined;

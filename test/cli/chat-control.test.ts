@@ -55,6 +55,16 @@ describeWith('TOOLPACK_TEST_TMUX')('control of a chat in a terminal', () => {
     await chat.sees(/Back in .*exit code 3.*denied.*40% · 480 tokens/s);
   });
 
+  it('counts the tokens of a turn that was killed once', async () => {
+    const [cwd, home] = [await folder({ 'model.ts': MODEL }), await folder()];
+    const input = doing('exec.run', { command: 'kill -KILL $PPID' });
+    await toolpack([...CHAT, '--yes'], { cwd, input, env: { HOME: home } });
+    const chat = await chatInTmux({ cwd, home, args: ['--continue'] });
+    await chat.sees('120 tokens · $0.0015');
+    await chat.enter('again');
+    await chat.sees(/small heard.*100 tokens in.*240 tokens · \$0.0030/s);
+  });
+
   it('completes files and commands, and attaches files and images', async () => {
     const outside = await folder({ 'my shot.png': PNG });
     const files = { 'src/cart.ts': 'cart', 'src/card.ts': 'card', '.agents/skills/ship-it/SKILL.md': skill('Ship') };
