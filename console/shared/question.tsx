@@ -17,9 +17,7 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
   const { approvalId, question, effects, input, preview, plan } = approval;
   const [reason, setReason] = useState('');
   const answering = useAction();
-  function answer({ detail: clicks }: MouseEvent, approved: boolean): void {
-    // The second click of a double click would answer the question that has taken this one's place, unread.
-    if (clicks > 1) return;
+  function answer(approved: boolean): void {
     answering.run(() =>
       agentx.approvals.answer(agentId, approvalId, approved, reason.trim() || undefined).then(onAnswered),
     );
@@ -43,10 +41,10 @@ export function Question({ agentx, agentId, approval, onAnswered }: Props): VNod
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
-        <button type="button" onClick={(click) => answer(click, false)}>
+        <button type="button" onClick={() => answer(false)}>
           Deny
         </button>
-        <button type="button" class="primary" onClick={(click) => answer(click, true)}>
+        <button type="button" class="primary" onClick={() => answer(true)}>
           Approve
         </button>
       </footer>

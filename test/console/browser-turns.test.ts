@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { ProviderError, RateLimitError } from 'toolpack-runtime';
@@ -98,6 +98,23 @@ describeWith('TOOLPACK_TEST_CHROMIUM')('turns in the console', () => {
     expect(marks).toEqual(['exit code 3', 'denied', 'completed']);
     await button(page, 'Undo file changes').click();
     await shows(page, 'Add "checkpoints" to plugins');
+  });
+
+  it('are undone one at a time, also by a double click', async () => {
+    const writes = ['a', 'b'].flatMap((path) => [calling('fs.write_file', { path, content: '' }), `Wrote ${path}`]);
+    const plugins = [{ use: 'checkpoints', config: { path: await folder() } }];
+    const { page, cwd } = await chatting(writes, { tools: true, plugins });
+    for (const path of ['a', 'b']) {
+      await say(page, `Write ${path}`);
+      await shows(page, `Wrote ${path}`);
+    }
+    await button(page, 'Undo file changes').click();
+    await shows(page, 'I have undone');
+    await button(page, 'Undo file changes').dispatchEvent('click', { detail: 2 });
+    await button(page, 'Redo').click();
+    await shows(page, 'I have put back');
+    expect((await textsOf(page.locator('.user'))).filter((text) => text.startsWith('/'))).toEqual(['/undo', '/redo']);
+    expect(readdirSync(join(cwd, '.toolpack/workspaces/app'))).toEqual(['a', 'b']);
   });
 
   it('are marked when a restart has left them behind, and go on with Retry', async () => {
