@@ -18,8 +18,8 @@ export interface RunEvents {
   model_end: { entry: AssistantEntry; finishReason: FinishReason; usage: TokenUsage; duration: number };
   /** One attempt failed. If it is tried again, another `model_start` follows. */
   model_error: { code: string; message: string };
-  /** The next attempt comes in `ms` milliseconds. `message` is that of the failure. */
-  model_wait: { ms: number; message: string };
+  /** The next attempt comes in `ms` milliseconds. `reason` is the failure's message. */
+  model_wait: { ms: number; reason: string };
   tool_start: { call: ToolCall };
   /** A running call says how far it has come. `id` is the call's. */
   tool_progress: { id: string; progress: number; total?: number; message?: string };

@@ -7,7 +7,7 @@ import { scripted, testPlugin } from 'toolpack-runtime/testing';
 import { solveWithOwnTool } from '../../examples/self-extending-agent.js';
 import { client, newAgent, serve as serveAgents } from '../agents/support.js';
 import { serve } from '../network/server.js';
-import { calling, eventually, folder, plugin, start, startScripted, tool } from '../support/runtime.js';
+import { calling, eventually, folder, plugin, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 const example = (name) => resolve(`examples/${name}.ts`);
 const configured = (name, config) => ({ use: example(name), config });
@@ -119,6 +119,17 @@ it('run-feed streams the end of each run', async () => {
   await agentx.sessions.send((await newAgent(agentx)).agentId, 'Hi');
   expect(Buffer.from((await feed.read()).value).toString()).toBe('data: completed\n\n');
   await feed.cancel();
+});
+
+it('warm-up loads its package when a server starts, and otherwise at the first call', async () => {
+  const logged = [];
+  const plugins = [example('warm-up'), tapping('log', ({ message }) => logged.push(message))];
+  const sdk = await start({ plugins });
+  expect(logged).not.toContain('Loading cheerio');
+  expect((await sdk.callTool('html.title', { html: '<title>Hi</title>' })).content).toBe('Hi');
+  logged.length = 0;
+  await serveAgents([], { plugins });
+  expect(logged).toContain('Loading cheerio');
 });
 
 it('house-style reaches the request, but not a sub-agent', async () => {

@@ -17,7 +17,7 @@ export function attemptIn(event: RunEvent, { id: runId, purpose }: Run): Attempt
     case 'model_error':
       return { type: 'attempted', runId, ending: 'error', error: cutText(event.message, ERROR_CHARS) };
     case 'model_wait':
-      return { type: 'waiting', runId, reason: cutText(event.message, ERROR_CHARS), ms: event.ms };
+      return { type: 'waiting', runId, reason: cutText(event.reason, ERROR_CHARS), ms: event.ms };
     case 'run_end':
       return event.status === 'completed' ? undefined : { type: 'attempted', runId, ending: 'aborted' };
     default:

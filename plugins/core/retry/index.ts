@@ -49,7 +49,7 @@ export default definePlugin({
       const delay = isPassing(error) ? delayBefore(progress.retries++, error, config) : undefined;
       if (delay !== undefined) {
         ctx.log.warn(`Trying again in ${Math.round(delay)} ms: ${error.message}`);
-        run.emit({ type: 'model_wait', ms: Math.round(delay), message: error.message });
+        run.emit({ type: 'model_wait', ms: Math.round(delay), reason: error.message });
         await sleep(delay, undefined, { signal: run.signal });
         return { retry: true };
       }
