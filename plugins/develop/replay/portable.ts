@@ -38,18 +38,18 @@ export function requestOf(request: ModelRequest, scope: Pick<Scope, 'use'>): Req
       system: system.replace(FILE_LIST, '').trimEnd(),
       tools: Object.fromEntries(described),
       options,
-      messages: entries.map(messageOf),
+      messages: entries.map(portableMessage),
     },
     scope,
   );
 }
 
-function messageOf(entry: Entry): object {
+function portableMessage(entry: Entry): object {
   switch (entry.role) {
     case 'system':
       return { system: entry.content };
     case 'user': {
-      const parts = entry.content.map(partOf);
+      const parts = entry.content.map(portablePart);
       return { user: parts.length === 1 ? parts[0] : parts };
     }
     case 'assistant': {
@@ -57,11 +57,11 @@ function messageOf(entry: Entry): object {
       return { assistant: textOf(entry), calls: calls.length > 0 ? calls : undefined };
     }
     case 'tool':
-      return { [entry.isError ? 'failure' : 'result']: entry.content, images: entry.images?.map(partOf) };
+      return { [entry.isError ? 'failure' : 'result']: entry.content, images: entry.images?.map(portablePart) };
   }
 }
 
-function partOf(part: UserEntry['content'][number]): unknown {
+function portablePart(part: UserEntry['content'][number]): unknown {
   if (part.type === 'text') return part.text;
   const { source } = part;
   if (source.type === 'data') return { [part.type]: source.mimeType, sha256: hash('sha256', source.data) };

@@ -1,5 +1,3 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type {
   ModelRequest,
   PluginContext,
@@ -9,17 +7,13 @@ import type {
   RetryAdvice,
   Run,
 } from 'toolpack-runtime/plugin';
-import { AuthenticationError, fault, messageOf, oncePer, SDKError, untilAborted } from 'toolpack-runtime/plugin';
+import { AuthenticationError, messageOf, oncePer, SDKError, untilAborted } from 'toolpack-runtime/plugin';
 import { requestOf, toPortable } from './portable.js';
-import type { Exchange, Item, RecordedError, ReplyPart, Request } from './recording.js';
-import { HEADER, itemText } from './recording.js';
+import type { RecordedError, ReplyPart } from './recording.js';
+import { type Ending, RecordingFile } from './recording-file.js';
 
 /** The other taps do their work again when the recording is played. */
 export const [FIRST, LAST] = [{ stage: Number.MIN_SAFE_INTEGER }, { stage: Number.MAX_SAFE_INTEGER - 1 }];
-
-const FRAME = ['provider', 'model', 'system', 'tools', 'options'] as const;
-
-type Ending = Omit<Exchange, keyof Request | 'request' | 'reply'>;
 
 /** A part of a reply while it streams in. */
 interface Stream {
@@ -123,69 +117,5 @@ function objectIn(json: string): object | undefined {
     return json.trimStart().startsWith('{') ? JSON.parse(json) : undefined;
   } catch {
     return undefined;
-  }
-}
-
-/** A request that was written, with its messages as a way through a tree that all requests share. */
-interface Written {
-  readonly number: number;
-  readonly frame: readonly string[];
-}
-
-interface Branch {
-  /** By the JSON of the next message. */
-  readonly next: Map<string, Branch>;
-  end?: Written;
-}
-
-/** Each item is written at once, so that a process which is killed leaves a recording of all that had ended. */
-class RecordingFile {
-  readonly #requests: Branch = { next: new Map() };
-  #last?: Written;
-  #isBegun = false;
-  /** Waits for an item that is worth a file. */
-  #held = '';
-
-  constructor(private readonly path: string) {}
-
-  describe(item: Item): void {
-    this.#held += itemText(item);
-  }
-
-  add(item: Item): void {
-    if (!this.#isBegun) {
-      mkdirSync(dirname(this.path), { recursive: true });
-      if (statSync(this.path, { throwIfNoEntry: false })?.size)
-        throw fault('REPLAY_INVALID', `Another runtime is recording to ${this.path}. Give each a file of its own.`);
-    }
-    appendFileSync(this.path, (this.#isBegun ? '' : HEADER) + this.#held + itemText(item));
-    this.#isBegun = true;
-    this.#held = '';
-  }
-
-  addExchange(request: Request, answer: Ending & Pick<Exchange, 'reply'>): void {
-    let [branch, shared] = [this.#requests, 0];
-    let base: Written | undefined;
-    for (const [index, message] of request.messages.entries()) {
-      const key = JSON.stringify(message);
-      const next = branch.next.get(key) ?? { next: new Map() };
-      branch.next.set(key, next);
-      branch = next;
-      if (branch.end) [base, shared] = [branch.end, index + 1];
-    }
-    const known = (base ?? this.#last)?.frame ?? [];
-    const frame = FRAME.map((field, index) => {
-      const json = JSON.stringify(request[field]);
-      // The same string, so that memory holds it once.
-      return json === known[index] ? known[index] : json;
-    });
-    const changes = FRAME.filter((_field, index) => frame[index] !== known[index]).map((field) => [
-      field,
-      request[field],
-    ]);
-    const number = (this.#last?.number ?? 0) + 1;
-    const messages = request.messages.slice(shared);
-    this.add({ request: number, continues: base?.number, ...Object.fromEntries(changes), messages, ...answer });
-    branch.end = this.#last = { number, frame };
   }
 }
