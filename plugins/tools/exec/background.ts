@@ -1,5 +1,6 @@
 import { cutText, flag, integer, MAX_TIMER_MS, object, type Session, text } from 'toolpack-runtime/plugin';
-import { Command, describeExit, report } from '../shared/command.js';
+import { Command } from '../shared/command.js';
+import { describeExit, report } from '../shared/command-report.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
 import { listing, output } from '../shared/results.js';

@@ -1,5 +1,6 @@
 import { type Awaitable, integer, MAX_TIMER_MS, object, type ToolDefinition } from 'toolpack-runtime/plugin';
-import { describeExit, exitCodeOf, type Launch, report, runCommand } from '../shared/command.js';
+import { type Launch, runCommand } from '../shared/command.js';
+import { describeExit, exitCodeOf, report } from '../shared/command-report.js';
 import { tool } from '../shared/pack.js';
 import { locateFolder } from '../shared/places.js';
 import { isWindows } from '../shared/process-tree.js';

@@ -2,15 +2,8 @@ import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { number, object, type ToolContext, text } from 'toolpack-runtime/plugin';
-import {
-  CAPTURED_CHARS,
-  describeExit,
-  exitCodeOf,
-  type Finished,
-  OUTPUT_ADVICE,
-  report,
-  runCommand,
-} from '../shared/command.js';
+import { CAPTURED_CHARS, type Finished, runCommand } from '../shared/command.js';
+import { describeExit, exitCodeOf, OUTPUT_ADVICE, report } from '../shared/command-report.js';
 import { tool } from '../shared/pack.js';
 import { ifMissing } from '../shared/places.js';
 import { isWindows } from '../shared/process-tree.js';

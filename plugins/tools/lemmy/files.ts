@@ -3,14 +3,13 @@ import { changeFiles, LARGEST_EDIT_MB } from '../shared/changes.js';
 import { edit, editFile } from '../shared/edit.js';
 import { encodingParameter } from '../shared/encodings.js';
 import { listFolder, marked } from '../shared/folders.js';
-import { pathsMatching } from '../shared/matching.js';
+import { atAnyDepth, pathsMatching } from '../shared/matching.js';
 import { tool } from '../shared/pack.js';
 import { locate, locateFolder, locateToWrite } from '../shared/places.js';
 import { previewOf } from '../shared/preview.js';
 import { LARGEST_IMAGE_MB, read } from '../shared/read.js';
 import type { Replacement } from '../shared/replace.js';
 import { counted, listing, output } from '../shared/results.js';
-import { atAnyDepth } from '../shared/ripgrep.js';
 
 const file = text('The file');
 const strings = {

@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { onAbort, type ProcessLaunch, type ToolContext } from 'toolpack-runtime/plugin';
 import { Captured } from './captured.js';
@@ -8,7 +7,6 @@ import { unattendedEnvironmentOf } from './environment.js';
 import { showLiveOutput } from './live-output.js';
 import { endTree, isWindows, signalGroup, tieToThisProcess } from './process-tree.js';
 import { LONGEST_OUTPUT, roomForOutput } from './results.js';
-import { withoutTerminalCodes } from './terminal-text.js';
 
 /** Of each stream, as much is kept as a result holds, within these bounds. */
 export const CAPTURED_CHARS = { least: 30_000, most: LONGEST_OUTPUT };
@@ -168,32 +166,4 @@ export async function runCommand(context: ToolContext, launch: Launch, timeoutMs
   if (timedOutAfter) await command.end();
   context.signal.throwIfAborted();
   return { ...exit, stdout: command.stdout, stderr: command.stderr, timedOutAfter };
-}
-
-export const OUTPUT_ADVICE = 'To see everything, send the output to a file and read that.';
-
-/** As a shell gives it, so that a command which a signal has ended does not pass for one that succeeded. */
-export function exitCodeOf({ exitCode, signal, timedOutAfter }: Finished): number | undefined {
-  return signal && !timedOutAfter ? 128 + constants.signals[signal] : (exitCode ?? undefined);
-}
-
-export function describeExit({ exitCode, signal, timedOutAfter }: Exit & Pick<Finished, 'timedOutAfter'>): string {
-  if (timedOutAfter)
-    return `Timed out after ${timedOutAfter} ms and was ended. Pass a larger timeout if it needs longer.`;
-  return signal ? `Ended by ${signal}` : `Exit code ${exitCode}`;
-}
-
-/** Both streams below a headline. Each may use the room that the other leaves. */
-export function report(
-  context: ToolContext,
-  headline: string,
-  { stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>,
-): string {
-  const section = (name: string, own: Captured, other: Captured): string[] => {
-    const room = roomForOutput(context) - Math.min(other.length, roomForOutput(context) / 2);
-    return own.length > 0
-      ? [`${name}:`, withoutTerminalCodes(own.text(room, OUTPUT_ADVICE)).replace(/\r?\n$/, '')]
-      : [];
-  };
-  return [headline, ...section('stdout', stdout, stderr), ...section('stderr', stderr, stdout)].join('\n');
 }

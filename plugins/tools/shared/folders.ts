@@ -2,7 +2,7 @@ import type { Dirent, Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 
-export const MOST_ENTRIES = 10_000;
+const MOST_ENTRIES = 10_000;
 /** Listed, but entered only when asked for by name. */
 const BULKY = new Set(['.git', 'node_modules']);
 

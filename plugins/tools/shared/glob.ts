@@ -1,10 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, posix, resolve, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
-import { pathsMatching } from './matching.js';
+import { atAnyDepth, pathsMatching, withPlainBrackets } from './matching.js';
 import { ifMissing, locateFolder, shownFrom } from './places.js';
 import { listing } from './results.js';
-import { atAnyDepth, narrowedTo, ripgrep, withPlainBrackets } from './ripgrep.js';
+import { narrowedTo, ripgrep } from './ripgrep.js';
 
 export interface GlobQuery {
   readonly pattern: string;

@@ -34,3 +34,15 @@ export async function pathsMatching(
     if (next === paths.length) return found;
   }
 }
+
+/** The globs that patterns stand for. As in an ignore file, a pattern without a slash applies at any depth, and to what a folder holds. */
+export function atAnyDepth(patterns: readonly string[]): string[] {
+  const globs = patterns.map((pattern) => pattern.replace(/\/$/, '')).filter(Boolean);
+  const anchored = [...globs, ...globs.map(withPlainBrackets)].map((glob) =>
+    glob.includes('/') ? glob : `**/${glob}`,
+  );
+  return [...new Set(anchored)].flatMap((glob) => [glob, `${glob}/**`]);
+}
+
+/** Web frameworks name folders `[id]` and `(group)`, which a glob would read as a class and a group. */
+export const withPlainBrackets = (glob: string): string => glob.replace(/(?<!\\)[[\]()]/g, '\\$&');

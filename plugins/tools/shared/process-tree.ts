@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 /** How long processes have to clean up between SIGTERM and SIGKILL. */
-export const GRACE_MS = 1000;
+const GRACE_MS = 1000;
 export const isWindows: boolean = process.platform === 'win32';
 
 interface Row {

@@ -11,7 +11,7 @@ import { roomIn } from './results.js';
 /** The most that every model API accepts, once it is in base64. */
 export const LARGEST_IMAGE_MB = 3.75;
 /** Counting the lines of a larger file would take longer than the read itself. */
-export const LARGEST_COUNTED_MB = 64;
+const LARGEST_COUNTED_MB = 64;
 /** Enough for a line number and some characters, so that paging always gets on. */
 const SMALLEST_PAGE = 100;
 const CHUNK_BYTES = 256 * 1024;

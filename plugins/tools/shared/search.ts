@@ -1,10 +1,10 @@
 import { basename, dirname, join, sep } from 'node:path';
 import type { ToolContext } from 'toolpack-runtime/plugin';
 import { glob } from './glob.js';
-import { pathsMatching } from './matching.js';
+import { atAnyDepth, pathsMatching } from './matching.js';
 import { existing, existingFile, locate, shownFrom } from './places.js';
 import { counted, listing } from './results.js';
-import { atAnyDepth, narrowedTo, ripgrep } from './ripgrep.js';
+import { narrowedTo, ripgrep } from './ripgrep.js';
 
 export const LONGEST_MATCH_LINE = 400;
 

@@ -24,7 +24,7 @@ interface Config extends Settings {
 }
 
 /** The compiler's spelling of a path. */
-export const slashed = (path: string): string => path.replaceAll(sep, '/');
+const slashed = (path: string): string => path.replaceAll(sep, '/');
 
 /** Finds the project of each file, as an editor does. */
 export class Projects {
