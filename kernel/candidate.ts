@@ -1,5 +1,6 @@
 import { fault, messageOf } from '../kit/errors.js';
-import { compileSchema, describeProblems, problemsWith } from '../kit/validation.js';
+import { describeProblems } from '../kit/problems.js';
+import { compileSchema, problemsWith } from '../kit/validation.js';
 import { isPlain, merge } from '../kit/values.js';
 import type { SDKError } from '../schemas/errors.js';
 import { type Manifest, manifestSchema } from '../schemas/manifest.js';

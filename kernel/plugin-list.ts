@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { fault } from '../kit/errors.js';
+import { describeProblems } from '../kit/problems.js';
 import { didYouMean } from '../kit/suggest.js';
-import { compileSchema, describeProblems } from '../kit/validation.js';
+import { compileSchema } from '../kit/validation.js';
 import { isPlain } from '../kit/values.js';
 import type { SDKError } from '../schemas/errors.js';
 import { type Isolation, type PluginEntry, pluginEntrySchema } from '../schemas/kernel.js';

@@ -8,7 +8,8 @@ import {
   type ToolDefinition,
 } from 'toolpack-runtime/plugin';
 import type { KernelOptions } from '../../kernel/kernel.js';
-import { compileSchema, describeProblems } from '../../kit/validation.js';
+import { describeProblems } from '../../kit/problems.js';
+import { compileSchema } from '../../kit/validation.js';
 import { toolSchema } from '../../schemas/tool-project.js';
 
 export const STANDARD_HOOKS = {

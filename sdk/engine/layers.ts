@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import { fault, type Host, type JsonSchema, merge, options } from 'toolpack-runtime/plugin';
 import type { ConfigFile, ConfigReader } from '../../kernel/config-reader.js';
 import { type PlacedEntry, type PluginLists, placeEntries, type Report } from '../../kernel/plugin-list.js';
-import { compileSchema, describeProblems, type Problem } from '../../kit/validation.js';
+import { describeProblems, type Problem } from '../../kit/problems.js';
+import { compileSchema } from '../../kit/validation.js';
 import { families } from '../built-ins/index.js';
 import { configSchema, type ToolpackConfig } from './config.js';
 

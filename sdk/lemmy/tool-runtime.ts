@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { Host, RunSettings, Session, ToolDefinition } from 'toolpack-runtime/plugin';
 import { fault, flag, integer, MAX_TIMER_MS, once, oncePer, options, text, typed } from 'toolpack-runtime/plugin';
-import { compileSchema, describeProblems } from '../../kit/validation.js';
+import { describeProblems } from '../../kit/problems.js';
+import { compileSchema } from '../../kit/validation.js';
 import { Engine } from '../engine/engine.js';
 import { fromLemmyTool, type LemmyTool } from '../engine/lemmy-tool.js';
 import { readEnvironment, strictest } from './environment.js';
