@@ -5,10 +5,11 @@ import { copy } from '../kit/values.js';
 import { within } from '../kit/waiting.js';
 import { SDKError } from '../schemas/errors.js';
 import type { PluginInfo } from '../schemas/kernel.js';
-import { LOG_LEVELS, type Logger, type LogLevel, type LogRecord } from '../schemas/log.js';
+import type { Logger, LogRecord } from '../schemas/log.js';
 import type { Plugin, PluginContext, Scope } from '../schemas/plugin.js';
 import type { Candidate } from './candidate.js';
 import type { HookFunction, Tap } from './hooks.js';
+import { createLogger } from './logger.js';
 
 /** Goes around the set-up and the taps of each plugin that is not built in, so that a host can tell whose work is whose. */
 export type RunAs = <Value>(plugin: string, work: () => Value) => Value;
@@ -57,9 +58,7 @@ export class Instance {
     private readonly host: InstanceHost,
   ) {
     this.name = candidate.name;
-    const writer = (level: LogLevel) => (message: string) => host.log({ level, plugin: this.name, message });
-    const byLevel = Object.fromEntries(LOG_LEVELS.map((level) => [level, writer(level)])) as Pick<Logger, LogLevel>;
-    this.log = Object.assign(writer('info'), byLevel);
+    this.log = createLogger((level, message) => host.log({ level, plugin: this.name, message }));
     setMaxListeners(0, this.#lifetime.signal);
     for (const dependency of dependencies) dependency.hold();
   }

@@ -1,7 +1,7 @@
 import type { Entry, ToolCall, ToolEntry } from '../schemas/entries.js';
 import { callsOf } from './entries.js';
 
-const INTERRUPTED = 'This call was interrupted before it returned. It may or may not have taken effect.';
+export const INTERRUPTED = 'This call was interrupted before it returned. It may or may not have taken effect.';
 export const NOT_BEGUN = 'This call was interrupted before it ran.';
 
 /**

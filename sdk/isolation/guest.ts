@@ -13,9 +13,9 @@ import { problemsWith, readTool } from 'toolpack-runtime/plugin';
 import { importFrom } from '../../kernel/loading/evaluate.js';
 import { LocalModule } from '../../kernel/loading/local-module.js';
 import { PluginLoader } from '../../kernel/loading/plugin-loader.js';
+import { createLogger } from '../../kernel/logger.js';
 import { checkArguments } from '../../plugins/core/executor/arguments.js';
 import { outputOf } from '../../plugins/core/executor/output.js';
-import { LOG_LEVELS } from '../../schemas/log.js';
 import { hosted } from '../engine/hosted.js';
 import { toPlugin } from '../engine/shorthands.js';
 import type { Questions } from './protocol.js';
@@ -37,9 +37,7 @@ export class Guest {
   readonly #lifetime = new AbortController();
 
   constructor(write: (level: LogLevel, message: string) => void) {
-    const writer = (level: LogLevel) => (message: string) => write(level, message);
-    const byLevel = Object.fromEntries(LOG_LEVELS.map((level) => [level, writer(level)])) as Pick<Logger, LogLevel>;
-    this.log = Object.assign(writer('info'), byLevel);
+    this.log = createLogger(write);
   }
 
   async load(code: Questions['load']): Promise<object> {

@@ -16,6 +16,8 @@ declare module 'toolpack-runtime/plugin' {
 
 const MOST_SKILLS_SHOWN = 100;
 
+const rootOf = (run: Run): Run => lineageOf(run).at(-1) ?? run;
+
 export default definePlugin({
   manifest: {
     name: 'instructions',
@@ -51,12 +53,12 @@ export default definePlugin({
       return `When a task fits one of these skills, read it with skill_read first:\n${listing(skills.slice(0, MOST_SKILLS_SHOWN))}${more}`;
     });
 
-    ctx.tap('toolExecute', (call, run) => filesOf(lineageOf(run).at(-1) ?? run).noteCall(call));
+    ctx.tap('toolExecute', (call, run) => filesOf(rootOf(run)).noteCall(call));
     ctx.tap(
       'modelRequest',
       async (request, run) => {
         if (run.purpose === 'summary') return undefined;
-        const first = lineageOf(run).at(-1) ?? run;
+        const first = rootOf(run);
         const [files, skills] = [await filesOf(first).describe(), await skillListOf(first)];
         const guidance = run.use('secrets').redact([...files, skills].filter(Boolean).join('\n\n'));
         const tools = skills ? request.tools : request.tools.filter(({ name }) => name !== 'skill.read');
@@ -68,7 +70,7 @@ export default definePlugin({
       'modelRequest',
       async (request, run) => ({
         ...request,
-        entries: await filesOf(lineageOf(run).at(-1) ?? run).insertInto(request.entries),
+        entries: await filesOf(rootOf(run)).insertInto(request.entries),
       }),
       { stage: SHORTENING.done },
     );

@@ -1,5 +1,6 @@
 import type { ApprovalAnswer, AssistantEntry, ToolCall } from 'toolpack-runtime/plugin';
 import { callsOf, isRecord, textOf } from 'toolpack-runtime/plugin';
+import { INTERRUPTED } from '../../../kit/call-order.js';
 import { toText } from '../../../plugins/core/executor/output.js';
 import type { ContentPart, Message } from '../../../schemas/completion.js';
 import { toMessage } from '../../toolpack/messages.js';
@@ -133,7 +134,7 @@ function failureOf({ state, errorText = '', approval }: UiPart): Result | undefi
 
 function leftOpen({ state }: UiPart): Result {
   if (state === 'approval-requested') return failure('Not run. The user went on without approving it.');
-  return failure('This call was interrupted before it returned. It may or may not have taken effect.');
+  return failure(INTERRUPTED);
 }
 
 function toContent({ type, text = '', url = '', mediaType: mimeType = '', filename: name }: UiPart): ContentPart[] {
