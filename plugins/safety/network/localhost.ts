@@ -1,6 +1,6 @@
-import { fault, type Network, type Run, refusalIn } from 'toolpack-runtime/plugin';
+import { type Network, type Run, refusalIn } from 'toolpack-runtime/plugin';
 import { addressPolicy, bareHost } from '../shared/address-policy.js';
-import { admitting } from '../shared/lookup.js';
+import { admitting, hostEntry, hostNotAllowed } from '../shared/lookup.js';
 
 const LOCALHOST = /^(localhost|127(\.\d+){3}|::1)$/;
 
@@ -16,7 +16,7 @@ export async function approvedLocalhost(
 ): Promise<Network['admit'] | undefined> {
   const host = bareHost(written);
   if (!LOCALHOST.test(host) || (await admit(host, port).catch(() => false))) return undefined;
-  const entry = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+  const entry = hostEntry(host, port);
   const approved = run.session.state('network.approved', () => new Set<string>());
   if (!approved.has(entry)) {
     const question = `Let tools reach ${entry}, on this machine?`;
@@ -24,8 +24,7 @@ export async function approvedLocalhost(
     const answer = await run.call('approvalAsk', { kind: 'host', question, host, port }).catch(() => undefined);
     if (answer === undefined) return undefined;
     const refusal = refusalIn(answer);
-    const advice = `To allow it, add "${entry}" to security.allowedHosts.`;
-    if (refusal) throw fault('HOST_NOT_ALLOWED', `${host} is a local or private address. ${refusal} ${advice}`);
+    if (refusal) throw hostNotAllowed(host, port, refusal);
     approved.add(entry);
   }
   const toPort = admitting(addressPolicy([entry]));

@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { fault, type Network } from 'toolpack-runtime/plugin';
+import { fault, type Network, type SDKError } from 'toolpack-runtime/plugin';
 import { type AddressPolicy, bareHost } from './address-policy.js';
 
 export function admitting(permits: AddressPolicy): Network['admit'] {
@@ -8,14 +8,21 @@ export function admitting(permits: AddressPolicy): Network['admit'] {
     const found = await lookup(host, { all: true });
     const addresses = found.filter(({ address }) => permits({ host, address, port }));
     const [first] = addresses;
-    if (!first) {
-      const entry = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
-      throw fault(
-        'HOST_NOT_ALLOWED',
-        `${host} is a local or private address. To allow it, add "${entry}" to security.allowedHosts.`,
-      );
-    }
+    if (!first) throw hostNotAllowed(host, port);
     return (_host, { all }, answer) =>
       process.nextTick(() => (all ? answer(null, addresses) : answer(null, first.address, first.family)));
   };
+}
+
+/** As `security.allowedHosts` would list it. */
+export const hostEntry = (host: string, port: number): string =>
+  host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+
+/** `refusal` is why a person who was asked said no. */
+export function hostNotAllowed(host: string, port: number, refusal?: string): SDKError {
+  const advice = `To allow it, add "${hostEntry(host, port)}" to security.allowedHosts.`;
+  return fault(
+    'HOST_NOT_ALLOWED',
+    [`${host} is a local or private address.`, refusal, advice].filter(Boolean).join(' '),
+  );
 }
