@@ -1,6 +1,6 @@
 import { parseFeed } from 'feedsmith';
 import { cutText } from 'toolpack-runtime/plugin';
-import { jsonList } from '../shared/web-results.js';
+import { goOnFrom, jsonList } from '../shared/web-results.js';
 import type { Downloaded } from './download.js';
 import { feedsOf } from './facts.js';
 import { absolute, oneLine, plainText } from './html.js';
@@ -32,11 +32,7 @@ export function feed(args: Job<{ url: string; max_entries: number; offset: numbe
   const { url, downloaded, offset, max_entries: most } = args;
   const found = read(downloaded, offset, most);
   if (!found) return { linked: downloaded.isHtml ? feedsOf(toPage(downloaded))[0] : undefined };
-  const { content } = jsonList(
-    found.entries,
-    args,
-    (shown) => `For the rest, call again with offset ${offset + shown}.`,
-  );
+  const { content } = jsonList(found.entries, args, (shown) => goOnFrom(offset + shown));
   return { content: `Feed: ${cutText(found.title ?? url, 300)}\n${content}` };
 }
 

@@ -1,6 +1,6 @@
 import { cutText, messageOf, type ToolContext, type ToolOutput } from 'toolpack-runtime/plugin';
 import { roomIn } from '../shared/results.js';
-import { excerpt, jsonList } from '../shared/web-results.js';
+import { excerpt, goOnFrom, jsonList } from '../shared/web-results.js';
 import { mainContent } from './article.js';
 import type { Downloaded } from './download.js';
 import { HEADING, headingOf, headingsOf, linksOf, metadataOf } from './facts.js';
@@ -64,12 +64,12 @@ export async function extractLinks(args: Paged & { filter?: string }): Promise<T
       ? new URL(url).host === new URL(page.url).host
       : url.toLowerCase().includes(filter) || text.toLowerCase().includes(filter);
   const links = linksOf(page).filter(isWanted).slice(args.offset);
-  return jsonList(links, args, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+  return jsonList(links, args, (shown) => goOnFrom(args.offset + shown));
 }
 
 export async function outline(args: Paged): Promise<ToolOutput> {
   const headings = headingsOf(toPage(args.downloaded)).slice(args.offset);
-  return jsonList(headings, args, (shown) => `For the rest, call again with offset ${args.offset + shown}.`);
+  return jsonList(headings, args, (shown) => goOnFrom(args.offset + shown));
 }
 
 export async function metadata(args: Job): Promise<string> {

@@ -1,5 +1,5 @@
 import ts from 'typescript';
-import { keyOf, type Offset } from './positions.js';
+import { keyOf, nodesIn, type Offset } from './positions.js';
 import type { Project } from './project.js';
 
 const offsetOf = (node: ts.Node): Offset => ({
@@ -75,11 +75,5 @@ function moduleOf(name: ts.Node, checker: ts.TypeChecker): ts.Type | undefined {
 
 /** The identifiers of that name, and the strings that stand for one, as in `a['name']`. */
 function mentionsIn(source: ts.SourceFile, name: string): ts.Node[] {
-  const found: ts.Node[] = [];
-  const visit = (node: ts.Node): void => {
-    if ((ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && node.text === name) found.push(node);
-    node.forEachChild(visit);
-  };
-  visit(source);
-  return found;
+  return nodesIn(source, (node) => (ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && node.text === name);
 }

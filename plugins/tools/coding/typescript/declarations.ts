@@ -1,6 +1,6 @@
 import ts from 'typescript';
-import type { Mentions } from '../facts.js';
-import { distinct, keyOf, namesIn, type Offset, offsetOfSpan } from './positions.js';
+import type { Mentions, Spot } from '../facts.js';
+import { distinct, keyOf, namesIn, type Offset, offsetOfSpan, spotAt } from './positions.js';
 import type { Project } from './project.js';
 
 /** Whether `name` brings a thing into being, rather than using, importing or passing on one from elsewhere. */
@@ -55,3 +55,6 @@ export function declarationsOf(
 export function sourceIn(projects: readonly Project[], file: string): ts.SourceFile {
   return projects.find((project) => project.source(file))?.source(file) as ts.SourceFile;
 }
+
+export const spotIn = (projects: readonly Project[], { file, start }: Offset): Spot =>
+  spotAt(sourceIn(projects, file), start);

@@ -1,12 +1,10 @@
 import type ts from 'typescript';
 import type { Mentions, Position, Spot } from '../facts.js';
-import { declarationsOf, sourceIn } from './declarations.js';
-import { inOrder, keyOf, namesIn, type Offset, offsetAt, offsetOfSpan, positionAt, spotAt } from './positions.js';
+import { declarationsOf, sourceIn, spotIn } from './declarations.js';
+import { inOrder, keyOf, namesIn, offsetAt, offsetOfSpan, positionAt } from './positions.js';
 import type { Project } from './project.js';
 import type { Projects } from './projects.js';
 import { parseFile } from './syntax.js';
-
-const spotIn = (projects: readonly Project[], { file, start }: Offset): Spot => spotAt(sourceIn(projects, file), start);
 
 export function nameAt(at: Position): string | undefined {
   const source = parseFile(at.file);

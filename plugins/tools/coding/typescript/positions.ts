@@ -34,14 +34,18 @@ export function spotAt(source: ts.SourceFile, offset: number): Spot {
   return { ...at, text: oneLine(source.text.slice(from, Math.min(source.getLineEndOfPosition(offset), from + 400))) };
 }
 
-export function namesIn(source: ts.SourceFile, isWanted: (name: ts.MemberName) => boolean): ts.MemberName[] {
-  const found: ts.MemberName[] = [];
+export function nodesIn(source: ts.SourceFile, isWanted: (node: ts.Node) => boolean): ts.Node[] {
+  const found: ts.Node[] = [];
   const visit = (node: ts.Node): void => {
-    if (ts.isMemberName(node) && isWanted(node)) found.push(node);
+    if (isWanted(node)) found.push(node);
     node.forEachChild(visit);
   };
   visit(source);
   return found;
+}
+
+export function namesIn(source: ts.SourceFile, isWanted: (name: ts.MemberName) => boolean): ts.MemberName[] {
+  return nodesIn(source, (node) => ts.isMemberName(node) && isWanted(node)) as ts.MemberName[];
 }
 
 export function distinct<Item>(items: readonly Item[], key: (item: Item) => string): Item[] {

@@ -1,8 +1,8 @@
 import type ts from 'typescript';
 import type { Mentions, Rewrite, Spot } from '../facts.js';
 import { commonJsUses } from './commonjs.js';
-import { declarationsOf, sourceIn } from './declarations.js';
-import { applyChanges, distinct, inOrder, keyOf, type Offset, offsetOfSpan, positionAt, spotAt } from './positions.js';
+import { declarationsOf, sourceIn, spotIn } from './declarations.js';
+import { applyChanges, distinct, inOrder, keyOf, type Offset, offsetOfSpan, positionAt } from './positions.js';
 import { mustBeIdentifier, problemsAddedBy } from './problems.js';
 import { isInstalled, type Project } from './project.js';
 import type { Projects } from './projects.js';
@@ -24,7 +24,7 @@ export function rename(all: Projects, renaming: Renaming): Renamed {
   const { name, newName, line, column } = renaming;
   mustBeIdentifier(newName);
   const projects = all.covering(renaming.files);
-  const spotOf = ({ file, start }: Offset): Spot => spotAt(sourceIn(projects, file), start);
+  const spotOf = (at: Offset): Spot => spotIn(projects, at);
   const declarations = declarationsOf(projects, renaming, (node) => {
     const at = positionAt(node.getSourceFile(), node.getStart());
     return (
