@@ -3,9 +3,8 @@ import type {
   RawContentBlockDelta,
   RawMessageStreamEvent,
 } from '@anthropic-ai/sdk/resources/messages';
-import type { FinishReason, ReplyEnd, ReplyWriter, ToolCallWriter } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, ToolCallWriter, ToolNames } from 'toolpack-runtime/plugin';
 import { parseArguments } from 'toolpack-runtime/plugin';
-import type { ToolNames } from '../shared/names.js';
 import { type Decoder, sourceOf } from '../shared/streams.js';
 
 /** A block of any type, which grows with its deltas. */

@@ -1,9 +1,9 @@
 import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
+import { wireId } from '../shared/call-ids.js';
 import { type Encoded, type Format, type Input, type Piece, piece } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
 import { joined, requestBody, toJson } from '../shared/json.js';
-import { wireId } from '../shared/names.js';
 import { alternatingTurns } from '../shared/turns.js';
 import { enforceable } from './schema.js';
 

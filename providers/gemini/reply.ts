@@ -1,6 +1,6 @@
-import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolNames } from 'toolpack-runtime/plugin';
 import { ProviderError } from 'toolpack-runtime/plugin';
-import { syntheticId, type ToolNames } from '../shared/names.js';
+import { syntheticId } from '../shared/call-ids.js';
 import { type Decoder, sourceOf } from '../shared/streams.js';
 
 // The SDK's types end before thoughts, signatures and call ids.

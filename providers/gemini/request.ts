@@ -1,9 +1,9 @@
 import type { AssistantEntry, JsonSchema, ModelRequest } from 'toolpack-runtime/plugin';
+import { wireId } from '../shared/call-ids.js';
 import { type Encoded, type Format, type Input, type Piece, piece } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
 import { joined, requestBody } from '../shared/json.js';
-import { wireId } from '../shared/names.js';
 import { rewrite, spellOut } from '../shared/tool-schema.js';
 import { alternatingTurns } from '../shared/turns.js';
 

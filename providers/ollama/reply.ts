@@ -1,5 +1,5 @@
-import type { ReplyEnd, ReplyWriter } from 'toolpack-runtime/plugin';
-import { syntheticId, type ToolNames } from '../shared/names.js';
+import type { ReplyEnd, ReplyWriter, ToolNames } from 'toolpack-runtime/plugin';
+import { syntheticId } from '../shared/call-ids.js';
 import type { Decoder } from '../shared/streams.js';
 
 interface Line {

@@ -1,5 +1,5 @@
 import type { AssistantEntry, JsonSchema, ModelRequest, ProviderModelInfo } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Piece, piece } from '../shared/encoder.js';
+import { type Encoded, type Format, type Piece, piece, proseOf } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
 import type { Image } from '../shared/images.js';
 import { formatInstruction, paragraphs } from '../shared/instructions.js';
@@ -22,10 +22,6 @@ function withImages(images: readonly Image[]): object {
   return images.length > 0 ? { images: images.map(({ data }) => data) } : {};
 }
 
-function all(parts: AssistantEntry['content'], type: 'text' | 'reasoning'): string {
-  return parts.map((part) => (part.type === type ? part.text : '')).join('');
-}
-
 export const ollamaFormat: Format = {
   tool: (tool) => ({ type: 'function', function: { ...tool, parameters: simplify(tool.parameters) } }),
   system: (text) => message('system', text),
@@ -37,8 +33,11 @@ export const ollamaFormat: Format = {
     const calls = parts
       .filter((part) => part.type === 'tool_call')
       .map(({ id, name, arguments: args }) => ({ id, function: { name, arguments: args } }));
-    const more = { thinking: all(parts, 'reasoning') || undefined, tool_calls: calls.length > 0 ? calls : undefined };
-    return message('assistant', all(parts, 'text'), more);
+    const more = {
+      thinking: proseOf(parts, 'reasoning') || undefined,
+      tool_calls: calls.length > 0 ? calls : undefined,
+    };
+    return message('assistant', proseOf(parts, 'text'), more);
   },
   result: ({ callId, name, content, images }) =>
     message('tool', content, { tool_name: name, tool_call_id: callId, ...withImages(images) }),
@@ -51,7 +50,7 @@ export const proseFormat: Format = {
     const calls = parts.flatMap((part) =>
       part.type === 'tool_call' ? `[Called ${part.name} with ${JSON.stringify(part.arguments)}]` : [],
     );
-    return message('assistant', paragraphs(all(parts, 'text'), ...calls));
+    return message('assistant', paragraphs(proseOf(parts, 'text'), ...calls));
   },
   result: ({ name, content, images }) => message('user', `[Result of ${name}]\n${content}`, withImages(images)),
 };

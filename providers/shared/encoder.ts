@@ -9,11 +9,10 @@ import type {
   ToolSpec,
   UserEntry,
 } from 'toolpack-runtime/plugin';
-import { callsOf, InvalidRequestError, messageOf, oncePer } from 'toolpack-runtime/plugin';
+import { callsOf, InvalidRequestError, messageOf, oncePer, ToolNames } from 'toolpack-runtime/plugin';
 import type { Endpoint } from './endpoint.js';
 import { type Image, loadImage } from './images.js';
 import { separated, toJson } from './json.js';
-import { ToolNames } from './names.js';
 import { portableSchema } from './tool-schema.js';
 
 /** A message or a part of one, as JSON, with the role that it is sent under. */
@@ -85,6 +84,11 @@ const BLIND = '[An image was left out, because this model cannot see images.]';
 
 export function piece(role: string, value: object): Piece {
   return { role, json: toJson(value) };
+}
+
+/** All the text of a reply, or all its reasoning. */
+export function proseOf(parts: AssistantEntry['content'], type: 'text' | 'reasoning'): string {
+  return parts.map((part) => (part.type === type ? part.text : '')).join('');
 }
 
 /** Translates each entry and each tool once, which also keeps the start of a request the same from round to round. */

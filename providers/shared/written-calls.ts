@@ -1,7 +1,6 @@
 // Tool calls in the notations that open models are trained on: Hermes and Qwen, Qwen Coder, GLM, Llama and Mistral.
-import { isRecord, type JsonSchema, type ModelRequest, type ToolSpec } from 'toolpack-runtime/plugin';
+import { isRecord, type JsonSchema, type ModelRequest, ToolNames, type ToolSpec } from 'toolpack-runtime/plugin';
 import { parseOr } from './json.js';
-import { ToolNames } from './names.js';
 
 interface WrittenCall {
   readonly name: string;

@@ -1,8 +1,15 @@
 import type { CompletionUsage } from 'openai/resources/completions';
-import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
+import type {
+  FinishReason,
+  ReplyEnd,
+  ReplyWriter,
+  Source,
+  TokenUsage,
+  ToolCallWriter,
+  ToolNames,
+} from 'toolpack-runtime/plugin';
 import { parseArguments } from 'toolpack-runtime/plugin';
 import { failureOf } from '../failures.js';
-import type { ToolNames } from '../names.js';
 import { type Decoder, sourceOf } from '../streams.js';
 
 // Compatible servers leave out, null and add fields at will, so these are looser than the SDK's types.

@@ -1,9 +1,9 @@
 import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
-import { type Encoded, type Format, type Input, type Piece, piece } from '../encoder.js';
+import { wireId } from '../call-ids.js';
+import { type Encoded, type Format, type Input, type Piece, piece, proseOf } from '../encoder.js';
 import type { Endpoint } from '../endpoint.js';
 import { formatInstruction, paragraphs } from '../instructions.js';
 import { joined, requestBody, separated } from '../json.js';
-import { wireId } from '../names.js';
 import type { Dialect } from './dialects.js';
 import { fileFields, reasons, refusesToolsWhileReasoning, sampling, schemaFormat } from './parameters.js';
 
@@ -40,8 +40,6 @@ function userMessage(parts: readonly Input[]): object {
 }
 
 function assistantMessage(parts: AssistantEntry['content'], dialect: Dialect): object {
-  const all = (type: 'text' | 'reasoning'): string =>
-    parts.map((part) => (part.type === type ? part.text : '')).join('');
   const calls = parts
     .filter((part) => part.type === 'tool_call')
     .map((call) => ({
@@ -50,8 +48,8 @@ function assistantMessage(parts: AssistantEntry['content'], dialect: Dialect): o
       function: { name: call.name, arguments: JSON.stringify(call.arguments) },
       ...call.opaque,
     }));
-  const text = all('text');
-  const thought = dialect.replaysReasoning === 'chunk' && all('reasoning');
+  const text = proseOf(parts, 'text');
+  const thought = dialect.replaysReasoning === 'chunk' && proseOf(parts, 'reasoning');
   const chunks = thought && [
     { type: 'thinking', thinking: [{ type: 'text', text: thought }] },
     ...(text ? [{ type: 'text', text }] : []),
@@ -60,7 +58,7 @@ function assistantMessage(parts: AssistantEntry['content'], dialect: Dialect): o
     role: 'assistant',
     content: chunks || text || null,
     tool_calls: calls.length > 0 ? calls : undefined,
-    reasoning_content: dialect.replaysReasoning === 'field' ? all('reasoning') : undefined,
+    reasoning_content: dialect.replaysReasoning === 'field' ? proseOf(parts, 'reasoning') : undefined,
     reasoning_details: parts.find((part) => part.opaque?.reasoning_details)?.opaque?.reasoning_details,
   };
 }

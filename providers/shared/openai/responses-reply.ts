@@ -1,7 +1,14 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
-import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolCallWriter } from 'toolpack-runtime/plugin';
+import type {
+  FinishReason,
+  ReplyEnd,
+  ReplyWriter,
+  Source,
+  TokenUsage,
+  ToolCallWriter,
+  ToolNames,
+} from 'toolpack-runtime/plugin';
 import { failureOf } from '../failures.js';
-import type { ToolNames } from '../names.js';
 import { type Decoder, sourceOf } from '../streams.js';
 import type { ItemData } from './responses-request.js';
 

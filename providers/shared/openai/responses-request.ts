@@ -1,9 +1,9 @@
 import type { AssistantEntry, ModelRequest } from 'toolpack-runtime/plugin';
+import { wireId } from '../call-ids.js';
 import { type Encoded, type Format, type Input, type Piece, piece } from '../encoder.js';
 import type { Endpoint } from '../endpoint.js';
 import { formatInstruction } from '../instructions.js';
 import { joined, requestBody, separated } from '../json.js';
-import { wireId } from '../names.js';
 import { fileFields, reasons, sampling, schemaFormat } from './parameters.js';
 
 /** What a part keeps of the output item that it came from. */

@@ -1,6 +1,6 @@
 import type { AssistantEntry } from 'toolpack-runtime/plugin';
+import { wireId } from '../../../providers/shared/call-ids.js';
 import { type Format, type Input, type Piece, piece } from '../../../providers/shared/encoder.js';
-import { wireId } from '../../../providers/shared/names.js';
 
 const CALL_ID = /^[\w-]{1,64}$/;
 

@@ -1,6 +1,5 @@
-import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage } from 'toolpack-runtime/plugin';
+import type { FinishReason, ReplyEnd, ReplyWriter, Source, TokenUsage, ToolNames } from 'toolpack-runtime/plugin';
 import { ConnectionError } from 'toolpack-runtime/plugin';
-import type { ToolNames } from '../../../providers/shared/names.js';
 import { sourceOf } from '../../../providers/shared/streams.js';
 
 type Prose = 'text' | 'reasoning';
