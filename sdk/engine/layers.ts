@@ -39,18 +39,18 @@ export function environmentLayer({ env, cwd }: Host): Layer {
 export async function checkLayers(layers: readonly Layer[], report: Report): Promise<Layer[]> {
   const checked: Layer[] = [];
   for (const layer of layers) {
-    const sound: [string, unknown][] = [];
+    const valid: [string, unknown][] = [];
     const problems: Problem[] = [];
     for (const [field, value] of Object.entries(layer.config)) {
       // An option that is there but undefined counts as left out, as it does everywhere in JavaScript.
       if (value === undefined) continue;
       const validate = await compileSchema(FIELD_SCHEMAS.get(field) ?? configSchema);
       const found = validate({ [field]: value });
-      if (found.length === 0) sound.push([field, value]);
+      if (found.length === 0) valid.push([field, value]);
       problems.push(...found);
     }
     if (problems.length > 0) report(fault('CONFIG_INVALID', `${layer.label}: ${describeProblems(problems)}`));
-    checked.push({ ...layer, config: Object.fromEntries(sound) });
+    checked.push({ ...layer, config: Object.fromEntries(valid) });
   }
   return checked;
 }

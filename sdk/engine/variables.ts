@@ -1,6 +1,6 @@
 import { expandVariables, type Host, messageOf, type Plugin } from 'toolpack-runtime/plugin';
 
-/** They do it later, so that a variable that is not set costs only one server or database. */
+/** These plugins fill in variables later, so that a variable that is not set costs only one server or database. */
 const FILL_IN_THEMSELVES = ['mcp', 'db-tools', 'sessions', 'server', 'cluster'];
 
 /** Only names in capitals, since a plugin's config may hold templates of its own, such as "Hello, ${name}". */

@@ -1,5 +1,5 @@
 import { didYouMean, fault, type McpServerConfig, merge } from 'toolpack-runtime/plugin';
-import { inOwnWords } from '../../plugins/mcp/shared/pasted.js';
+import { fromPastedEntry } from '../../plugins/mcp/shared/pasted.js';
 import type { Layer } from '../engine/layers.js';
 
 /** The server to sign in to, by its name in the config or by its URL. Throws for one that would not use the tokens. */
@@ -9,7 +9,7 @@ export function serverNamed(name: string, layers: readonly Layer[]): McpServerCo
     {},
   );
   const named = Object.entries(mcpServers).map(([key, server]) => ({ ...server, name: key }));
-  const servers = [...named, ...(mcp?.servers ?? [])].map(inOwnWords);
+  const servers = [...named, ...(mcp?.servers ?? [])].map(fromPastedEntry);
   const server = servers.find((each) => each.name === name);
   if (!server) {
     if (/^https?:\/\//i.test(name)) return { name, url: name };

@@ -23,8 +23,8 @@ import type { ToolpackInitConfig } from '../engine/config.js';
 import { AIClient } from './client.js';
 import { Connection } from './connection.js';
 import { PlanDecisions } from './plan-decisions.js';
-import { sessionIn } from './request.js';
 import { Requests } from './requests.js';
+import { sessionIn } from './run-options.js';
 import { emitToolEvents } from './tool-events.js';
 import { emitWorkflowEvent, type WorkflowEvents, WorkflowExecutor } from './workflow-executor.js';
 

@@ -95,7 +95,7 @@ export class InnerCalls {
     const secrets = this.context.run.use('secrets');
     const plain = (_key: string, item: unknown): unknown =>
       typeof item === 'bigint' ? String(item) : typeof item === 'string' ? secrets.redact(item) : item;
-    // A shorter one was cut at a count that the script can set, such as that of a search's matches.
+    // A short result with a note was cut at a limit that the script can raise, such as a search's number of matches.
     const isTooLong = content.length > this.maxChars / 2 && CUT_NOTE.test(content.slice(content.lastIndexOf('\n')));
     const answer: Answer = { number, content, isError, isTooLong };
     try {

@@ -2,7 +2,7 @@ import type { ModelRequest, Run } from 'toolpack-runtime/plugin';
 import { definePlugin, integer, list, oncePer, options, STAGE, text } from 'toolpack-runtime/plugin';
 import { SHORTENING } from '../shared/stages.js';
 import { withOldCleared } from './clearing.js';
-import { cutMiddle, Kept } from './kept.js';
+import { cutMiddle, KeptResults } from './kept.js';
 import { createReadTool } from './read-tool.js';
 
 export default definePlugin({
@@ -24,7 +24,7 @@ export default definePlugin({
     }),
   },
   setup(ctx, { commandChars, keptChars, neverClear }) {
-    const keptIn = ({ session }: Run): Kept => session.state('results', () => new Kept(keptChars));
+    const keptIn = ({ session }: Run): KeptResults => session.state('results', () => new KeptResults(keptChars));
     const read = createReadTool(keptIn);
     const canRead = ({ tools }: Run): boolean => tools.some(({ name }) => name === read.name);
     ctx.add('tools', read);
@@ -38,7 +38,7 @@ export default definePlugin({
       { stage: STAGE.last },
     );
 
-    // Without a conversation, the caller is a program.
+    // A run without entries is a direct call by a program, which cannot read on in a cut result.
     ctx.tap('runPrepare', (settings, run) => ({ ...settings, keepsWholeResults: run.entries.length > 0 }));
 
     /** By running call, the length at which its result is cut. */

@@ -1,5 +1,5 @@
 /** The whole texts of a session's cut results. When they pass `capacity` characters, the oldest go. */
-export class Kept {
+export class KeptResults {
   // By what was shown, and not by call: conversations can share a session, and some servers repeat their call ids.
   readonly #wholes = new Map<string, string>();
   #size = 0;

@@ -1,6 +1,6 @@
 import type { Entry, Run, ToolDefinition, ToolEntry } from 'toolpack-runtime/plugin';
 import { cutText, defineTool, integer, object, text } from 'toolpack-runtime/plugin';
-import { type Kept, readCall, wasCut } from './kept.js';
+import { type KeptResults, readCall, wasCut } from './kept.js';
 
 /** Of the text around a match, in characters. What explains an error mostly follows it. */
 const [BEFORE, AFTER] = [200, 600];
@@ -12,7 +12,7 @@ interface Page {
   readonly next?: number;
 }
 
-export function createReadTool(keptIn: (run: Run) => Kept): ToolDefinition {
+export function createReadTool(keptIn: (run: Run) => KeptResults): ToolDefinition {
   return defineTool({
     name: 'result.read',
     category: 'meta',

@@ -37,7 +37,7 @@ export function toText(value: unknown): string {
   try {
     return JSON.stringify(value) ?? '';
   } catch {
-    // Not at once, since a replacer makes it several times as slow.
+    // Only as a second try, since a replacer makes it several times as slow.
     return JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item));
   }
 }

@@ -46,14 +46,14 @@ export default definePlugin({
       if (attempt <= progress.lastAttempt) progress.retries = 0;
       progress.lastAttempt = attempt;
 
-      const delay = isPassing(error) ? delayBefore(progress.retries++, error, config) : undefined;
+      const delay = isTransient(error) ? delayBefore(progress.retries++, error, config) : undefined;
       if (delay !== undefined) {
         ctx.log.warn(`Trying again in ${Math.round(delay)} ms: ${error.message}`);
         run.emit({ type: 'model_wait', ms: Math.round(delay), reason: error.message });
         await sleep(delay, undefined, { signal: run.signal });
         return { retry: true };
       }
-      if (!isPassing(error) && error.code !== 'QUOTA_EXCEEDED') return undefined;
+      if (!isTransient(error) && error.code !== 'QUOTA_EXCEEDED') return undefined;
       const fallback = nextFallback(progress, request);
       if (!fallback) return undefined;
       progress.retries = 0;
@@ -65,7 +65,7 @@ export default definePlugin({
 });
 
 /** Whether the same request could succeed later. */
-function isPassing(error: SDKError & RetryAdvice): boolean {
+function isTransient(error: SDKError & RetryAdvice): boolean {
   if (error instanceof AuthenticationError) return false;
   const status = error.statusCode ?? 0;
   return error.retryable ?? (status >= 500 || status === 408 || status === 409 || status === 429);

@@ -13,7 +13,7 @@ export class Transcript {
 
   /** With `resume`, the calls at the end of `history` stay open. */
   constructor(history: readonly Entry[], resume = false) {
-    const from = soundUpTo(history);
+    const from = validUpTo(history);
     const given = from === history.length ? [] : withUniqueIds(history).slice(from);
     if (resume) [this.begun, this.#given] = [new Set(), new Set(given.filter(({ role }) => role === 'tool'))];
     this.#order = new CallOrder((id) => this.begun?.has(id) ?? true);
@@ -45,7 +45,7 @@ export class Transcript {
 }
 
 /** How many entries at the start need no mending. Mostly all, and checking costs a fraction of mending. */
-function soundUpTo(history: readonly Entry[]): number {
+function validUpTo(history: readonly Entry[]): number {
   const used = new Set<string>();
   let at = 0;
   for (let entry = history[0]; entry && entry.role !== 'tool'; entry = history[at]) {

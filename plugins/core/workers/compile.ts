@@ -48,7 +48,7 @@ const temporaryFolder = (): Promise<string> => mkdtemp(join(tmpdir(), 'toolpack-
 
 async function unpack(name: string): Promise<Compiled> {
   const folder = await temporaryFolder();
-  // They look for their packages from where the program is.
+  // The workers must look for their packages beside the program, and not in the temporary folder.
   const place = (code: string): string => code.replace(/import\.meta\.url/g, () => JSON.stringify(import.meta.url));
   const files = Object.entries({ ...embedded, 'package.json': '{ "type": "module" }' });
   await Promise.all(files.map(([file, code]) => writeFile(join(folder, file), place(code))));

@@ -2,7 +2,7 @@ import type { McpServerConfig, PluginContext, SDKError, Secrets, ToolDefinition 
 import { fault, messageOf, STAGE } from 'toolpack-runtime/plugin';
 import { type ConnectionOptions, McpConnection } from './connection.js';
 import { type Instructions, tapInstructions } from './instructions.js';
-import { inOwnWords } from './pasted.js';
+import { fromPastedEntry } from './pasted.js';
 import { toolsOf } from './tools.js';
 
 const SHORTEST_SECRET = 8;
@@ -20,7 +20,7 @@ export class McpBridge {
   #offered?: { tools: ToolDefinition[]; instructions: Instructions[] };
 
   constructor(servers: readonly McpServerConfig[], options: BridgeOptions) {
-    const wanted = servers.map(inOwnWords).filter(({ disabled }) => !disabled);
+    const wanted = servers.map(fromPastedEntry).filter(({ disabled }) => !disabled);
     const twice = wanted.find(({ name }, index) => wanted.findIndex((other) => other.name === name) < index);
     if (twice) throw fault('CONFIG_INVALID', `Two MCP servers are named "${twice.name}". Rename one.`);
 

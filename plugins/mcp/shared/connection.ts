@@ -5,7 +5,7 @@ import { askForAny, Call, type CallContext } from './call.js';
 import type { Credentials, CredentialsSetup } from './credentials.js';
 import { type Launch, type LaunchContext, launchOf, secretsOf } from './launch.js';
 import type { Caller, Fields, Greeting, Link, LinkSetup } from './link.js';
-import { readTool } from './listed-tool.js';
+import { readListedTool } from './listed-tool.js';
 import { allItems } from './pages.js';
 import { rootsFor } from './roots.js';
 
@@ -200,7 +200,7 @@ export class McpConnection {
       const call = this.#newCall(Math.max(this.#timeoutMs, this.config.startTimeoutMs ?? 0, SHORTEST_START_MS));
       const listing = greeting.capabilities.tools ? allItems(link, 'tools/list', 'tools', call) : Promise.resolve([]);
       const items = await listing.finally(() => call.end());
-      const tools = items.flatMap((item) => readTool(item) ?? []);
+      const tools = items.flatMap((item) => readListedTool(item) ?? []);
       if (tools.length < items.length) this.options.onProblem(`${this.#title} lists a tool without a name.`);
       this.offer = { ...greeting, tools };
       this.options.onOfferChanged();

@@ -1,7 +1,7 @@
 import { isRecord, type McpServerConfig } from 'toolpack-runtime/plugin';
 
 /** An entry as another host writes it, in this runtime's words. Where both are given, this runtime's win. */
-export function inOwnWords(entry: McpServerConfig): McpServerConfig {
+export function fromPastedEntry(entry: McpServerConfig): McpServerConfig {
   const other: Record<string, unknown> = entry;
   const { timeout } = entry;
   const [command, ...firstArgs] = [entry.command].flat();

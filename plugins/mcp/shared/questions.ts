@@ -1,6 +1,6 @@
 import { copy, isRecord, problemsWith, type Run, refusalIn } from 'toolpack-runtime/plugin';
 import type { Fields, Reply } from './link.js';
-import { soundSchema } from './schema.js';
+import { wellFormedSchema } from './schema.js';
 
 /** Puts a server's question to `approvalAsk`. Gives the reply, or else the reason to decline. */
 export async function putQuestion(
@@ -10,7 +10,7 @@ export async function putQuestion(
   signal: AbortSignal,
 ): Promise<Reply | string> {
   const url = params.mode === 'url' ? String(params.url) : undefined;
-  const schema = soundSchema(params.requestedSchema);
+  const schema = wellFormedSchema(params.requestedSchema);
   const fields = Object.keys(schema.properties ?? {});
   const form = !url && fields.length > 0 ? schema : undefined;
   const question = `The MCP server "${server}" asks: ${params.message}${url ? `\nOpen ${url} and say yes.` : ''}`;

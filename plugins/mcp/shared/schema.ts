@@ -13,16 +13,16 @@ const HOLDS_RECORD = /^(properties|patternProperties|dependentSchemas|definition
  * A server's schema as that of an object, without the keywords that are malformed. A model API refuses a whole request
  * for one of those, and a validator the whole schema. Leaving one out loses little, since the server checks for itself.
  */
-export function soundSchema(given: unknown): JsonSchema {
+export function wellFormedSchema(given: unknown): JsonSchema {
   // Twice, because a reference may lead into a part that the first pass has left out.
   return withoutFaults(withoutFaults(given));
 }
 
 function withoutFaults(root: unknown): JsonSchema {
-  function sound(schema: unknown, depth: number): Fields | boolean {
+  function clean(schema: unknown, depth: number): Fields | boolean {
     if (typeof schema === 'boolean') return schema;
     if (!isRecord(schema) || depth > MAX_DEPTH) return {};
-    const inner = (value: unknown): Fields | boolean => sound(value, depth + 1);
+    const inner = (value: unknown): Fields | boolean => clean(value, depth + 1);
     const keywords = Object.entries(schema).flatMap(([key, value]): [string, unknown][] => {
       // A tuple as draft 7 writes it, which later drafts refuse.
       if (key === 'items' && Array.isArray(value)) return [[key, value.length > 0 ? { anyOf: value.map(inner) } : {}]];
@@ -35,7 +35,7 @@ function withoutFaults(root: unknown): JsonSchema {
     });
     return Object.fromEntries(keywords);
   }
-  return { ...(sound(isRecord(root) ? root : {}, 0) as Fields), type: 'object' };
+  return { ...(clean(isRecord(root) ? root : {}, 0) as Fields), type: 'object' };
 }
 
 const isNames = (value: unknown): value is string[] =>

@@ -3,8 +3,8 @@ import { definePlugin, oncePer, portableName, STAGE } from 'toolpack-runtime/plu
 import { listedIn } from '../shared/address-policy.js';
 import { OUTSIDE_TOOL, whatWasBlocked } from './explain.js';
 import { assertAllowed } from './file-tools.js';
-import { Room } from './room.js';
 import { type Layout, Rules } from './rules.js';
+import { SessionSandbox } from './session-sandbox.js';
 import { configSchema } from './settings.js';
 import { refuseNewConfigs } from './sweep.js';
 
@@ -25,18 +25,18 @@ export default definePlugin({
     // Throws on an entry that it cannot read.
     listedIn(allowedHosts, 'security.sandbox.allowedHosts');
     const rules = new Rules(kernel, { ...ctx.use('host'), workspaceRoot }, config);
-    const roomOf = ({ session }: Run): Room =>
+    const sandboxOf = ({ session }: Run): SessionSandbox =>
       session.state(
         `sandbox ${allowedHosts}`,
-        () => new Room(session.workspaceRoot, allowedHosts, ctx.log),
-        (room) => room.close(),
+        () => new SessionSandbox(session.workspaceRoot, allowedHosts, ctx.log),
+        (sandbox) => sandbox.close(),
       );
 
     const startAlone: ProcessLaunch['start'] = async (launch, options) => {
       const own = (typeof launch.sandbox === 'object' && launch.sandbox.allowedHosts) || [];
-      const room = new Room(hasTenants ? undefined : workspaceRoot, [...allowedHosts, ...own], ctx.log);
-      const close = (): Promise<void> => room.close().catch((error: Error) => ctx.log.warn(error.message));
-      const child = await room
+      const sandbox = new SessionSandbox(hasTenants ? undefined : workspaceRoot, [...allowedHosts, ...own], ctx.log);
+      const close = (): Promise<void> => sandbox.close().catch((error: Error) => ctx.log.warn(error.message));
+      const child = await sandbox
         .start(launch, options, rules)
         .catch((error) => close().then(() => Promise.reject(error)));
       return child.once('exit', close);
@@ -48,7 +48,7 @@ export default definePlugin({
       (launch, caller) => {
         if (launch.sandbox === false) return undefined;
         if (!('session' in caller)) return { ...launch, start: startAlone };
-        return { ...launch, start: (final, options) => roomOf(caller).start(final, options, rules) };
+        return { ...launch, start: (final, options) => sandboxOf(caller).start(final, options, rules) };
       },
       // Last, so that no other tap drops it.
       { stage: Number.MAX_SAFE_INTEGER },
@@ -58,7 +58,7 @@ export default definePlugin({
       'toolResult',
       (result, run) => {
         if (!run.tools.find(({ name }) => name === result.name)?.confinable) return undefined;
-        const blocked = whatWasBlocked(result.content, roomOf(run).takeIncidents(), config);
+        const blocked = whatWasBlocked(result.content, sandboxOf(run).takeIncidents(), config);
         if (blocked.length === 0) return undefined;
         const advice = run.tools.some(({ name }) => name === OUTSIDE_TOOL)
           ? `If the task needs it, call ${portableName(OUTSIDE_TOOL)} with the command, and the user will be asked.`

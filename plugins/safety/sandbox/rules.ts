@@ -75,7 +75,7 @@ export class Rules {
     return { ...(hasTenants && { HOME: temporaryFolder }), ...Object.fromEntries(kept) };
   }
 
-  /** They may lie among the system's files, as /usr/src/app does. */
+  /** The server's own folders, hidden by name since they may lie among the system's files, as /usr/src/app does. */
   #serversOwn(): string[] {
     const { cwd, workspaceRoot } = this.host;
     return this.config.hasTenants ? [cwd, workspaceRoot, this.#home] : [];

@@ -14,7 +14,7 @@ function isGitRead(command: string): boolean {
   return rest.every((word) => OPTION.test(word) || NAME.test(word));
 }
 
-/** Whether a line only looks at the repository whose top is `root`. One further up holds more than the workspace. */
+/** Whether a line only looks at the repository whose top is `root`. One that begins above it holds more than the workspace. */
 export function onlyReadsGit(line: string, root: string): boolean {
   return line.split(/&&|;/).every((command) => isGitRead(command.trim())) && existsSync(join(root, '.git'));
 }

@@ -116,7 +116,7 @@ export class Repository {
       const { stdout } = await this.#run(args, {});
       return stdout.text(stdout.length, '').split('\n').filter(Boolean);
     };
-    // The first finds removed markers too, and the second those that were committed long ago.
+    // A file must be in both lists: diff also finds markers that are removed, and grep those committed long ago.
     const changed = await linesOf(['diff', cached[0] ?? 'HEAD', '--name-only', '--no-textconv', `-G${marker}`, '--']);
     if (changed.length === 0) return;
     const marked = await linesOf(['grep', ...cached, '--full-name', '-lE', marker, '--', ':(top)']);

@@ -12,7 +12,7 @@ const MOST_WRITES = 7;
 /** A transaction of a process that has frozen must not hold its locks for good. */
 const IDLE_TRANSACTION_MS = 5000;
 /** The SQLSTATE classes of a lost connection and of a server that stops or starts, and "too many connections". */
-const PASSING = /^(08|57P|53300|25P03)/;
+const TRANSIENT = /^(08|57P|53300|25P03)/;
 /** In any client's spelling, such as `ssl-mode=REQUIRED`, which pg would pass over. */
 const DEMANDS_TLS = /[?&][\w-]*(ssl|tls)[\w-]*=(?!(false|0|no|off|disabled?|allow|prefer(red)?)?(&|$))/i;
 
@@ -103,8 +103,9 @@ export class Database {
       } catch (error) {
         // Ending the connection also rolls back.
         client?.release(true);
-        const isPassing = error instanceof pg.DatabaseError ? PASSING.test(error.code ?? '') : isNetworkError(error);
-        if (!isPassing || !this.#hasConnected) throw error;
+        const isTransient =
+          error instanceof pg.DatabaseError ? TRANSIENT.test(error.code ?? '') : isNetworkError(error);
+        if (!isTransient || !this.#hasConnected) throw error;
         if (performance.now() > deadline || !(await this.#pause()))
           throw fault('STORE_UNAVAILABLE', `PostgreSQL cannot be reached: ${messageOf(error)}`, error);
       }

@@ -7,7 +7,7 @@ import type { Rules } from './rules.js';
 import { prepareSweep } from './sweep.js';
 
 /** The sandbox of one session, or of one process that works for none. It opens with its first process. */
-export class Room {
+export class SessionSandbox {
   #sandbox?: Promise<Sandbox>;
   #refusedHosts = new Set<string>();
   readonly #movedAside: string[] = [];
@@ -25,7 +25,7 @@ export class Room {
     const [sandbox, layout] = await Promise.all([this.#open(), rules.layoutFor(this.workspace, { ...own, allowRead })]);
     // A server gets only the variables that were configured for it.
     const env = launch.purpose === 'mcp' ? launch.env : rules.variablesFor(launch.env, sandbox.temporaryFolder);
-    // Their usual places are read-only.
+    // The usual places of caches are read-only in the sandbox.
     const caches = {
       XDG_CACHE_HOME: `${sandbox.temporaryFolder}/cache`,
       npm_config_cache: `${sandbox.temporaryFolder}/npm`,
