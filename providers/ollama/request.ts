@@ -1,4 +1,4 @@
-import type { AssistantEntry, JsonSchema, ModelRequest, ProviderModelInfo } from 'toolpack-runtime/plugin';
+import type { JsonSchema, ModelRequest, ProviderModelInfo } from 'toolpack-runtime/plugin';
 import { type Encoded, type Format, type Piece, piece, proseOf } from '../shared/encoder.js';
 import type { Endpoint } from '../shared/endpoint.js';
 import type { Image } from '../shared/images.js';
