@@ -15,7 +15,7 @@ module.exports = {
     only(
       'kernel-knows-no-models',
       '^kernel/',
-      '^(kernel/|kit/(define|errors|suggest|validation|values|waiting)\\.|schemas/(errors|json-schema|kernel|log|manifest|plugin)\\.)',
+      '^(kernel/|kit/(define|errors|problems|suggest|validation|values|waiting)\\.|schemas/(errors|json-schema|kernel|log|manifest|plugin)\\.)',
     ),
     only('providers-keep-apart', '^providers/([^/]+)/', `^(${KIT}|providers/($1|shared)/)`),
     only('plugins-keep-apart', '^plugins/([^/]+)/([^/]+)/', `^(${KIT}|plugins/$1/($2|shared)/)`),
