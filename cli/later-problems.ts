@@ -1,13 +1,16 @@
 import { stat } from 'node:fs/promises';
 import type { Kernel, Run, RunOutcome } from 'toolpack-runtime/plugin';
-import { didYouMean, fault, messageOf, userEntry } from 'toolpack-runtime/plugin';
+import { didYouMean, expandVariables, fault, merge, messageOf, userEntry } from 'toolpack-runtime/plugin';
 import { compileSchema } from '../kit/validation.js';
 import { missingPackages } from '../sdk/built-ins/heavy-packages.js';
+import type { ToolpackConfig } from '../sdk/engine/config.js';
 import type { Engine } from '../sdk/engine/engine.js';
+import { checkLayers, type Layer } from '../sdk/engine/layers.js';
 
-/** The faults that let a runtime start, and would show only in a run. */
-export async function* laterProblems(engine: Engine): AsyncGenerator<unknown> {
+/** The faults that let a runtime start, and would show only in a run or on a server. */
+export async function* laterProblems(engine: Engine, layers: readonly Layer[]): AsyncGenerator<unknown> {
   const { kernel } = engine;
+  yield* unsetVariables(layers);
   yield* missingWorkspace(engine.session.workspaceRoot);
   yield* missingPackages(kernel);
   yield* missingDefaults(kernel);
@@ -15,6 +18,25 @@ export async function* laterProblems(engine: Engine): AsyncGenerator<unknown> {
   yield* unfitSchemas(kernel);
   yield* await exceededCaps(engine);
   yield* misspeltInModes(kernel);
+}
+
+/** A check does not load the plugins that fill these in, since they would open the store and might migrate it. */
+async function* unsetVariables(layers: readonly Layer[]): AsyncGenerator<unknown> {
+  // The start-up has reported the fields that this leaves out.
+  const sound = await checkLayers(layers, () => {});
+  const { server, dataPath, cluster } = sound.reduce<ToolpackConfig>((all, { config }) => merge(all, config), {});
+  for (const [field, value] of [
+    ...(server?.tokens ?? []).map(({ token }) => ['server.tokens', token]),
+    cluster ? ['cluster.postgresUrl', cluster.postgresUrl] : ['dataPath', dataPath],
+    ['cluster.temporalAddress', cluster?.temporalAddress],
+    ['cluster.apiKey', cluster?.apiKey],
+  ]) {
+    try {
+      expandVariables(value ?? '', process.env);
+    } catch (error) {
+      yield fault('CONFIG_INVALID', `"${field}" cannot be filled in. ${messageOf(error)}`);
+    }
+  }
 }
 
 async function* missingWorkspace(root: string): AsyncGenerator<unknown> {

@@ -1,4 +1,5 @@
 import { definePlugin, SDKError } from 'toolpack-runtime/plugin';
+import type { Layer } from '../../sdk/engine/layers.js';
 import { EXIT } from '../exit-codes.js';
 import { laterProblems } from '../later-problems.js';
 import { type CommonFlags, withEngine } from '../runtime.js';
@@ -21,9 +22,14 @@ export async function check(flags: CommonFlags, terminal: Terminal): Promise<num
       });
     },
   });
-  const summary = await withEngine(flags, terminal, { watch: false, onProblem, plugins: [counter] }, async (engine) => {
+  let layers: readonly Layer[] = [];
+  const onLayers = (read: readonly Layer[]): void => {
+    layers = read;
+  };
+  const config = { watch: false, onProblem, onLayers, plugins: [counter] };
+  const summary = await withEngine(flags, terminal, config, async (engine) => {
     const { kernel } = engine;
-    for await (const problem of laterProblems(engine)) onProblem(problem);
+    for await (const problem of laterProblems(engine, layers)) onProblem(problem);
     const plugins = kernel.plugins.list().filter(({ name }) => name !== counter.manifest.name);
     return `${plugins.length} plugins and ${kernel.items('tools').size} tools`;
   }).catch(onProblem);

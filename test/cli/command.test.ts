@@ -326,6 +326,18 @@ describe('for authors', () => {
     [{ ...capped, ...noSearch }, /"openai" takes 2 tools at most, but would get \d+.*\s+1 problem/],
     [{ ...capped, ...noSearch, tools: { enabledTools: ['fs.stat', 'fs.tree'] } }, /^No problems/],
     [{ providers: { openai: { maxTools: 75 } }, ...noSearch, security: { allowNetwork: false } }, /^No problems/],
+    [
+      {
+        server: { tokens: ['${UNSET_A}', '${PATH}', '${UNSET_B:-b}'].map((token) => ({ token, containers: '*' })) },
+        dataPath: '${UNSET_C}',
+      },
+      /"server.tokens".*UNSET_A is not set.\s.*"dataPath".*UNSET_C is not set.\s+2 problems/,
+    ],
+    [
+      { cluster: { postgresUrl: '${UNSET_A}', temporalAddress: '${UNSET_B}', apiKey: '${UNSET_C}' } },
+      /UNSET_A.*UNSET_B.*UNSET_C is not set.\s+3 problems/s,
+    ],
+    [{ server: { tokens: 5 } }, /^CONFIG_INVALID.*"server.tokens" must be/],
     [{ workspaceRoot: 'nowhere' }, /nowhere, which is not a folder.\s+1 problem/],
     [{ modeOverrides: { agent: { blockedToolCategories: ['netwrok'] } } }, /Did you mean "network"\?\s+1 problem/],
     [{ policy: { rules: [{ category: 'filesytem', action: 'deny' }] } }, /Did you mean "filesystem"\?\s+1 problem/],
