@@ -95,10 +95,20 @@ describe('a lost connection', () => {
     expect(events.ofType('tool_result').map(({ result }) => result)).toEqual(['ada', 'bob', 'eve']);
   });
 
-  it('ends in a resync when the missed events are gone', async () => {
+  const repository = new Proxy({}, { get: () => async () => [] });
+  const customPlatform = {
+    containerRepository: repository,
+    imageRepository: repository,
+    sessionRepository: repository,
+  };
+  it.each([
+    ['SQLite', {}],
+    ['a custom platform', { customPlatform }],
+  ])('ends in a resync when the missed events are gone, on %s', async (_name, store) => {
     const [reply, ended] = [gate(), gate()];
     const script = [() => reply.then(() => ({ text: words }))];
-    const { agentx, agentId, link, serverUrl } = await throughRelay(script, { server: { replayBytes: 2000 } });
+    const cwd = await folder({ 'toolpack.config.json': { server: { replayBytes: 2000 } } });
+    const { agentx, agentId, link, serverUrl } = await throughRelay(script, { ...store, cwd });
     const witness = await client({ serverUrl });
     await witness.images.list();
     witness.on('turn_response', ended.open);
