@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { describe, expect, it } from '@jest/globals';
 import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
@@ -230,6 +231,20 @@ it("keeps agents in a custom platform's repositories, and uses its bus and its s
   expect(JSON.stringify(server.requests[4].body.messages)).toMatch(/^(?!.*ran ls).*The notes.*Again.*Last/);
   await second.images.delete(imageId);
   expect([containers.size, images.size, sessions.size]).toEqual([1, 0, 0]);
+});
+
+it.each(Object.keys(MODES))('gives each %s message the context of the request that sent it', async (mode) => {
+  const sender = new AsyncLocalStorage();
+  const script = ({ entries }) => (entries.at(-1).role === 'user' ? calling('who') : entries.at(-1).content);
+  const customTools = [tool('who', (_args, { context }) => context.user)];
+  const { agentx } = await MODES[mode](script, { customTools }, { context: () => ({ user: sender.getStore() }) });
+  const users = ['ada', 'bob', 'eve'];
+  for (const agentId of users) {
+    const { record } = await agentx.images.create({ containerId: agentId });
+    await agentx.agents.create({ imageId: record.imageId, agentId });
+  }
+  await Promise.all(users.map((user) => sender.run(user, () => agentx.sessions.send(user, 'Who am I?'))));
+  for (const user of users) expect((await agentx.sessions.getMessages(user)).at(-1).content).toBe(user);
 });
 
 it('has a reducer that changes nothing that it is given', () => {
