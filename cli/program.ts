@@ -28,10 +28,12 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
         ...all,
         spec,
       ]);
+  const withModel = (usage: string, description: string): Command =>
+    loading(usage, description)
+      .option('--provider <name>', 'the provider to use')
+      .option('--model <id>', 'the model to use');
 
-  loading('run [task...]', 'Do a task. A final - adds stdin to it, and with no task stdin is the task')
-    .option('--provider <name>', 'the provider to use')
-    .option('--model <id>', 'the model to use')
+  withModel('run [task...]', 'Do a task. A final - adds stdin to it, and with no task stdin is the task')
     .option('--mode <name>', 'the mode to run in, such as agent or chat')
     .option('--accept-edits', 'do not ask before files in the workspace are changed')
     .option('--max-rounds <n>', 'the most rounds of tool calls (default 50)', wholeNumber)
@@ -41,11 +43,9 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (words, flags) => finish(await (await import('./commands/run.js')).run(words, flags, terminal)));
 
-  loading('chat', 'Talk with an agent in the terminal')
+  withModel('chat', 'Talk with an agent in the terminal')
     .option('--accept-edits', 'do not ask before files in the workspace are changed')
     .option('--continue', 'take up the last conversation of this folder')
-    .option('--provider <name>', 'the provider to use')
-    .option('--model <id>', 'the model to use')
     .option('--mode <name>', 'the mode to start in, such as agent or chat')
     .option('--max-rounds <n>', 'the most rounds of tool calls in a turn (default 50)', wholeNumber)
     .action(async (flags) => finish(await (await import('./commands/chat.js')).chat(flags, terminal)));
@@ -73,19 +73,15 @@ export function createProgram(terminal: Terminal, finish: (code: number) => void
     async (name, flags) => finish(await (await import('./commands/login.js')).login(name, flags, terminal)),
   );
 
-  loading('serve', 'Serve persistent agents over WebSocket')
+  withModel('serve', 'Serve persistent agents over WebSocket')
     .option('--port <n>', 'the port to listen on (default 5200)', wholeNumber)
     .option('--host <address>', 'the address to listen on (default 127.0.0.1)')
     .option('--data <file>', 'where agents are kept (default .toolpack/agents.db)')
     .option('--no-auth', 'let any local client in, without a token')
-    .option('--provider <name>', 'the provider to use')
-    .option('--model <id>', 'the model to use')
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (flags) => finish(await (await import('./commands/serve.js')).serve(flags, terminal)));
 
-  loading('worker', 'Run the turns of a cluster')
-    .option('--provider <name>', 'the provider to use')
-    .option('--model <id>', 'the model to use')
+  withModel('worker', 'Run the turns of a cluster')
     .option('--watch', 'reload plugins and config when their files change')
     .action(async (flags) => finish(await (await import('./commands/worker.js')).worker(flags, terminal)));
 

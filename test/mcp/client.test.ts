@@ -172,13 +172,19 @@ describe('the MCP bridge, over stdio', () => {
       ...fixture,
       cwd: 'sub',
       autoApprove: [],
-      env: { PORT: 1, REGION: '${AREA:-eu}', API_TOKEN: '${MINE}' },
+      env: { PORT: 1, REGION: '${AREA:-eu}', API_TOKEN: '${MINE}', GITHUB_PAT: 'pat-0123456789' },
     };
     const cwd = await folder({ 'toolpack.config.json': { mcpServers: { f: pasted } }, 'sub/file': '' });
     const env = { PATH: process.env.PATH, OPENAI_API_KEY: 'sk-0123456789abcdef', MINE: 'token-0123456789' };
     const seen = await facts(await start({ cwd, env }));
     expect(seen.cwd).toBe(join(cwd, 'sub'));
-    expect(seen.env).toEqual({ PATH: env.PATH, PORT: '1', REGION: 'eu', API_TOKEN: '[redacted]' });
+    expect(seen.env).toEqual({
+      PATH: env.PATH,
+      PORT: '1',
+      REGION: 'eu',
+      API_TOKEN: '[redacted]',
+      GITHUB_PAT: '[redacted]',
+    });
   });
 
   it.each(['the runtime', 'the project'])('ends all that a wrapper started when %s disconnects', async (which) => {

@@ -14,9 +14,10 @@ import { callsOf, copy, fault, messageOf, onAbort, refusalIn, storedState, userE
 import { notFound, toErrorData } from '../shared/errors.js';
 import type { AgentIds } from '../shared/records.js';
 import type { Attempt } from '../shared/rpc.js';
-import type { EntryRecord, StoredImage } from '../shared/store.js';
+import type { EntryRecord } from '../shared/store.js';
 import { attemptIn } from './attempts.js';
 import type { Conversation, MessageRecord, OpenTurn } from './conversation.js';
+import { ImageKeeper } from './image-keeper.js';
 import { contextOf } from './live-context.js';
 import { LogWriter } from './log-writer.js';
 import { mcpServersOf } from './mcp-servers.js';
@@ -66,6 +67,7 @@ export function runTurn(services: AgentServices, agent: AgentIds, turnId: string
 class Turn {
   readonly #recorder: TurnRecorder;
   readonly #questions: Questions;
+  readonly #image: ImageKeeper;
   readonly #steering: Steering;
   readonly #stop = new AbortController();
   /** The conversation that the run was started on, and that run's first entry. */
@@ -80,8 +82,9 @@ class Turn {
     /** Leaves the turn without an end, so that it can be carried on. */
     private readonly shutdown: AbortSignal,
   ) {
+    this.#image = new ImageKeeper(services, cached, writer);
     this.#questions = new Questions(writer, state.turnId, services.config.approvalTimeoutMs, shutdown, () =>
-      this.#updateImage(),
+      this.#image.noteActivity(),
     );
     this.#recorder = new TurnRecorder(writer, state, (callId) => this.#questions.close(callId));
     this.#steering = new Steering(writer, this.#recorder, state);
@@ -225,7 +228,7 @@ class Turn {
       });
     } finally {
       slotOf(session).turn = undefined;
-      await this.#keep(session).catch((error: unknown) => this.services.log.warn(messageOf(error)));
+      await this.#image.keep(session);
     }
   }
 
@@ -238,23 +241,6 @@ class Turn {
       this.#undone = await restore(run, way, turnId);
       return { text: '', finishReason: 'stop' };
     };
-  }
-
-  /** Leaves the next process what it needs to go on quickly, and with the same request. */
-  async #keep(session: Session): Promise<void> {
-    await this.writer.flush();
-    await this.#updateImage({ bookmark: (await this.cached.read()).bookmark, state: copy(storedState(session)) });
-  }
-
-  /** Always with the activity, which lets a list show it without reading every log. */
-  async #updateImage(fields?: Partial<StoredImage>): Promise<void> {
-    const { agent, conversation } = this.writer;
-    await this.services.store
-      .updateImage(agent.imageId, (old) => {
-        const waitsUntil = conversation.approvals.at(-1)?.expiresAt;
-        return { ...old, ...fields, activity: { at: Date.now(), waitsUntil } };
-      })
-      .catch((error: unknown) => this.services.log.warn(messageOf(error)));
   }
 
   #heedClients(): void {

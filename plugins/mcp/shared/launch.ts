@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { McpServerConfig, Processes, SandboxGrants } from 'toolpack-runtime/plugin';
+import { looksSecret, type McpServerConfig, type Processes, type SandboxGrants } from 'toolpack-runtime/plugin';
 import { fillPath, fillValue, fillVariables, type Surroundings } from './variables.js';
 
 export interface LaunchContext extends Surroundings {
@@ -59,6 +59,6 @@ export function launchOf(
 /** The keys among a server's variables and headers. */
 export function secretsOf(launch: Launch): string[] {
   return Object.entries('url' in launch ? launch.headers : launch.env)
-    .filter(([name]) => SECRET_NAME.test(name))
+    .filter(([name, value]) => SECRET_NAME.test(name) || looksSecret(name, value))
     .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
 }

@@ -4,7 +4,7 @@ import type { Undone } from 'toolpack-runtime/plugin';
 export const FORMAT = 1;
 
 /** Why there is no copy of a path. `other` is for what cannot be read or is no file, and for the runtime's own folders. */
-export const UNCOPIED = ['ignored', 'large', 'database', 'git', 'other'] as const;
+const UNCOPIED = ['ignored', 'large', 'database', 'git', 'other'] as const;
 export type Uncopied = (typeof UNCOPIED)[number];
 
 /** What is at a path: `file MODE HASH`, `folder MODE` or `link TARGET`. A mode is octal, and the hash names the copy. */

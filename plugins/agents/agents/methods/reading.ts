@@ -21,7 +21,7 @@ export const readingMethods = {
   async 'image.messages'({ imageId, offset = 0 }, call) {
     const { sessionId } = (await call.granted.image(imageId)).record;
     const conversation = await call.cache.readWhole(sessionId);
-    const { leftBehind, waiting } = view(conversation, sessionId, call);
+    const { leftBehind, waiting } = unfinishedTurnsOf(conversation, sessionId, call);
     const rest = [...conversation.messages, ...leftBehind, ...waiting].slice(offset);
     const messages: AgentMessage[] = [];
     let chars = 0;
@@ -52,7 +52,7 @@ export const readingMethods = {
     const { feed } = call.store;
     const { sessionId } = await call.granted.agent(agentId);
     const conversation = await call.cache.read(sessionId);
-    const { leftBehind, isBusy } = view(conversation, sessionId, call);
+    const { leftBehind, isBusy } = unfinishedTurnsOf(conversation, sessionId, call);
     const count = conversation.count + leftBehind.length;
     const approvals = isBusy ? conversation.approvals : [];
     const plan = !isBusy && conversation.open.size > 0 ? interruptedPlan(conversation.plan) : conversation.plan;
@@ -86,7 +86,7 @@ export const readingMethods = {
   },
 } satisfies Partial<Handlers>;
 
-interface View {
+interface UnfinishedTurns {
   /** What the turns that a crash left behind will add, whether they are carried on or abandoned. */
   readonly leftBehind: readonly MessageRecord[];
   /** The messages whose turns are still to come. */
@@ -94,7 +94,7 @@ interface View {
   readonly isBusy: boolean;
 }
 
-function view(conversation: Conversation, sessionId: string, call: Call): View {
+function unfinishedTurnsOf(conversation: Conversation, sessionId: string, call: Call): UnfinishedTurns {
   const turns = [...conversation.open.values()];
   const live = liveAmong(conversation, sessionId, call);
   const fork = conversation.fork();
