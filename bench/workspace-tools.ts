@@ -123,7 +123,7 @@ async function renameInThisProject(dir: string): Promise<void> {
       `references: ${(await references()).toFixed(0)} ms cold, ${(await medians(references))[0]?.toFixed(0)} ms warm`,
     );
     for (const [symbol, path] of [
-      ['ToolDefinition', 'schemas/tools.ts'],
+      ['ToolDefinition', 'schemas/run.ts'],
       ['text', 'schemas/json-schema.ts'],
     ]) {
       const ms = await timed(async () =>
