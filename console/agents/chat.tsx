@@ -51,10 +51,10 @@ function Conversation({ server, agentId, presentation }: Props & { presentation:
   const [problem, setProblem] = useState<string>();
   const record = useRecord(agentx, agentId).value ?? { messages: [], turns: [], isQuiet: false };
   const [steering, steer] = useSteering(agentx, agentId);
-  const retryWait = useRetryWait(agentx, agentId);
   const box = useFocus<HTMLTextAreaElement>();
   const log = useEndOfLog();
   const isBusy = status !== 'idle';
+  const retryWait = useRetryWait(agentx, agentId, isBusy);
 
   useEffect(
     () =>

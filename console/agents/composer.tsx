@@ -1,6 +1,6 @@
 import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { submitting } from '../shared/forms.js';
+import { submitOnEnter, submitting } from '../shared/forms.js';
 
 /** A longer draft is not kept through a refresh: the tab's storage is small, and the token needs room in it. */
 const LONGEST_KEPT = 100_000;
@@ -50,7 +50,7 @@ export function Composer({ box, text, isBusy, isOnline, onChange, onSend, onInte
         placeholder={isBusy ? 'Write to steer this turn' : 'Write a message'}
         value={text}
         onInput={(event) => onChange(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && submit(event)}
+        onKeyDown={submitOnEnter}
       />
       {isBusy && (
         <button key="stop" type="button" title="Esc" disabled={!isOnline} onClick={interrupt}>

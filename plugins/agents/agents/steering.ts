@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ApprovalRequest, type Entry, type Run, userEntry } from 'toolpack-runtime/plugin';
 import type { Decision } from '../shared/records.js';
-import type { Conversation, OpenTurn } from './conversation.js';
+import { type Conversation, isChore, type OpenTurn } from './conversation.js';
 import type { LogWriter } from './log-writer.js';
 import type { TurnRecorder } from './turn-recorder.js';
 
@@ -28,7 +28,7 @@ export class Steering {
    * is going to read, and that should have a turn of its own.
    */
   takeIn({ open }: Conversation, run: Run): Promise<readonly Entry[]> | undefined {
-    if (!this.recorder.isRecorded(run.id) || this.turn.compact !== undefined) return undefined;
+    if (!this.recorder.isRecorded(run.id) || isChore(this.turn)) return undefined;
     const waiting = [...open.values()].filter((message) => this.#steers(message));
     const added = [
       ...this.#notes.splice(0).map((note) => run.commit(note)),
