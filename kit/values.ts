@@ -73,14 +73,13 @@ export function isDeeperThan(depth: number, value: unknown): boolean {
 
 /** The same object with some fields changed. A spread would lose the methods of a class instance. */
 export function withFields<Value extends object>(original: Value, fields: Partial<Value>): Value {
-  const changed = { ...original, ...fields };
-  const read = (key: PropertyKey): unknown => {
-    const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
-    return typeof field === 'function' ? field.bind(original) : field;
-  };
-  // A proxy is slow to read, and every round reads every tool.
-  const isData =
-    isPlain(original) && Object.values(Object.getOwnPropertyDescriptors(original)).every(({ get }) => !get);
-  if (isData) return Object.fromEntries(Reflect.ownKeys(changed).map((key) => [key, read(key)])) as Value;
-  return new Proxy(changed, { get: (_changed, key) => read(key) });
+  return new Proxy(
+    { ...original, ...fields },
+    {
+      get(changed, key) {
+        const field: unknown = Reflect.get(Object.hasOwn(fields, key) ? changed : original, key);
+        return typeof field === 'function' ? field.bind(original) : field;
+      },
+    },
+  );
 }

@@ -1,6 +1,7 @@
 import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import { createToolProject } from 'toolpack-runtime';
 import { calling, folder, plugin, start, startScripted, tapping, tool } from '../support/runtime.js';
 
 const callWith = async (definition, options = {}, args = {}) =>
@@ -289,4 +290,19 @@ describe('the workspace', () => {
     }
     expect((await sdk.callTool('where', { path: 'out', followLast: false })).content).toBe(join(base, 'work/out'));
   });
+});
+
+it("runs the execute that a project's tool has now, as when a test spies on it", async () => {
+  const pay = tool('pay', () => 'paid');
+  const about = {
+    key: 'shop',
+    name: 'shop',
+    displayName: 'Shop',
+    version: '1.0.0',
+    description: 'Pays',
+    category: 'shop',
+  };
+  const { sdk } = await startScripted([], { customTools: [createToolProject({ ...about, tools: [pay] })] });
+  pay.execute = () => 'spied on';
+  expect((await sdk.callTool('pay')).content).toBe('spied on');
 });
